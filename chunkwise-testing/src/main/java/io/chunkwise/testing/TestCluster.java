@@ -1,0 +1,43 @@
+package io.chunkwise.testing;
+
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
+import org.apache.flink.test.junit5.MiniClusterExtension;
+
+import java.time.Duration;
+
+/** A cluster for one test class, on the loopback address. */
+public final class TestCluster {
+
+    /** Flink's connector suites need 6. */
+    public static final int SLOTS = 6;
+
+    private TestCluster() {}
+
+    public static MiniClusterResourceConfiguration configuration() {
+        String loopback = "127.0.0.1";
+        Configuration configuration =
+                new Configuration()
+                        .set(JobManagerOptions.SLOT_REQUEST_TIMEOUT, Duration.ofMinutes(1))
+                        .set(RestOptions.ADDRESS, loopback)
+                        .set(RestOptions.BIND_ADDRESS, loopback)
+                        .set(JobManagerOptions.BIND_HOST, loopback)
+                        .set(TaskManagerOptions.BIND_HOST, loopback)
+                        .set(
+                                TaskManagerOptions.MANAGED_MEMORY_SIZE,
+                                MemorySize.ofMebiBytes(128L * SLOTS));
+        return new MiniClusterResourceConfiguration.Builder()
+                .setConfiguration(configuration)
+                .setNumberSlotsPerTaskManager(SLOTS)
+                .build();
+    }
+
+    /** For a static field with {@code @RegisterExtension}. */
+    public static MiniClusterExtension extension() {
+        return new MiniClusterExtension(configuration());
+    }
+}
