@@ -1,0 +1,213 @@
+package io.chunkwise.core.io;
+
+import io.chunkwise.core.memory.Bytes;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.fs.FSDataInputStream;
+import org.apache.flink.core.fs.FileStatus;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.fs.Path;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.EOFException;
+import java.io.File;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+import static org.apache.flink.util.Preconditions.checkArgument;
+
+/**
+ * Reads files through Flink's {@link FileSystem}. Every error names the file, and a file counts as
+ * missing only when the file system says that it does not exist.
+ */
+@Internal
+public final class Storage {
+
+    /** The JDK copies each read through a native buffer of the same size. */
+    private static final int READ_STEP = 256 << 10;
+
+    /** An empty, "." or ".." segment, a NUL, or a backslash, which Flink takes for a slash. */
+    private static final Pattern LEADS_ELSEWHERE =
+            Pattern.compile("(^|/)\\.{0,2}(/|\\z)|[\\\\\\x00]");
+
+    private final LongAdder bytesRead = new LongAdder();
+
+    /** A path as a user typed it. Without a scheme it is on the default file system. */
+    public static Path parse(String text) {
+        checkArgument(!text.isBlank(), "The path is empty.");
+        // Flink would take the start of "run:3.zarr" for a scheme.
+        Path path = new Path(text.matches("(?s)/.*|\\w[\\w+.-]*:/.*") ? text : "./" + text);
+        boolean local = path.toUri().getScheme() == null && !path.isAbsolute();
+        return local ? new Path(new File(text).getAbsolutePath()) : path;
+    }
+
+    /** The file at a relative, slash-separated name. Refuses names that lead out of the folder. */
+    public static Path child(Path folder, String name) throws IOException {
+        if (LEADS_ELSEWHERE.matcher(name).find()) {
+            throw new IOException(folder + ": the name '" + name + "' does not stay inside it");
+        }
+        URI uri = folder.toUri();
+        return new Path(uri.getScheme(), uri.getAuthority(), uri.getPath() + "/" + name);
+    }
+
+    public long bytesRead() {
+        return bytesRead.sum();
+    }
+
+    /** The file's or folder's status, or null if it does not exist. */
+    public @Nullable FileStatus status(Path file) throws IOException {
+        FileSystem fileSystem = fileSystem(file);
+        try {
+            return fileSystem.getFileStatus(file);
+        } catch (IOException e) {
+            if (e instanceof FileNotFoundException && isMissing(fileSystem, file, e)) {
+                return null;
+            }
+            throw failure(file, e);
+        }
+    }
+
+    /** A folder's entries, ordered by name. */
+    public List<FileStatus> list(Path folder) throws IOException {
+        FileStatus[] entries = fileSystem(folder).listStatus(folder);
+        if (entries == null) {
+            throw new IOException(folder + ": the folder cannot be listed");
+        }
+        return Stream.of(entries).sorted(Comparator.comparing(e -> e.getPath().getName())).toList();
+    }
+
+    /** Exactly the range; a file that is missing or ends before it is an error. */
+    public Bytes read(ByteRange range) throws IOException {
+        try (FSDataInputStream in = open(range.file())) {
+            if (in == null) {
+                throw new FileNotFoundException(range.file() + ": no such file");
+            }
+            return read(in, range);
+        }
+    }
+
+    /** Exactly the range, from a stream that is open on its file. */
+    Bytes read(FSDataInputStream in, ByteRange range) throws IOException {
+        Bytes bytes = Bytes.allocate(range.length());
+        if (fill(in, range.file(), range.offset(), bytes) < range.length()) {
+            bytes.close();
+            throw new EOFException(
+                    String.format(
+                            Locale.ROOT,
+                            "%s: the file is truncated: it ends before byte %d",
+                            range.file(),
+                            range.end()));
+        }
+        return bytes;
+    }
+
+    /**
+     * A whole file, or null if it does not exist.
+     *
+     * @param likelyLength up to this length the file is read without asking for its size first
+     * @param maxLength a longer file is refused
+     */
+    public @Nullable Bytes readWhole(Path file, int likelyLength, int maxLength)
+            throws IOException {
+        try (FSDataInputStream in = open(file)) {
+            if (in == null) {
+                return null;
+            }
+            try (Bytes start = Bytes.allocate(likelyLength)) {
+                int length = fill(in, file, 0, start);
+                if (length < likelyLength) {
+                    return start.narrow(0, length);
+                }
+            }
+            long length = fileSystem(file).getFileStatus(file).getLen();
+            if (length > maxLength) {
+                throw new IOException(
+                        String.format(
+                                Locale.ROOT,
+                                "%s: the file has %d bytes, but the limit is %d",
+                                file,
+                                length,
+                                maxLength));
+            }
+            return read(in, new ByteRange(file, 0, (int) length));
+        }
+    }
+
+    /** A stream on the file, or null if it does not exist. */
+    public @Nullable FSDataInputStream open(Path file) throws IOException {
+        FileSystem fileSystem = fileSystem(file);
+        try {
+            return fileSystem.open(file);
+        } catch (IOException e) {
+            if (isMissing(fileSystem, file, e)) {
+                return null;
+            }
+            throw failure(file, e);
+        }
+    }
+
+    private static FileSystem fileSystem(Path file) throws IOException {
+        return file.getFileSystem();
+    }
+
+    private int fill(FSDataInputStream in, Path file, long position, Bytes into)
+            throws IOException {
+        int filled = 0;
+        try {
+            if (in.getPos() != position) {
+                in.seek(position);
+            }
+            while (filled < into.length()) {
+                int step = Math.min(READ_STEP, into.length() - filled);
+                int count = in.read(into.array(), into.offset() + filled, step);
+                if (count < 0) {
+                    break;
+                }
+                filled += count;
+            }
+        } catch (IOException e) {
+            throw failure(file, e);
+        }
+        bytesRead.add(filled);
+        return filled;
+    }
+
+    private static boolean isMissing(FileSystem fileSystem, Path file, IOException failure) {
+        if ("file".equals(fileSystem.getUri().getScheme())) {
+            return isMissingLocally(new File(file.getPath()).toPath());
+        }
+        try {
+            // The Presto S3 plugin reports a missing key with an exception of its own.
+            return failure instanceof FileNotFoundException || !fileSystem.exists(file);
+        } catch (IOException e) {
+            failure.addSuppressed(e);
+            return false;
+        }
+    }
+
+    /**
+     * java.io also says "not found" for a denied permission, for too many open files and for a link
+     * whose target is gone.
+     */
+    private static boolean isMissingLocally(java.nio.file.Path file) {
+        java.nio.file.Path parent = file.toAbsolutePath().getParent();
+        return parent != null
+                && (Files.isDirectory(parent)
+                        ? Files.notExists(file, LinkOption.NOFOLLOW_LINKS)
+                        : isMissingLocally(parent));
+    }
+
+    private static IOException failure(Path file, IOException cause) {
+        return new IOException(file + ": cannot be read: " + cause.getMessage(), cause);
+    }
+}

@@ -1,0 +1,185 @@
+package io.chunkwise.core.memory;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.metrics.MetricGroup;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+
+import static org.apache.flink.util.Preconditions.checkArgument;
+
+/**
+ * A limit on bytes in flight. Bytes are debited before a buffer is filled and credited when the
+ * {@link Lease} is closed.
+ *
+ * <p>The limit is soft in one case: a request that its consumer is waiting for is admitted over
+ * budget, so that nothing deadlocks. All methods are thread-safe.
+ */
+@Internal
+public final class ByteBudget {
+
+    private static final long RECHECK_MILLIS = 200;
+
+    private final MemoryCap cap;
+    private final @Nullable ByteBudget whole;
+    private final long size;
+
+    private long inFlight;
+    private long peak;
+    private long bypasses;
+
+    /** A budget that shares this JVM's cap with all others. */
+    public ByteBudget(long size) {
+        this(size, MemoryCap.ofThisJvm());
+    }
+
+    public ByteBudget(long size, MemoryCap cap) {
+        this(size, cap, null);
+    }
+
+    private ByteBudget(long size, MemoryCap cap, @Nullable ByteBudget whole) {
+        checkArgument(size > 0, "A memory budget must be positive, but is %s bytes.", size);
+        this.size = size;
+        this.cap = cap;
+        this.whole = whole;
+    }
+
+    /** Equal shares that cannot take each other's bytes. This budget reports their sum. */
+    public List<ByteBudget> split(int shares) {
+        checkArgument(shares > 0, "A budget cannot be split into %s shares.", shares);
+        return Stream.generate(() -> new ByteBudget(Math.max(1, size / shares), cap, this))
+                .limit(shares)
+                .toList();
+    }
+
+    /** Debits the bytes if they fit now. */
+    public @Nullable Lease tryAcquire(long bytes) {
+        synchronized (cap) {
+            return fits(bytes) ? new Lease(bytes, false) : null;
+        }
+    }
+
+    /**
+     * Waits until the bytes fit or are awaited.
+     *
+     * @param awaited whether the consumer can do nothing until this request is served. It is asked
+     *     under the budget's lock, so it must not block. Call {@link #recheck} when it turns true.
+     */
+    public Lease acquire(long bytes, BooleanSupplier awaited) throws InterruptedException {
+        synchronized (cap) {
+            while (!fits(bytes)) {
+                if (awaited.getAsBoolean() && cap.admitsAwaited(bytes)) {
+                    return bypass(bytes, cap.isOverdraft(bytes));
+                }
+                cap.wait(RECHECK_MILLIS);
+            }
+            return new Lease(bytes, false);
+        }
+    }
+
+    /** Debits at once, for standing memory without which the consumer cannot start. */
+    public Lease reserve(long bytes) {
+        synchronized (cap) {
+            return fits(bytes) ? new Lease(bytes, false) : bypass(bytes, false);
+        }
+    }
+
+    /** Makes waiting requests ask again whether they are awaited. */
+    public void recheck() {
+        synchronized (cap) {
+            cap.notifyAll();
+        }
+    }
+
+    /** Tells the JVM's other budgets that this one's consumer is moving and will let go. */
+    public void noteProgress() {
+        cap.noteProgress();
+    }
+
+    public long size() {
+        return size;
+    }
+
+    public long inFlight() {
+        synchronized (cap) {
+            return inFlight;
+        }
+    }
+
+    public long peak() {
+        synchronized (cap) {
+            return peak;
+        }
+    }
+
+    /** How many requests were admitted although they did not fit. */
+    public long bypasses() {
+        synchronized (cap) {
+            return bypasses;
+        }
+    }
+
+    public void registerMetrics(MetricGroup metrics) {
+        metrics.gauge("budgetBytes", this::size);
+        metrics.gauge("bytesInFlight", this::inFlight);
+        metrics.gauge("peakBytesInFlight", this::peak);
+        metrics.gauge("budgetBypasses", this::bypasses);
+    }
+
+    private boolean fits(long bytes) {
+        checkArgument(bytes >= 0, "A request cannot be for %s bytes.", bytes);
+        return inFlight + bytes <= size && cap.fits(bytes);
+    }
+
+    private Lease bypass(long bytes, boolean overdraft) {
+        for (ByteBudget budget = this; budget != null; budget = budget.whole) {
+            budget.bypasses++;
+        }
+        return new Lease(bytes, overdraft);
+    }
+
+    private void add(long bytes, int overdraftChange) {
+        for (ByteBudget budget = this; budget != null; budget = budget.whole) {
+            budget.inFlight += bytes;
+            budget.peak = Math.max(budget.peak, budget.inFlight);
+        }
+        cap.add(bytes, overdraftChange);
+    }
+
+    /** Debited bytes. Closing credits them; closing again does nothing. */
+    public final class Lease implements AutoCloseable {
+
+        private final int overdraft;
+        private long bytes;
+        private boolean closed;
+
+        private Lease(long bytes, boolean overdraft) {
+            this.bytes = bytes;
+            this.overdraft = overdraft ? 1 : 0;
+            add(bytes, this.overdraft);
+        }
+
+        /** Replaces the estimate with what is really held. Never blocks. */
+        public void resize(long heldBytes) {
+            synchronized (cap) {
+                if (!closed) {
+                    add(heldBytes - bytes, 0);
+                    bytes = heldBytes;
+                }
+            }
+        }
+
+        @Override
+        public void close() {
+            synchronized (cap) {
+                if (!closed) {
+                    closed = true;
+                    add(-bytes, -overdraft);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package io.chunkwise.core.memory;
+
+import org.apache.flink.annotation.Internal;
+
+import java.time.Duration;
+
+/**
+ * The limit on what all budgets in a JVM hold together, so that per-reader defaults stay safe with
+ * many slots. Its monitor guards every budget under it.
+ */
+@Internal
+public final class MemoryCap {
+
+    private static final MemoryCap JVM =
+            new MemoryCap(Runtime.getRuntime().maxMemory(), Duration.ofMinutes(1));
+
+    private final long readAheadLimit;
+    private final long awaitedLimit;
+    private final long patienceNanos;
+
+    private long inFlight;
+    private int overdrafts;
+    private volatile long lastProgressNanos = System.nanoTime();
+
+    /**
+     * @param patience how long an awaited request stands behind an overdraft while no consumer
+     *     moves. The overdraft's holder may itself be blocked on that request, as in a join.
+     */
+    public MemoryCap(long heapBytes, Duration patience) {
+        this.readAheadLimit = heapBytes / 3;
+        this.awaitedLimit = heapBytes / 2;
+        this.patienceNanos = patience.toNanos();
+    }
+
+    public static MemoryCap ofThisJvm() {
+        return JVM;
+    }
+
+    public synchronized long inFlight() {
+        return inFlight;
+    }
+
+    boolean fits(long bytes) {
+        return inFlight + bytes <= readAheadLimit;
+    }
+
+    /** Whether the heap can carry these bytes only if few others do the same. */
+    boolean isOverdraft(long bytes) {
+        return inFlight + bytes > awaitedLimit;
+    }
+
+    /** Overdrafts take turns: two at once could exhaust the heap. */
+    boolean admitsAwaited(long bytes) {
+        return !isOverdraft(bytes)
+                || overdrafts == 0
+                || System.nanoTime() - lastProgressNanos > patienceNanos;
+    }
+
+    void add(long bytes, int overdraftChange) {
+        inFlight += bytes;
+        overdrafts += overdraftChange;
+        noteProgress();
+        if (bytes < 0 || overdraftChange < 0) {
+            notifyAll();
+        }
+    }
+
+    void noteProgress() {
+        lastProgressNanos = System.nanoTime();
+    }
+}

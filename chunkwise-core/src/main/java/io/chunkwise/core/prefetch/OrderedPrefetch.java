@@ -1,0 +1,239 @@
+package io.chunkwise.core.prefetch;
+
+import io.chunkwise.core.memory.ByteBudget;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.ExceptionUtils;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.ReentrantLock;
+
+import static java.util.Objects.requireNonNull;
+import static org.apache.flink.util.Preconditions.checkArgument;
+
+/**
+ * Loads up to N pieces at once under a budget, and delivers them in order.
+ *
+ * <p>Pieces are admitted in order too, so a later one never holds the bytes that an earlier one
+ * needs. The public methods belong to one consumer thread.
+ */
+@Internal
+public final class OrderedPrefetch<T extends Piece.Content> implements AutoCloseable {
+
+    /** Pieces that hold no data still take heap while they queue. */
+    private static final long BYTES_PER_PIECE = 512;
+
+    private final ByteBudget budget;
+    private final List<Thread> workers = new ArrayList<>();
+
+    /** Held by the one worker that is making and admitting the next piece. */
+    private final ReentrantLock admission = new ReentrantLock();
+
+    private final Object lock = new Object();
+    private final Deque<Piece.Sequence<T>> sequences = new ArrayDeque<>();
+    private final Deque<Slot> slots = new ArrayDeque<>();
+    private CompletableFuture<Void> changed = new CompletableFuture<>();
+    private volatile boolean starved;
+    private volatile boolean closed;
+
+    private @Nullable Slot delivered;
+
+    public OrderedPrefetch(String name, int concurrency, ByteBudget budget) {
+        checkArgument(concurrency > 0, "Concurrency must be positive, but is %s.", concurrency);
+        this.budget = budget;
+        for (int i = 1; i <= concurrency; i++) {
+            Thread worker = new Thread(this::work, "chunkwise-prefetch-" + i + " " + name);
+            worker.setDaemon(true);
+            workers.add(worker);
+        }
+        workers.forEach(Thread::start);
+    }
+
+    /** Queues the pieces behind all earlier ones. */
+    public void add(Piece.Sequence<T> sequence) {
+        synchronized (lock) {
+            sequences.add(sequence);
+            lock.notifyAll();
+        }
+    }
+
+    /** Whether every piece added so far has started to load. */
+    public boolean hasStartedAll() {
+        synchronized (lock) {
+            return sequences.isEmpty();
+        }
+    }
+
+    /**
+     * Releases the content delivered before, and returns the next, or null if it is not ready.
+     *
+     * @throws IOException if making or loading the next piece failed
+     */
+    public @Nullable T poll() throws IOException {
+        releaseDelivered();
+        Slot head;
+        synchronized (lock) {
+            if (changed.isDone()) {
+                changed = new CompletableFuture<>();
+            }
+            head = slots.peek();
+            starved = head == null;
+            if (head != null && head.isDone()) {
+                delivered = slots.remove();
+                return head.content();
+            }
+        }
+        if (head == null) {
+            budget.recheck();
+        }
+        return null;
+    }
+
+    /** Like {@link #poll}, but waits. Returns null once all that was added has been delivered. */
+    public @Nullable T take() throws IOException, InterruptedException {
+        T content;
+        while ((content = poll()) == null) {
+            synchronized (lock) {
+                if (slots.isEmpty() && sequences.isEmpty()) {
+                    return null;
+                }
+                while (!changed.isDone()) {
+                    lock.wait();
+                }
+            }
+        }
+        return content;
+    }
+
+    /** Completes when {@link #poll} or {@link #hasStartedAll} may answer other than they did. */
+    public CompletableFuture<Void> changed() {
+        synchronized (lock) {
+            return changed;
+        }
+    }
+
+    /** Stops the workers, waits for them, and credits every byte. */
+    @Override
+    public void close() {
+        closed = true;
+        workers.forEach(Thread::interrupt);
+        // A cancelled task is interrupted, and must still leave nothing behind.
+        boolean interrupted = false;
+        for (Thread worker : workers) {
+            while (worker.isAlive()) {
+                try {
+                    worker.join();
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                    worker.interrupt();
+                }
+            }
+        }
+        releaseDelivered();
+        slots.forEach(Slot::release);
+        slots.clear();
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void releaseDelivered() {
+        if (delivered != null) {
+            delivered.release();
+            delivered = null;
+        }
+    }
+
+    private void work() {
+        while (!closed) {
+            Slot slot = new Slot();
+            try {
+                Piece<T> piece = admitNext(slot);
+                T content = piece.load();
+                requireNonNull(slot.lease).resize(content.heldBytes() + BYTES_PER_PIECE);
+                publish(() -> slot.content = content);
+            } catch (Throwable failure) {
+                // Errors too: a worker that died silently would leave the consumer waiting.
+                publish(() -> slot.failure = failure);
+                return;
+            }
+        }
+    }
+
+    /** Queues the slot, even on failure, so that the consumer meets the failure in order. */
+    private Piece<T> admitNext(Slot slot) throws IOException, InterruptedException {
+        admission.lockInterruptibly();
+        try {
+            Piece<T> piece = nextPiece();
+            slot.lease = budget.acquire(piece.peakBytes() + BYTES_PER_PIECE, () -> starved);
+            return piece;
+        } finally {
+            synchronized (lock) {
+                slots.add(slot);
+                starved = false;
+            }
+            admission.unlock();
+        }
+    }
+
+    private Piece<T> nextPiece() throws IOException, InterruptedException {
+        while (true) {
+            Piece.Sequence<T> sequence;
+            synchronized (lock) {
+                while (sequences.isEmpty() && !closed) {
+                    lock.wait();
+                }
+                if (closed) {
+                    throw new InterruptedException();
+                }
+                sequence = sequences.element();
+            }
+            Piece<T> piece = sequence.next();
+            if (piece != null) {
+                return piece;
+            }
+            publish(sequences::remove);
+        }
+    }
+
+    private void publish(Runnable change) {
+        synchronized (lock) {
+            change.run();
+            changed.complete(null);
+            lock.notifyAll();
+        }
+    }
+
+    private final class Slot {
+        ByteBudget.@Nullable Lease lease;
+        @Nullable T content;
+        @Nullable Throwable failure;
+
+        boolean isDone() {
+            return content != null || failure != null;
+        }
+
+        T content() throws IOException {
+            if (failure != null) {
+                ExceptionUtils.rethrowIOException(failure);
+            }
+            return requireNonNull(content);
+        }
+
+        void release() {
+            if (content != null) {
+                content.close();
+            }
+            if (lease != null) {
+                lease.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package io.chunkwise.core.source;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.SourceSplit;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Answers each request with one split, so a fast reader takes what a slow one has not started. All
+ * methods run on the coordinator thread.
+ */
+@Internal
+public final class PullEnumerator<S extends SourceSplit, P>
+        implements SplitEnumerator<S, PullState<S, P>> {
+
+    private final SplitEnumeratorContext<S> context;
+    private final SplitSupply<S, P> supply;
+    private final Deque<S> returned;
+    private final Set<Integer> waitingReaders = new LinkedHashSet<>();
+
+    public PullEnumerator(
+            SplitEnumeratorContext<S> context, SplitSupply<S, P> supply, List<S> returned) {
+        this.context = context;
+        this.supply = supply;
+        this.returned = new ArrayDeque<>(returned);
+    }
+
+    @Override
+    public void start() {
+        supply.start(context, this::answerRequests);
+    }
+
+    @Override
+    public void addReader(int subtask) {
+        // A reader gets work only by asking.
+    }
+
+    @Override
+    public void handleSplitRequest(int subtask, @Nullable String hostname) {
+        waitingReaders.add(subtask);
+        answerRequests();
+        if (supply.isContinuous() && waitingReaders.contains(subtask)) {
+            context.sendEventToSourceReader(subtask, new NoSplitYet());
+        }
+    }
+
+    @Override
+    public void addSplitsBack(List<S> splits, int subtask) {
+        waitingReaders.remove(subtask);
+        returned.addAll(splits);
+        answerRequests();
+    }
+
+    @Override
+    public PullState<S, P> snapshotState(long checkpointId) {
+        return new PullState<>(List.copyOf(returned), supply.progress());
+    }
+
+    @Override
+    public void close() throws IOException {
+        supply.close();
+    }
+
+    private void answerRequests() {
+        waitingReaders.retainAll(context.registeredReaders().keySet());
+        for (Iterator<Integer> readers = waitingReaders.iterator(); readers.hasNext(); ) {
+            int reader = readers.next();
+            S split = returned.isEmpty() ? supply.next() : returned.remove();
+            if (split != null) {
+                context.assignSplit(split, reader);
+            } else if (supply.isExhausted()) {
+                context.signalNoMoreSplits(reader);
+            } else {
+                return;
+            }
+            readers.remove();
+        }
+    }
+}

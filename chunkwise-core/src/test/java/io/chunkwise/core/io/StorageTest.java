@@ -1,0 +1,64 @@
+package io.chunkwise.core.io;
+
+import org.apache.flink.core.fs.Path;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.List;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+class StorageTest {
+
+    @TempDir java.nio.file.Path folder;
+    private final Storage storage = new Storage();
+
+    private Path file(String name) throws IOException {
+        return Storage.child(Storage.parse(folder.toString()), name);
+    }
+
+    @Test
+    void onlyAFileThatDoesNotExistIsMissing() throws IOException {
+        Files.createDirectory(folder.resolve("folder"));
+        Files.createSymbolicLink(folder.resolve("dangling"), folder.resolve("gone"));
+        assertThat(storage.readWhole(file("absent"), 10, 10)).isNull();
+        assertThat(storage.readWhole(file("absent/below"), 10, 10)).isNull();
+        for (String name : List.of("folder", "dangling", "dangling/below")) {
+            assertThatThrownBy(() -> storage.readWhole(file(name), 10, 10))
+                    .hasMessageContaining(name + ": cannot be read");
+        }
+    }
+
+    @Test
+    void readsAWholeFileOfAnyLengthUpToTheLimit() throws IOException {
+        Files.write(folder.resolve("f"), new byte[] {1, 2, 3, 4});
+        for (int likely : new int[] {1, 4, 9}) {
+            assertThat(storage.readWhole(file("f"), likely, 4).stream())
+                    .hasBinaryContent(new byte[] {1, 2, 3, 4});
+        }
+        assertThatThrownBy(() -> storage.readWhole(file("f"), 2, 3))
+                .hasMessageContaining("the limit is 3");
+        assertThatThrownBy(() -> storage.read(new ByteRange(file("f"), 2, 3)))
+                .hasMessageContaining("/f: the file is truncated");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"..", "../x", "a/../../x", "/etc", "a\\..\\..", "", "."})
+    void aNameCannotLeadOutOfItsFolder(String name) {
+        assertThatThrownBy(() -> file(name)).hasMessageContaining("does not stay inside");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"a:b", "file:x", "50% #1?", "..a", " é "})
+    void aNameStaysText(String name) throws IOException {
+        assertThat(file(name).getPath()).isEqualTo(folder + "/" + name);
+        assertThat(Storage.parse(name).getPath()).isEqualTo(new File(name).getAbsolutePath());
+    }
+}
