@@ -1,0 +1,104 @@
+package io.chunkwise.ndarray.cf;
+
+import io.chunkwise.ndarray.model.ElementType;
+import io.chunkwise.ndarray.model.Variable;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.LongStream;
+
+/** The stored values of a variable that mean "missing". */
+final class Mask {
+
+    private final long[] integers;
+    private final double[] floats;
+    private final Set<String> strings = new HashSet<>();
+
+    /**
+     * @param type the variable's type, made unsigned or signed if an attribute says so
+     */
+    Mask(Variable variable, ElementType type) {
+        List<Object> declared = new ArrayList<>(variable.missingValues());
+        declared.addAll(variable.attributes().list("_FillValue"));
+        declared.addAll(variable.attributes().list("missing_value"));
+        List<Number> numbers = new ArrayList<>();
+        for (Object value : declared) {
+            if (value instanceof Number number) {
+                numbers.add(number);
+            } else if (value instanceof Boolean truth) {
+                numbers.add(truth ? 1 : 0);
+            } else if (value instanceof String text) {
+                strings.add(text);
+                Field.parseNumber(text).ifPresent(numbers::add);
+            }
+        }
+        boolean floating = type.kind() == ElementType.Kind.FLOAT;
+        boolean integral = !floating && (type.isNumber() || type.kind() == ElementType.Kind.BOOL);
+        floats =
+                numbers.stream()
+                        .filter(number -> floating)
+                        .mapToDouble(number -> type.round(number.doubleValue()))
+                        .filter(number -> !Double.isNaN(number))
+                        .distinct()
+                        .toArray();
+        integers =
+                numbers.stream()
+                        .filter(number -> integral)
+                        .flatMapToLong(
+                                number -> asStored(number, type, !type.equals(variable.type())))
+                        .distinct()
+                        .toArray();
+    }
+
+    /** The number as the type's reader returns it; nothing if no cell can equal it. */
+    private static LongStream asStored(Number number, ElementType type, boolean eitherSign) {
+        double approximate = number.doubleValue();
+        if (!Double.isFinite(approximate) || approximate != Math.rint(approximate)) {
+            return LongStream.empty();
+        }
+        BigInteger exact =
+                number instanceof Double || number instanceof Float
+                        ? new BigDecimal(approximate).toBigInteger()
+                        : new BigDecimal(number.toString()).toBigInteger();
+        int bits = type.width() * Byte.SIZE;
+        boolean fitsSigned = exact.bitLength() < bits;
+        boolean fitsUnsigned = exact.signum() >= 0 && exact.bitLength() <= bits;
+        if (eitherSign
+                ? !fitsSigned && !fitsUnsigned
+                : type.kind() == ElementType.Kind.INT ? !fitsSigned : !fitsUnsigned) {
+            return LongStream.empty();
+        }
+        byte[] cell = new byte[type.width()];
+        type.putLong(cell, 0, exact.longValue());
+        return LongStream.of(type.longAt(cell, 0));
+    }
+
+    void markIntegers(Values values, int count) {
+        Arrays.fill(values.nulls, 0, count, false);
+        for (long missing : integers) {
+            for (int i = 0; i < count; i++) {
+                values.nulls[i] |= values.longs[i] == missing;
+            }
+        }
+    }
+
+    void markFloats(Values values, int count) {
+        for (int i = 0; i < count; i++) {
+            values.nulls[i] = Double.isNaN(values.doubles[i]);
+        }
+        for (double missing : floats) {
+            for (int i = 0; i < count; i++) {
+                values.nulls[i] |= values.doubles[i] == missing;
+            }
+        }
+    }
+
+    boolean masks(String text) {
+        return strings.contains(text);
+    }
+}

@@ -1,0 +1,82 @@
+package io.chunkwise.ndarray.format.zarr;
+
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.codec.Codec;
+import io.chunkwise.ndarray.model.Attributes;
+import io.chunkwise.ndarray.model.ChunkGrid;
+import io.chunkwise.ndarray.model.ElementType;
+
+import org.apache.flink.core.fs.Path;
+
+import com.fasterxml.jackson.databind.JsonNode;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** An array described by {@code .zarray} and {@code .zattrs}. */
+final class Zarr2Array extends ZarrArray {
+
+    Zarr2Array(Storage storage, Path folder, JsonNode metadata, Attributes attributes) {
+        super(storage, folder, metadata, attributes);
+    }
+
+    @Override
+    List<?> dimensionNames() {
+        return attributes.list("_ARRAY_DIMENSIONS");
+    }
+
+    @Override
+    ZarrType type() throws IOException {
+        JsonNode dtype = metadata.path("dtype");
+        return ZarrType.ofNumpy(dtype.isTextual() ? dtype.asText() : dtype.toString());
+    }
+
+    @Override
+    List<Object> missingValues(ZarrType type) throws IOException {
+        JsonNode fill = metadata.path("fill_value");
+        return FillValues.isGiven(fill, type) && !type.complex()
+                ? List.of(FillValues.value(fill, type))
+                : List.of();
+    }
+
+    @Override
+    ChunkGrid chunks(ZarrType type, int rank) throws IOException {
+        ArrayDecoder.Layout layout =
+                ArrayDecoder.Layout.of(type, chunkShape(metadata, "chunks", rank));
+        String order = metadata.path("order").asText();
+        if (order.equals("F")) {
+            layout =
+                    layout.transposed(
+                            IntStream.range(0, rank).map(axis -> rank - 1 - axis).toArray());
+        } else if (!order.equals("C")) {
+            throw new IOException("the order '" + order + "' is neither 'C' nor 'F'");
+        }
+        List<JsonNode> steps = new ArrayList<>();
+        metadata.path("filters").forEach(steps::add);
+        if (metadata.hasNonNull("compressor")) {
+            steps.add(metadata.get("compressor"));
+        }
+        if (type.element().kind() == ElementType.Kind.TEXT) {
+            String objectCodec = steps.isEmpty() ? "" : steps.remove(0).path("id").asText();
+            if (!ZarrCodecs.isVariableLength(objectCodec)) {
+                throw new IOException(
+                        "objects encoded with '" + objectCodec + "' are not supported");
+            }
+        }
+        List<Codec> codecs = new ArrayList<>(type.toLittleEndian());
+        for (JsonNode step : steps) {
+            codecs.addAll(ZarrCodecs.named(step.path("id").asText(), step, type));
+        }
+        String separator =
+                metadata.hasNonNull("dimension_separator")
+                        ? metadata.get("dimension_separator").asText()
+                        : ".";
+        return new ZarrChunks(
+                layout,
+                keys("", separator),
+                new ArrayDecoder(layout, codecs),
+                FillValues.cells(metadata.path("fill_value"), type, rank));
+    }
+}

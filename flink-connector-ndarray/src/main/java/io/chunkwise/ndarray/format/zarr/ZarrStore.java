@@ -1,0 +1,169 @@
+package io.chunkwise.ndarray.format.zarr;
+
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.model.Attributes;
+import io.chunkwise.ndarray.model.Dataset;
+import io.chunkwise.ndarray.model.Variable;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.fs.FileStatus;
+import org.apache.flink.core.fs.Path;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Finds the arrays of one group, from consolidated metadata where there is some. */
+@Internal
+public final class ZarrStore {
+
+    private final Storage storage;
+    private final Path root;
+    private final int version;
+
+    /** Zarr 2: documents by their path. Zarr 3: documents by their node's path. */
+    private final @Nullable JsonNode consolidated;
+
+    private ZarrStore(Storage storage, Path root, int version, @Nullable JsonNode consolidated) {
+        this.storage = storage;
+        this.root = root;
+        this.version = version;
+        this.consolidated = consolidated != null && consolidated.isObject() ? consolidated : null;
+    }
+
+    /** The group or bare array, or null if the folder is no Zarr store. */
+    public static @Nullable Dataset open(Storage storage, Path root, String group)
+            throws IOException {
+        String node = group.replaceAll("^/+|/+$", "");
+        JsonNode metadata = ZarrJson.read(storage, root, "zarr.json");
+        if (metadata != null) {
+            ZarrStore store =
+                    new ZarrStore(
+                            storage,
+                            root,
+                            3,
+                            metadata.path("consolidated_metadata").get("metadata"));
+            return store.dataset(
+                    node, node.isEmpty() ? Node.ofVersion3(metadata) : store.node(node));
+        }
+        metadata = ZarrJson.read(storage, root, ".zmetadata");
+        ZarrStore store =
+                new ZarrStore(storage, root, 2, metadata == null ? null : metadata.get("metadata"));
+        Node found = store.node(node);
+        return found == null && store.node("") == null ? null : store.dataset(node, found);
+    }
+
+    private Dataset dataset(String path, @Nullable Node node) throws IOException {
+        Path folder = folder(path);
+        if (node == null) {
+            throw new IOException(
+                    root + ": there is no group '" + path + "'. The root holds " + children(""));
+        }
+        String format = "Zarr " + version;
+        if (node.isArray()) {
+            String name = folder.getName().replaceFirst("(?<=.)\\.zarr$", "");
+            return new Dataset(
+                    root,
+                    format,
+                    node.attributes(),
+                    List.of(variable(name, folder, node)),
+                    List.of());
+        }
+        List<Variable> variables = new ArrayList<>();
+        List<String> groups = new ArrayList<>();
+        for (String name : children(path)) {
+            Path childFolder = Storage.child(folder, name);
+            Node child = node(join(path, name));
+            if (child != null && child.isArray()) {
+                variables.add(variable(name, childFolder, child));
+            } else if (child != null) {
+                groups.add(name);
+            }
+        }
+        return new Dataset(root, format, node.attributes(), variables, groups);
+    }
+
+    private Variable variable(String name, Path folder, Node node) throws IOException {
+        ZarrArray array =
+                version == 2
+                        ? new Zarr2Array(storage, folder, node.metadata(), node.attributes())
+                        : new Zarr3Array(storage, folder, node.metadata(), node.attributes());
+        try {
+            if (node.metadata().path("zarr_format").asInt() != version) {
+                throw new IOException("'zarr_format' must be " + version);
+            }
+            return array.toVariable(name);
+        } catch (IOException e) {
+            throw new IOException(folder + ": invalid metadata: " + e.getMessage(), e);
+        }
+    }
+
+    private @Nullable Node node(String path) throws IOException {
+        if (version == 3) {
+            JsonNode metadata =
+                    consolidated != null
+                            ? consolidated.get(path)
+                            : ZarrJson.read(storage, folder(path), "zarr.json");
+            return metadata == null ? null : Node.ofVersion3(metadata);
+        }
+        JsonNode array = version2Document(path, ".zarray");
+        JsonNode metadata = array != null ? array : version2Document(path, ".zgroup");
+        return metadata == null
+                ? null
+                : new Node(
+                        array != null,
+                        metadata,
+                        ZarrJson.attributes(version2Document(path, ".zattrs")));
+    }
+
+    private @Nullable JsonNode version2Document(String path, String name) throws IOException {
+        return consolidated != null
+                ? consolidated.get(join(path, name))
+                : ZarrJson.read(storage, folder(path), name);
+    }
+
+    private Set<String> children(String path) throws IOException {
+        Set<String> names = new TreeSet<>();
+        if (consolidated == null) {
+            for (FileStatus entry : storage.list(folder(path))) {
+                if (entry.isDir()) {
+                    names.add(entry.getPath().getName());
+                }
+            }
+            return names;
+        }
+        String prefix = join(path, "");
+        for (Map.Entry<String, JsonNode> entry : consolidated.properties()) {
+            if (entry.getKey().startsWith(prefix)) {
+                String[] below = entry.getKey().substring(prefix.length()).split("/", -1);
+                if (below.length == (version == 2 ? 2 : 1)) {
+                    names.add(below[0]);
+                }
+            }
+        }
+        return names;
+    }
+
+    private Path folder(String path) throws IOException {
+        return path.isEmpty() ? root : Storage.child(root, path);
+    }
+
+    private static String join(String path, String name) {
+        return path.isEmpty() ? name : path + "/" + name;
+    }
+
+    private record Node(boolean isArray, JsonNode metadata, Attributes attributes) {
+        static Node ofVersion3(JsonNode metadata) {
+            return new Node(
+                    !metadata.path("node_type").asText().equals("group"),
+                    metadata,
+                    ZarrJson.attributes(metadata.get("attributes")));
+        }
+    }
+}

@@ -1,0 +1,130 @@
+package io.chunkwise.ndarray.grid;
+
+import io.chunkwise.ndarray.model.Dimension;
+import io.chunkwise.ndarray.model.Limits;
+
+import org.apache.flink.annotation.Internal;
+
+import java.math.BigInteger;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/**
+ * Chooses the block, which is the unit of prefetching and of splits. Where the widest variables are
+ * chunked alike it is their chunk, so rows view decoded chunks and nothing is copied.
+ */
+@Internal
+public final class BlockShapes {
+
+    /** Small chunks of one file are fetched together up to this size. */
+    private static final long GROWN_BYTES = 1 << 20;
+
+    /** Cells of a block whose values only repeat along some dimension. */
+    private static final long GROWN_CELLS = 1 << 20;
+
+    /** Differently chunked variables are assembled into blocks of up to this size. */
+    private static final long ASSEMBLED_BYTES = 16 << 20;
+
+    private final List<Dimension> grid;
+    private final List<Placement> placements;
+    private final List<Placement> leads;
+    private final int[] shape;
+
+    private BlockShapes(List<Dimension> grid, List<Placement> placements) {
+        this.grid = grid;
+        this.placements = placements;
+        List<Placement> data =
+                placements.stream().filter(placement -> !placement.coordinate()).toList();
+        int rank = data.stream().mapToInt(BlockShapes::rank).max().orElse(0);
+        this.leads = data.stream().filter(placement -> rank(placement) == rank).toList();
+        this.shape = new int[grid.size()];
+    }
+
+    public static int[] choose(List<Dimension> grid, List<Placement> placements) {
+        return new BlockShapes(grid, placements).choose();
+    }
+
+    private int[] choose() {
+        Arrays.setAll(
+                shape,
+                axis -> clamp(axis, leadChunks(axis).reduce(1, BlockShapes::commonMultiple)));
+        if (bytes(leads) > ASSEMBLED_BYTES) {
+            Arrays.setAll(shape, axis -> clamp(axis, leadChunks(axis).max().orElse(1)));
+        }
+        while (bytes(leads) > ASSEMBLED_BYTES && halveLongest()) {
+            // Each halving makes some chunk serve more blocks, so stop as soon as the block fits.
+        }
+        for (int axis = shape.length - 1; axis >= 0; axis--) {
+            grow(axis);
+        }
+        return shape;
+    }
+
+    /** Halves the dimension that spans the most of its smallest chunks, if any spans several. */
+    private boolean halveLongest() {
+        int longest = -1;
+        long mostChunks = 1;
+        for (int axis = 0; axis < shape.length; axis++) {
+            long chunks = (shape[axis] - 1) / leadChunks(axis).min().orElse(1) + 1;
+            if (chunks > mostChunks) {
+                longest = axis;
+                mostChunks = chunks;
+            }
+        }
+        if (longest >= 0) {
+            shape[longest] =
+                    clamp(longest, (mostChunks + 1) / 2 * leadChunks(longest).min().orElse(1));
+        }
+        return longest >= 0;
+    }
+
+    private void grow(int axis) {
+        long sameFile =
+                leads.stream()
+                        .mapToLong(lead -> lead.along(axis, lead.variable().chunks().fileShape()))
+                        .filter(length -> length > 0)
+                        .min()
+                        .orElse(Long.MAX_VALUE);
+        boolean repeats = sameFile == Long.MAX_VALUE;
+        while (shape[axis] < clamp(axis, sameFile)) {
+            int before = shape[axis];
+            shape[axis] = clamp(axis, Math.min(sameFile, 2L * before));
+            boolean fits =
+                    repeats
+                            ? Limits.product(IntStream.of(shape).asLongStream().toArray())
+                                            <= GROWN_CELLS
+                                    && bytes(placements) <= ASSEMBLED_BYTES
+                            : bytes(leads) <= GROWN_BYTES;
+            if (!fits) {
+                shape[axis] = before;
+                return;
+            }
+        }
+    }
+
+    private LongStream leadChunks(int axis) {
+        return leads.stream()
+                .mapToLong(lead -> lead.along(axis, lead.variable().chunks().chunkShape()))
+                .filter(length -> length > 0);
+    }
+
+    private double bytes(List<Placement> counted) {
+        return counted.stream().mapToDouble(placement -> (double) placement.bytesIn(shape)).sum();
+    }
+
+    private int clamp(int axis, long length) {
+        return (int)
+                Math.max(1, Math.min(Math.min(length, Integer.MAX_VALUE), grid.get(axis).length()));
+    }
+
+    private static long commonMultiple(long one, long other) {
+        long divisor = BigInteger.valueOf(one).gcd(BigInteger.valueOf(other)).longValue();
+        return Math.min(Integer.MAX_VALUE, one / divisor * other);
+    }
+
+    private static int rank(Placement placement) {
+        return placement.variable().dimensions().size();
+    }
+}

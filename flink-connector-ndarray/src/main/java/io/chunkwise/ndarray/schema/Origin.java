@@ -1,0 +1,79 @@
+package io.chunkwise.ndarray.schema;
+
+import io.chunkwise.ndarray.cf.Field;
+import io.chunkwise.ndarray.cf.TimePart;
+import io.chunkwise.ndarray.cf.ValueKind;
+import io.chunkwise.ndarray.model.Dimension;
+
+import org.apache.flink.annotation.Internal;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.List;
+
+/** Where a column's values come from. */
+@Internal
+public sealed interface Origin {
+
+    /** The dimensions along which the values vary. */
+    List<Dimension> dimensions();
+
+    ValueKind kind();
+
+    /** Whether the values only label cells. */
+    boolean isCoordinate();
+
+    /** The index along a dimension that has no coordinate variable. */
+    record Index(Dimension dimension) implements Origin {
+        @Override
+        public List<Dimension> dimensions() {
+            return List.of(dimension);
+        }
+
+        @Override
+        public ValueKind kind() {
+            return ValueKind.INTEGER;
+        }
+
+        @Override
+        public boolean isCoordinate() {
+            return true;
+        }
+    }
+
+    /** A variable's values, or one part of each of its times. */
+    record Stored(Field field, @Nullable TimePart part) implements Origin {
+        @Override
+        public List<Dimension> dimensions() {
+            return field.dimensions();
+        }
+
+        @Override
+        public ValueKind kind() {
+            return part == null || part == TimePart.DATE ? field.kind() : ValueKind.INTEGER;
+        }
+
+        @Override
+        public boolean isCoordinate() {
+            return field.isCoordinate();
+        }
+    }
+
+    /** The same text in every row: a metadata column. */
+    record Constant(@Nullable String text) implements Origin {
+        @Override
+        public List<Dimension> dimensions() {
+            return List.of();
+        }
+
+        @Override
+        public ValueKind kind() {
+            return ValueKind.TEXT;
+        }
+
+        @Override
+        public boolean isCoordinate() {
+            return true;
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** The SQL face of the connector. */
+@NullMarked
+package io.chunkwise.ndarray.table;
+
+import org.jspecify.annotations.NullMarked;
