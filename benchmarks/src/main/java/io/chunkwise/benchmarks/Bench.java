@@ -1,0 +1,92 @@
+package io.chunkwise.benchmarks;
+
+import io.chunkwise.cli.FlinkOptions;
+
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.types.Row;
+import org.apache.flink.util.CollectionUtil;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Callable;
+
+import static org.apache.flink.util.Preconditions.checkState;
+
+/** One warm cluster with the launcher's settings, and the way that every figure is timed. */
+public final class Bench implements AutoCloseable {
+
+    private static final int TIMED_RUNS = 3;
+
+    private final MiniCluster cluster;
+    private final Configuration configuration = new FlinkOptions().load();
+
+    /** The median time, and what the last run returned. */
+    public record Timed<T>(double seconds, T result) {}
+
+    public Bench() throws Exception {
+        configuration.set(RestOptions.BIND_PORT, "0");
+        cluster =
+                new MiniCluster(
+                        new MiniClusterConfiguration.Builder()
+                                .setConfiguration(configuration)
+                                .setNumSlotsPerTaskManager(
+                                        configuration.get(CoreOptions.DEFAULT_PARALLELISM))
+                                .build());
+        cluster.start();
+        configuration
+                .set(DeploymentOptions.TARGET, "remote")
+                .set(RestOptions.PORT, cluster.getRestAddress().get().getPort());
+    }
+
+    /** A new batch session on the cluster. */
+    public TableEnvironment tables() {
+        return TableEnvironment.create(configuration);
+    }
+
+    /** Times a query from its text to its last row. */
+    public static Timed<List<Row>> query(TableEnvironment tables, String sql) throws Exception {
+        return time(() -> CollectionUtil.iteratorToList(tables.executeSql(sql).collect()));
+    }
+
+    /** The time of an aggregate over one row: what any job costs on this cluster. */
+    public double emptyJobSeconds() throws Exception {
+        TableEnvironment tables = tables();
+        tables.executeSql(
+                "CREATE TABLE tiny (v DOUBLE) WITH ('connector' = 'datagen', 'number-of-rows' = '1')");
+        return query(tables, "SELECT SUM(v) FROM tiny").seconds();
+    }
+
+    /** One run to warm up, then the median of three. */
+    public static <T> Timed<T> time(Callable<T> work) throws Exception {
+        T result = work.call();
+        double[] seconds = new double[TIMED_RUNS];
+        for (int run = 0; run < TIMED_RUNS; run++) {
+            long start = System.nanoTime();
+            result = work.call();
+            seconds[run] = (System.nanoTime() - start) / 1e9;
+        }
+        Arrays.sort(seconds);
+        return new Timed<>(seconds[TIMED_RUNS / 2], result);
+    }
+
+    /** Fails the benchmark unless an answer is the expected one, to nine digits. */
+    public static void requireClose(String what, double actual, double expected) {
+        checkState(
+                Math.abs(actual - expected) <= 1e-9 * Math.abs(expected),
+                "%s is %s, not %s",
+                what,
+                actual,
+                expected);
+    }
+
+    @Override
+    public void close() {
+        cluster.closeAsync().join();
+    }
+}

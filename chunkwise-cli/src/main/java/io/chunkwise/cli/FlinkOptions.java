@@ -1,0 +1,65 @@
+package io.chunkwise.cli;
+
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.configuration.DeploymentOptions;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.plugin.PluginUtils;
+
+import picocli.CommandLine.Option;
+
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** The {@code -D} options, over the defaults of the embedded cluster. */
+public final class FlinkOptions {
+
+    static final String LOOPBACK = "127.0.0.1";
+
+    @Option(names = "-D", paramLabel = "KEY=VALUE", description = "Sets a Flink option.")
+    private Map<String, String> overrides = new LinkedHashMap<>();
+
+    /** The configuration. Also loads the file systems in {@code $FLINK_PLUGINS_DIR}. */
+    public Configuration load() {
+        int cores = Runtime.getRuntime().availableProcessors();
+        Configuration configuration =
+                new Configuration()
+                        .set(DeploymentOptions.TARGET, "local")
+                        .set(DeploymentOptions.ATTACHED, true)
+                        .set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.BATCH)
+                        .set(CoreOptions.DEFAULT_PARALLELISM, cores)
+                        .set(
+                                TaskManagerOptions.MANAGED_MEMORY_SIZE,
+                                MemorySize.ofMebiBytes(256L * cores))
+                        .set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(5))
+                        .set(RestOptions.ADDRESS, LOOPBACK)
+                        .set(RestOptions.BIND_ADDRESS, LOOPBACK)
+                        .set(JobManagerOptions.BIND_HOST, LOOPBACK)
+                        .set(TaskManagerOptions.BIND_HOST, LOOPBACK)
+                        .set(TaskManagerOptions.HOST, LOOPBACK)
+                        // Streaming jobs would otherwise retry bad input for ever, in silence.
+                        .set(RestartStrategyOptions.RESTART_STRATEGY, "none");
+        configuration.setString(
+                "metrics.reporter.progress.factory.class", RowsRead.class.getName());
+        overrides.forEach(configuration::setString);
+        FileSystem.initialize(
+                configuration, PluginUtils.createPluginManagerFromRootFolder(configuration));
+        return configuration;
+    }
+
+    /** A streaming job sizes its own cluster, but a batch job decides its parallelism later. */
+    static int batchSlots(Configuration configuration) {
+        return configuration
+                .getOptional(TaskManagerOptions.NUM_TASK_SLOTS)
+                .orElse(Math.max(1, configuration.get(CoreOptions.DEFAULT_PARALLELISM)));
+    }
+}

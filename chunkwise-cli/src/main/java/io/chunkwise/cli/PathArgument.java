@@ -1,0 +1,30 @@
+package io.chunkwise.cli;
+
+import io.chunkwise.core.io.Storage;
+
+import picocli.CommandLine;
+
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** A path to read without DDL, and the connector options that go with it. */
+final class PathArgument {
+
+    @CommandLine.Parameters(
+            index = "0",
+            paramLabel = "PATH",
+            description = "A file, store or folder.")
+    String path = "";
+
+    @CommandLine.Option(
+            names = {"-o", "--option"},
+            paramLabel = "KEY=VALUE",
+            description = "Sets a connector option, such as group or dimensions.")
+    Map<String, String> options = new LinkedHashMap<>();
+
+    /** The table, by whichever connector's data is there. */
+    PathTable open() throws IOException {
+        return new ArrayPathTable(Storage.parse(path), options);
+    }
+}

@@ -1,0 +1,59 @@
+package io.chunkwise.cli;
+
+import java.io.PrintWriter;
+import java.util.Locale;
+import java.util.Timer;
+import java.util.TimerTask;
+import java.util.concurrent.TimeUnit;
+
+/** On a terminal, one line that shows how a long job is getting on. Closing erases it. */
+final class Progress implements AutoCloseable {
+
+    private static final long QUIET_SECONDS = 3;
+    private static final String ERASE_LINE = "\r\u001b[K";
+
+    private final PrintWriter terminal;
+    private final Timer timer = new Timer("chunkwise-progress", true);
+    private final long startNanos = System.nanoTime();
+    private final long rowsBefore = RowsRead.total();
+    private boolean shown;
+    private boolean closed;
+
+    Progress(PrintWriter terminal) {
+        this.terminal = terminal;
+        // The script sets this when standard error is a terminal, which Java cannot tell.
+        if (Boolean.getBoolean("chunkwise.stderr-terminal")) {
+            timer.schedule(
+                    new TimerTask() {
+                        @Override
+                        public void run() {
+                            show();
+                        }
+                    },
+                    TimeUnit.SECONDS.toMillis(QUIET_SECONDS),
+                    500);
+        }
+    }
+
+    private synchronized void show() {
+        if (!closed) {
+            shown = true;
+            terminal.format(
+                    Locale.ROOT,
+                    "%s%,d rows read in %d s",
+                    ERASE_LINE,
+                    RowsRead.total() - rowsBefore,
+                    TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - startNanos));
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        timer.cancel();
+        if (shown && !closed) {
+            terminal.print(ERASE_LINE);
+            terminal.flush();
+        }
+        closed = true;
+    }
+}

@@ -1,0 +1,23 @@
+package io.chunkwise.cli;
+
+import org.junit.jupiter.api.Test;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+class SqlScriptTest {
+
+    @Test
+    void splitsOnlyAtSemicolonsThatEndAStatement() {
+        String set =
+                "EXECUTE STATEMENT SET BEGIN INSERT INTO a SELECT CASE WHEN x THEN 1 END; INSERT INTO b SELECT 2; END";
+        assertThat(
+                        SqlScript.statements(
+                                "SELECT 'a;''b', `c;` /* d; */ -- it's; so\r\n FROM t;;\n"
+                                        + set
+                                        + ";\nSELECT 3\n-- done;"))
+                .containsExactly(
+                        "SELECT 'a;''b', `c;` /* d; */ -- it's; so\r\n FROM t",
+                        set,
+                        "SELECT 3\n-- done;");
+    }
+}
