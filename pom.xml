@@ -21,7 +21,10 @@
   <modules>
     <module>chunkwise-testing</module>
     <module>chunkwise-core</module>
+    <module>chunkwise-planner</module>
     <module>flink-connector-ndarray</module>
+    <module>flink-connector-index</module>
+    <module>flink-sql-sorted-bucket</module>
     <module>chunkwise-cli</module>
     <module>benchmarks</module>
   </modules>

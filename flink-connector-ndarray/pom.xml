@@ -32,6 +32,30 @@
       <artifactId>aircompressor</artifactId>
       <version>${aircompressor.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.jhdf</groupId>
+      <artifactId>jhdf</artifactId>
+      <version>0.13.0</version>
+      <exclusions>
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>at.yawk.lz4</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.lz4</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.fulcrumgenomics</groupId>
+      <artifactId>jlibdeflate</artifactId>
+      <version>0.1.0</version>
+    </dependency>
     <!-- Part of the Flink distribution. -->
     <dependency>
       <groupId>at.yawk.lz4</groupId>
@@ -70,7 +94,7 @@
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <configuration>
-          <!-- zstd-jni keeps its package: its native library binds by class name. -->
+          <!-- zstd-jni and jlibdeflate keep their packages: native libraries bind by class name. -->
           <relocations>
             <relocation>
               <pattern>com.fasterxml.jackson</pattern>
@@ -79,6 +103,18 @@
             <relocation>
               <pattern>io.airlift.compress</pattern>
               <shadedPattern>io.chunkwise.ndarray.shaded.aircompressor</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>io.jhdf</pattern>
+              <shadedPattern>io.chunkwise.ndarray.shaded.jhdf</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>com.ning.compress</pattern>
+              <shadedPattern>io.chunkwise.ndarray.shaded.lzf</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>org.apache.commons.lang3</pattern>
+              <shadedPattern>io.chunkwise.ndarray.shaded.lang3</shadedPattern>
             </relocation>
           </relocations>
         </configuration>

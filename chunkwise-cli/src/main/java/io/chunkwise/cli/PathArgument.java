@@ -25,6 +25,10 @@ final class PathArgument {
 
     /** The table, by whichever connector's data is there. */
     PathTable open() throws IOException {
-        return new ArrayPathTable(Storage.parse(path), options);
+        PathTable table = LancePathTable.find(path, options);
+        if (table == null) {
+            table = BucketPathTable.find(path, options);
+        }
+        return table != null ? table : new ArrayPathTable(Storage.parse(path), options);
     }
 }

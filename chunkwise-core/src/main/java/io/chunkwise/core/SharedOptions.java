@@ -5,6 +5,8 @@ import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.MemorySize;
 
+import java.time.Duration;
+
 /** Options that mean the same in every connector. */
 @PublicEvolving
 public final class SharedOptions {
@@ -20,6 +22,19 @@ public final class SharedOptions {
                     .memoryType()
                     .defaultValue(MemorySize.ofMebiBytes(64))
                     .withDescription("The bytes that one reader may have in flight.");
+
+    public static final ConfigOption<MemorySize> SINK_MEMORY_BUDGET =
+            ConfigOptions.key("sink.memory-budget")
+                    .memoryType()
+                    .defaultValue(MemorySize.ofMebiBytes(1024))
+                    .withDescription("The bytes that all of a sink's writers may hold together.");
+
+    public static final ConfigOption<Duration> MONITOR_INTERVAL =
+            ConfigOptions.key("source.monitor-interval")
+                    .durationType()
+                    .noDefaultValue()
+                    .withDescription(
+                            "How often to look for new data. Without it the source is bounded.");
 
     private SharedOptions() {}
 }
