@@ -7,21 +7,35 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Variables that belong together: one file, or one group of it.
+ * Variables that belong together: one file, or one group of it. It holds nothing open.
  *
  * @param format what to call the format, such as "Zarr 3"
+ * @param name its name in a store of many datasets, else empty
  * @param groups the names of the groups directly below this one
  */
 @Internal
 public record Dataset(
         Path path,
+        String name,
         String format,
         Attributes attributes,
         List<Variable> variables,
         List<String> groups) {
 
-    public Optional<Variable> variable(String name) {
-        return variables.stream().filter(variable -> variable.name().equals(name)).findFirst();
+    /** The attribute in which a raster states its coordinate reference system. */
+    public static final String CRS = "crs";
+
+    public Dataset(
+            Path path,
+            String format,
+            Attributes attributes,
+            List<Variable> variables,
+            List<String> groups) {
+        this(path, "", format, attributes, variables, groups);
+    }
+
+    public Optional<Variable> variable(String wanted) {
+        return variables.stream().filter(variable -> variable.name().equals(wanted)).findFirst();
     }
 
     /** In order of first use. Variables may disagree on a length, so a name can repeat. */
