@@ -6,7 +6,6 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.core.fs.Path;
 
-import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -51,10 +50,7 @@ public final class ReadScheduler {
         for (Map.Entry<Path, List<Integer>> file : byFile.entrySet()) {
             List<Integer> pending = file.getValue();
             pending.sort(Comparator.comparingLong(index -> plan.get(index).offset()));
-            try (FSDataInputStream in = storage.open(file.getKey())) {
-                if (in == null) {
-                    throw new FileNotFoundException(file.getKey() + ": no such file");
-                }
+            try (FSDataInputStream in = storage.openExisting(file.getKey())) {
                 for (int done = 0; done < pending.size(); ) {
                     done += readWindow(in, plan, pending.subList(done, pending.size()), handler);
                 }

@@ -27,8 +27,8 @@ import java.util.stream.Stream;
 import static org.apache.flink.util.Preconditions.checkArgument;
 
 /**
- * Reads files through Flink's {@link FileSystem}. Every error names the file, and a file counts as
- * missing only when the file system says that it does not exist.
+ * Reads files through Flink's {@link FileSystem}, or from a web server. Every error names the file,
+ * and a file counts as missing only when the file system says that it does not exist.
  */
 @Internal
 public final class Storage {
@@ -45,10 +45,34 @@ public final class Storage {
     /** A path as a user typed it. Without a scheme it is on the default file system. */
     public static Path parse(String text) {
         checkArgument(!text.isBlank(), "The path is empty.");
+        if (Urls.isUrl(text)) {
+            return Urls.parse(text);
+        }
         // Flink would take the start of "run:3.zarr" for a scheme.
         Path path = new Path(text.matches("(?s)/.*|\\w[\\w+.-]*:/.*") ? text : "./" + text);
         boolean local = path.toUri().getScheme() == null && !path.isAbsolute();
         return local ? new Path(new File(text).getAbsolutePath()) : path;
+    }
+
+    /** The text that {@link #parse} turns back into the path. It may hold a URL's token. */
+    public static String format(Path path) {
+        return isHttp(path) ? path.toUri().toString() : path.toString();
+    }
+
+    /** The path as users are shown it, without a URL's query. */
+    public static String display(Path path) {
+        return path.toString();
+    }
+
+    /** Whether the path is on a web server, which has no folders and lists nothing. */
+    public static boolean isHttp(Path path) {
+        String scheme = path.toUri().getScheme();
+        return "http".equals(scheme) || "https".equals(scheme);
+    }
+
+    /** The file of this name in the same folder. */
+    public static Path sibling(Path file, String name) throws IOException {
+        return child(isHttp(file) ? Urls.parent(file.toUri()) : file.getParent(), name);
     }
 
     /** The file at a relative, slash-separated name. Refuses names that lead out of the folder. */
@@ -57,7 +81,9 @@ public final class Storage {
             throw new IOException(folder + ": the name '" + name + "' does not stay inside it");
         }
         URI uri = folder.toUri();
-        return new Path(uri.getScheme(), uri.getAuthority(), uri.getPath() + "/" + name);
+        return isHttp(folder)
+                ? Urls.child(uri, name)
+                : new Path(uri.getScheme(), uri.getAuthority(), uri.getPath() + "/" + name);
     }
 
     public long bytesRead() {
@@ -66,6 +92,15 @@ public final class Storage {
 
     /** The file's or folder's status, or null if it does not exist. */
     public @Nullable FileStatus status(Path file) throws IOException {
+        if (isHttp(file)) {
+            try (HttpInput in = new HttpInput(file.toUri())) {
+                return new HttpStatus(file, in.length());
+            } catch (FileNotFoundException e) {
+                return null;
+            } catch (IOException e) {
+                throw failure(file, e);
+            }
+        }
         FileSystem fileSystem = fileSystem(file);
         try {
             return fileSystem.getFileStatus(file);
@@ -79,6 +114,11 @@ public final class Storage {
 
     /** A folder's entries, ordered by name. */
     public List<FileStatus> list(Path folder) throws IOException {
+        if (isHttp(folder)) {
+            throw new IOException(
+                    folder
+                            + ": a web server lists no folders, so a Zarr store there needs consolidated metadata");
+        }
         FileStatus[] entries = fileSystem(folder).listStatus(folder);
         if (entries == null) {
             throw new IOException(folder + ": the folder cannot be listed");
@@ -88,10 +128,7 @@ public final class Storage {
 
     /** Exactly the range; a file that is missing or ends before it is an error. */
     public Bytes read(ByteRange range) throws IOException {
-        try (FSDataInputStream in = open(range.file())) {
-            if (in == null) {
-                throw new FileNotFoundException(range.file() + ": no such file");
-            }
+        try (FSDataInputStream in = openExisting(range.file())) {
             return read(in, range);
         }
     }
@@ -119,7 +156,7 @@ public final class Storage {
      */
     public @Nullable Bytes readWhole(Path file, int likelyLength, int maxLength)
             throws IOException {
-        try (FSDataInputStream in = open(file)) {
+        try (FSDataInputStream in = isHttp(file) ? openExisting(file) : open(file)) {
             if (in == null) {
                 return null;
             }
@@ -128,8 +165,14 @@ public final class Storage {
                 if (length < likelyLength) {
                     return start.narrow(0, length);
                 }
+            } catch (FileNotFoundException e) {
+                // Only a web server says so this late.
+                return null;
             }
-            long length = fileSystem(file).getFileStatus(file).getLen();
+            long length =
+                    in instanceof HttpInput http
+                            ? http.length()
+                            : fileSystem(file).getFileStatus(file).getLen();
             if (length > maxLength) {
                 throw new IOException(
                         String.format(
@@ -145,6 +188,9 @@ public final class Storage {
 
     /** A stream on the file, or null if it does not exist. */
     public @Nullable FSDataInputStream open(Path file) throws IOException {
+        if (isHttp(file)) {
+            return status(file) == null ? null : openExisting(file);
+        }
         FileSystem fileSystem = fileSystem(file);
         try {
             return fileSystem.open(file);
@@ -156,6 +202,15 @@ public final class Storage {
         }
     }
 
+    /** A stream on a file that should exist. A web server is not asked before the first read. */
+    FSDataInputStream openExisting(Path file) throws IOException {
+        FSDataInputStream in = isHttp(file) ? new HttpInput(file.toUri()) : open(file);
+        if (in == null) {
+            throw new FileNotFoundException(file + ": no such file");
+        }
+        return in;
+    }
+
     private static FileSystem fileSystem(Path file) throws IOException {
         return file.getFileSystem();
     }
@@ -163,12 +218,13 @@ public final class Storage {
     private int fill(FSDataInputStream in, Path file, long position, Bytes into)
             throws IOException {
         int filled = 0;
+        boolean http = in instanceof HttpInput;
         try {
             if (in.getPos() != position) {
                 in.seek(position);
             }
             while (filled < into.length()) {
-                int step = Math.min(READ_STEP, into.length() - filled);
+                int step = Math.min(http ? Integer.MAX_VALUE : READ_STEP, into.length() - filled);
                 int count = in.read(into.array(), into.offset() + filled, step);
                 if (count < 0) {
                     break;
@@ -176,7 +232,9 @@ public final class Storage {
                 filled += count;
             }
         } catch (IOException e) {
-            throw failure(file, e);
+            throw http && filled == 0 && e instanceof FileNotFoundException
+                    ? new FileNotFoundException(file + ": no such file")
+                    : failure(file, e);
         }
         bytesRead.add(filled);
         return filled;

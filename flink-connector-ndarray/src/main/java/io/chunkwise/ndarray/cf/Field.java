@@ -114,6 +114,29 @@ public final class Field {
         return requireNonNull(time).calendar();
     }
 
+    /** The stored type, made unsigned or signed if an attribute says so. */
+    public ElementType type() {
+        return type;
+    }
+
+    public double scale() {
+        return scale;
+    }
+
+    public double offset() {
+        return offset;
+    }
+
+    /** The stored floats, beside NaN, that mean "missing". */
+    public double[] missingFloats() {
+        return mask.floats();
+    }
+
+    /** The stored integers that mean "missing", as {@link #type} reads them. */
+    public long[] missingIntegers() {
+        return mask.integers();
+    }
+
     public boolean isPacked() {
         return type.isNumber()
                 && (variable.attributes().get("scale_factor") != null

@@ -78,6 +78,14 @@ final class Mask {
         return LongStream.of(type.longAt(cell, 0));
     }
 
+    double[] floats() {
+        return floats.clone();
+    }
+
+    long[] integers() {
+        return integers.clone();
+    }
+
     void markIntegers(Values values, int count) {
         Arrays.fill(values.nulls, 0, count, false);
         for (long missing : integers) {

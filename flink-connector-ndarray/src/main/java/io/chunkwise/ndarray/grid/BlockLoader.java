@@ -70,8 +70,10 @@ public final class BlockLoader {
 
     public Block load(Box box) throws IOException {
         List<Region> regions = new ArrayList<>();
-        for (int i = 0; i < readers.size(); i++) {
-            regions.add(readers.get(i).read(placements.get(i).project(box)));
+        try (SharedParts shared = new SharedParts()) {
+            for (int i = 0; i < readers.size(); i++) {
+                regions.add(readers.get(i).read(placements.get(i).project(box), shared));
+            }
         }
         return new Block(box, regions);
     }

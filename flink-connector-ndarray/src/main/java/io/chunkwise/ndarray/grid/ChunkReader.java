@@ -4,6 +4,7 @@ import io.chunkwise.core.io.ReadScheduler;
 import io.chunkwise.core.io.Storage;
 import io.chunkwise.core.memory.Bytes;
 import io.chunkwise.ndarray.model.Cells;
+import io.chunkwise.ndarray.model.ChunkDecoder;
 import io.chunkwise.ndarray.model.Limits;
 import io.chunkwise.ndarray.model.StoredChunk;
 import io.chunkwise.ndarray.model.Variable;
@@ -33,6 +34,9 @@ final class ChunkReader {
         void accept(long[] position, Cells cells);
     }
 
+    @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
+    private record Fetch(long[] position, StoredChunk chunk, StoredChunk.Part part) {}
+
     ChunkReader(Storage storage, Placement placement, LongAdder chunksRead) {
         this.storage = storage;
         this.variable = placement.variable();
@@ -42,60 +46,95 @@ final class ChunkReader {
 
     /** The most that reading this many chunks holds at once: stored bytes, and decoded ones. */
     long peakBytes(long chunks) {
-        return likelyStoredBytes() + chunkBytes + (chunks > 1 ? window(chunks) : 0);
+        return likelyStoredBytes()
+                + chunkBytes
+                + (chunks > 1 ? window(chunks) : 0)
+                + variable.chunks().extraBytes(chunks);
     }
 
     /** The caller closes the cells. */
-    Cells read(long[] position) throws IOException {
-        return read(position, variable.chunks().locate(position));
+    Cells read(long[] position, SharedParts shared) throws IOException {
+        return read(position, variable.chunks().locate(position), shared);
     }
 
     /** Reads the chunks in any order, neighbours in one request. */
-    void readAll(Box positions, ChunkHandler handler) throws IOException {
-        List<long[]> partPositions = new ArrayList<>();
-        List<StoredChunk.Part> parts = new ArrayList<>();
+    void readAll(Box positions, SharedParts shared, ChunkHandler handler) throws IOException {
+        List<Fetch> fetches = new ArrayList<>();
         for (long ordinal = 0, count = positions.size(); ordinal < count; ordinal++) {
             long[] position = positions.get(ordinal);
             StoredChunk chunk = variable.chunks().locate(position);
-            if (chunk instanceof StoredChunk.Part part) {
-                checkLength(position, part);
-                partPositions.add(position);
-                parts.add(part);
+            Fetch fetch = chunk == null ? null : fetch(position, chunk, shared);
+            if (fetch != null) {
+                fetches.add(fetch);
             } else {
-                try (Cells cells = read(position, chunk)) {
+                try (Cells cells = read(position, chunk, shared)) {
                     handler.accept(position, cells);
                 }
             }
         }
         new ReadScheduler(storage, window(positions.size()))
                 .read(
-                        parts.stream().map(StoredChunk.Part::range).toList(),
+                        fetches.stream().map(fetch -> fetch.part().range()).toList(),
                         (index, bytes) -> {
-                            try (Cells cells =
-                                    decode(partPositions.get(index), parts.get(index), bytes)) {
-                                handler.accept(partPositions.get(index), cells);
+                            try (Cells cells = decode(fetches.get(index), bytes, shared)) {
+                                handler.accept(fetches.get(index).position(), cells);
                             }
                         });
     }
 
-    private Cells read(long[] position, @Nullable StoredChunk chunk) throws IOException {
-        if (chunk instanceof StoredChunk.Part part) {
-            checkLength(position, part);
-            return decode(position, part, storage.read(part.range()));
+    private Cells read(long[] position, @Nullable StoredChunk chunk, SharedParts shared)
+            throws IOException {
+        if (chunk == null) {
+            return variable.chunks().fill();
         }
-        Bytes stored =
-                chunk == null
-                        ? null
-                        : storage.readWhole(chunk.file(), likelyStoredBytes(), maxStoredBytes());
-        return chunk == null || stored == null
+        Fetch fetch = fetch(position, chunk, shared);
+        if (fetch != null) {
+            return decode(fetch, storage.read(fetch.part().range()), shared);
+        }
+        if (chunk instanceof StoredChunk.Interleaved interleaved) {
+            return interleaved.extract().apply(shared.get(interleaved.part()));
+        }
+        if (chunk instanceof StoredChunk.Held held) {
+            return decode(position, chunk, held.decoder(), held.bytes());
+        }
+        if (chunk instanceof StoredChunk.Computed computed) {
+            return computed.cells().get();
+        }
+        Bytes stored = storage.readWhole(chunk.file(), likelyStoredBytes(), maxStoredBytes());
+        return stored == null
                 ? variable.chunks().fill()
-                : decode(position, chunk, stored);
+                : decode(position, chunk, ((StoredChunk.WholeFile) chunk).decoder(), stored);
     }
 
-    private Cells decode(long[] position, StoredChunk chunk, Bytes stored) throws IOException {
+    /** The part of a file that the chunk still needs, if any. */
+    private @Nullable Fetch fetch(long[] position, StoredChunk chunk, SharedParts shared)
+            throws IOException {
+        if (chunk instanceof StoredChunk.Interleaved interleaved) {
+            return shared.has(interleaved.part())
+                    ? null
+                    : new Fetch(position, chunk, interleaved.part());
+        }
+        if (chunk instanceof StoredChunk.Part part) {
+            checkLength(position, part);
+            return new Fetch(position, chunk, part);
+        }
+        return null;
+    }
+
+    private Cells decode(Fetch fetch, Bytes stored, SharedParts shared) throws IOException {
+        Cells cells = decode(fetch.position(), fetch.chunk(), fetch.part().decoder(), stored);
+        if (fetch.chunk() instanceof StoredChunk.Interleaved interleaved) {
+            shared.put(fetch.part(), cells);
+            return interleaved.extract().apply(cells);
+        }
+        return cells;
+    }
+
+    private Cells decode(long[] position, StoredChunk chunk, ChunkDecoder decoder, Bytes stored)
+            throws IOException {
         chunksRead.increment();
         try {
-            return chunk.decoder().decode(stored);
+            return decoder.decode(stored);
         } catch (IOException e) {
             throw corrupt(position, chunk, String.valueOf(e.getMessage()), e);
         }

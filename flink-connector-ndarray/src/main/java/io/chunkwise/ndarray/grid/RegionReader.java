@@ -85,12 +85,18 @@ public final class RegionReader {
 
     /** The caller closes the region's cells. Cells between the box's ranges are arbitrary. */
     public Region read(Box box) throws IOException {
+        try (SharedParts shared = new SharedParts()) {
+            return read(box, shared);
+        }
+    }
+
+    Region read(Box box, SharedParts shared) throws IOException {
         Box positions = box.tiles(chunkShape);
         if (isView(box)) {
             long[] position = positions.get(0);
             long[] origin = new long[position.length];
             Arrays.setAll(origin, axis -> position[axis] * chunkShape[axis]);
-            return Region.at(origin, chunks.read(position));
+            return Region.at(origin, chunks.read(position, shared));
         }
         if (resultBytes(box) > Limits.MAX_CHUNK_BYTES) {
             throw new IOException(
@@ -103,12 +109,17 @@ public final class RegionReader {
                         variable.type(),
                         LongStream.of(span(box)).mapToInt(Math::toIntExact).toArray());
         if (cache == null) {
-            chunks.readAll(positions, (position, cells) -> copy(position, cells, box, target));
+            chunks.readAll(
+                    positions, shared, (position, cells) -> copy(position, cells, box, target));
         } else {
             // Copying leaves no queued block holding on to a chunk that the cache has dropped.
             for (long ordinal = 0, count = positions.size(); ordinal < count; ordinal++) {
                 long[] position = positions.get(ordinal);
-                copy(position, cache.get(key(position), () -> chunks.read(position)), box, target);
+                copy(
+                        position,
+                        cache.get(key(position), () -> chunks.read(position, shared)),
+                        box,
+                        target);
             }
         }
         return Region.at(

@@ -46,6 +46,15 @@ public final class Cells implements AutoCloseable {
                 : of(Bytes.allocate(Math.multiplyExact(count, type.width())), strides);
     }
 
+    /** One cell at every index. Closing it does nothing. */
+    public static Cells repeating(byte[] cell, int rank) {
+        return of(Bytes.wrap(cell), new int[rank]);
+    }
+
+    public static Cells repeating(String text, int rank) {
+        return of(new String[] {text}, new int[rank]);
+    }
+
     /** The strides of C order, in which the last dimension varies fastest. */
     public static int[] packedStrides(int[] shape, int width) {
         int[] strides = new int[shape.length];

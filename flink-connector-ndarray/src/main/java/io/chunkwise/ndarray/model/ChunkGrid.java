@@ -20,6 +20,11 @@ public interface ChunkGrid {
         return chunkShape();
     }
 
+    /** What reading this many chunks holds beyond their own stored and decoded bytes. */
+    default long extraBytes(long chunks) {
+        return 0;
+    }
+
     /** The chunk at this position in the grid of chunks, or null if it was never written. */
     @Nullable StoredChunk locate(long[] position) throws IOException;
 

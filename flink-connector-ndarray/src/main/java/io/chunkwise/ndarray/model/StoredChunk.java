@@ -1,17 +1,20 @@
 package io.chunkwise.ndarray.model;
 
 import io.chunkwise.core.io.ByteRange;
+import io.chunkwise.core.memory.Bytes;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.util.function.SupplierWithException;
+
+import java.io.IOException;
+import java.util.function.UnaryOperator;
 
 /** Where a chunk's bytes are, and how they are decoded. */
 @Internal
 public sealed interface StoredChunk {
 
     Path file();
-
-    ChunkDecoder decoder();
 
     /** A chunk that is a file of its own. If there is no such file, the chunk was never written. */
     record WholeFile(Path file, ChunkDecoder decoder) implements StoredChunk {}
@@ -23,4 +26,25 @@ public sealed interface StoredChunk {
             return range.file();
         }
     }
+
+    /**
+     * A chunk whose bytes are interleaved with those of other variables, as a pixel's bands are.
+     * The variables of one block fetch and decode equal parts once between them.
+     *
+     * @param part its decoder must not return a view of the stored bytes
+     * @param extract copies this variable's cells out of the decoded part, which it leaves open
+     */
+    record Interleaved(Part part, UnaryOperator<Cells> extract) implements StoredChunk {
+        @Override
+        public Path file() {
+            return part.file();
+        }
+    }
+
+    /** A chunk whose stored bytes are already in memory. The decoder takes them over. */
+    record Held(Path file, Bytes bytes, ChunkDecoder decoder) implements StoredChunk {}
+
+    /** A chunk that is worked out rather than fetched. Its errors name the file themselves. */
+    record Computed(Path file, SupplierWithException<Cells, IOException> cells)
+            implements StoredChunk {}
 }
