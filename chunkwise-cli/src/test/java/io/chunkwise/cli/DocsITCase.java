@@ -80,15 +80,8 @@ class DocsITCase {
 
     @Test
     void theDataStreamJobRuns() throws Exception {
-        String classPath = Files.readString(Path.of("chunkwise-cli/target/class-path"));
-        Command job =
-                Command.run(
-                        Project.root(),
-                        Map.of(),
-                        System.getProperty("java.home") + "/bin/java",
-                        "-cp",
-                        classPath,
-                        "examples/HottestCell.java");
+        String commands = scratch(blocks(Path.of("examples/README.md"), "sh").get(0));
+        Command job = Command.run(Project.root(), Map.of(), "bash", "-ec", commands);
         assertThat(job.output()).containsPattern("hottest(:\\d+)?> 307.0\n");
     }
 
