@@ -12,6 +12,10 @@
   <artifactId>chunkwise-planner</artifactId>
   <description>Installs the connectors' rules in Flink's batch planner.</description>
 
+  <properties>
+    <maven.test.dependency.excludes>org.apache.flink:flink-table-planner_2.12</maven.test.dependency.excludes>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -29,6 +33,19 @@
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-streaming-java</artifactId>
       <version>${flink.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <!-- To compile the rules against. Tests run on the planner loader, as a stock Flink does. -->
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-planner_2.12</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apiguardian</groupId>
+      <artifactId>apiguardian-api</artifactId>
+      <version>1.1.2</version>
       <scope>provided</scope>
     </dependency>
     <dependency>

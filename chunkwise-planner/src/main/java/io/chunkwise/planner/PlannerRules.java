@@ -1,0 +1,69 @@
+package io.chunkwise.planner;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.api.TableConfig;
+import org.apache.flink.table.factories.DynamicTableFactory;
+
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * A connector's rules for Flink's batch planner. Keep one instance in a static field of the table
+ * factory, and call {@link #install} whenever a table source is created.
+ *
+ * <p>The rules are a public {@code FlinkOptimizeProgram<BatchOptimizeContext>} with a public
+ * constructor without arguments. It sees the optimized logical plan, just before the physical one
+ * is chosen. Its package is loaded apart from the connector, so no other package may refer to it,
+ * and none of its objects may become part of a job.
+ */
+@Internal
+public final class PlannerRules {
+
+    private static final Logger LOG = LoggerFactory.getLogger(PlannerRules.class);
+    private static final String INSTALLER = "io.chunkwise.planner.install.Installer";
+
+    private final Class<?> connector;
+    private final String program;
+
+    private @Nullable Consumer<TableConfig> installer;
+
+    /**
+     * @param connector any class of the connector's jar
+     * @param program the program's class name
+     */
+    public PlannerRules(Class<?> connector, String program) {
+        this.connector = connector;
+        this.program = program;
+    }
+
+    /** Makes the rules apply from the current query on. Where they cannot, it logs why. */
+    public synchronized void install(DynamicTableFactory.Context context) {
+        if (!(context.getConfiguration() instanceof TableConfig config)) {
+            LOG.info("{} is not applied: the planner's configuration is out of reach.", program);
+            return;
+        }
+        try {
+            if (installer == null) {
+                installer = loadInstaller();
+            }
+            installer.accept(config);
+        } catch (ReflectiveOperationException | LinkageError | RuntimeException e) {
+            LOG.warn("{} does not fit this Flink's planner, so plain plans run.", program, e);
+            installer = unchanged -> {};
+        }
+    }
+
+    @SuppressWarnings("unchecked") // The installer's type cannot be named on this side.
+    private Consumer<TableConfig> loadInstaller() throws ReflectiveOperationException {
+        ClassLoader loader =
+                new RuleClassLoader(connector.getClassLoader(), List.of(INSTALLER, program));
+        return (Consumer<TableConfig>)
+                loader.loadClass(INSTALLER)
+                        .getConstructor(Class.class)
+                        .newInstance(loader.loadClass(program));
+    }
+}

@@ -1,0 +1,76 @@
+package io.chunkwise.planner.install;
+
+import org.apache.flink.table.api.PlannerConfig;
+import org.apache.flink.table.api.TableConfig;
+import org.apache.flink.table.planner.calcite.CalciteConfig;
+import org.apache.flink.table.planner.plan.optimize.program.BatchOptimizeContext;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkBatchProgram;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkChainedProgram;
+import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeProgram;
+import org.apache.flink.table.planner.plan.optimize.program.StreamOptimizeContext;
+import org.apache.flink.table.planner.utils.TableConfigUtils;
+
+import org.apache.calcite.sql.SqlOperatorTable;
+import org.apache.calcite.sql.parser.SqlParser;
+import org.apache.calcite.sql2rel.SqlToRelConverter;
+import scala.Option;
+
+import java.util.Optional;
+
+/** The configuration that was there before, a user's or another connector's, and our rules. */
+final class ConfigWithRules implements CalciteConfig {
+
+    private final TableConfig tableConfig;
+    private final PlannerConfig previous;
+    private final CalciteConfig base;
+    private final FlinkOptimizeProgram<BatchOptimizeContext> rules;
+
+    ConfigWithRules(TableConfig tableConfig, FlinkOptimizeProgram<BatchOptimizeContext> rules) {
+        this.tableConfig = tableConfig;
+        this.previous = tableConfig.getPlannerConfig();
+        this.base = TableConfigUtils.getCalciteConfig(tableConfig);
+        this.rules = rules;
+    }
+
+    /** Built for each query, because Flink's own program depends on options that SET changes. */
+    @Override
+    public Option<FlinkChainedProgram<BatchOptimizeContext>> getBatchProgram() {
+        Option<FlinkChainedProgram<BatchOptimizeContext>> custom = base.getBatchProgram();
+        return Option.apply(
+                new ProgramWithRules(
+                        custom.isDefined()
+                                ? custom.get()
+                                : FlinkBatchProgram.buildProgram(tableConfig),
+                        rules));
+    }
+
+    @Override
+    public <T extends PlannerConfig> Optional<T> unwrap(Class<T> type) {
+        return type.isInstance(this) ? Optional.of(type.cast(this)) : previous.unwrap(type);
+    }
+
+    @Override
+    public Option<FlinkChainedProgram<StreamOptimizeContext>> getStreamProgram() {
+        return base.getStreamProgram();
+    }
+
+    @Override
+    public boolean replacesSqlOperatorTable() {
+        return base.replacesSqlOperatorTable();
+    }
+
+    @Override
+    public Option<SqlOperatorTable> getSqlOperatorTable() {
+        return base.getSqlOperatorTable();
+    }
+
+    @Override
+    public Option<SqlParser.Config> getSqlParserConfig() {
+        return base.getSqlParserConfig();
+    }
+
+    @Override
+    public Option<SqlToRelConverter.Config> getSqlToRelConverterConfig() {
+        return base.getSqlToRelConverterConfig();
+    }
+}
