@@ -1,0 +1,110 @@
+package io.chunkwise.core.merge;
+
+import io.chunkwise.core.memory.ByteBudget;
+
+import org.apache.flink.annotation.Internal;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+
+/**
+ * Sorts records by the unsigned bytes of their keys, spilling what the budget cannot hold. The sort
+ * is stable. One instance sorts once, on one thread at a time.
+ */
+@Internal
+public final class ExternalSort implements Closeable {
+
+    private static final int MAX_FAN_IN = 64;
+    private static final long MAX_STEP = 1 << 20;
+
+    private final ByteBudget budget;
+    private final SpillFolder folder;
+    private final long step;
+    private final RecordFiles format = new RecordFiles();
+    private final List<Path> runs = new ArrayList<>();
+    private final List<ByteBudget.Lease> leases = new ArrayList<>();
+    private final Deque<Closeable> merging = new ArrayDeque<>();
+
+    private SortBuffer buffer = new SortBuffer();
+    private long leased;
+    private long widestRecord;
+
+    public ExternalSort(ByteBudget budget, SpillFolder folder) {
+        this.budget = budget;
+        this.folder = folder;
+        this.step = Math.max(4L * RecordFiles.BUFFER, Math.min(MAX_STEP, budget.size() / 8));
+    }
+
+    /** Copies a record in. Its key starts at offset 0. */
+    public void add(byte[] key, int keyLength, byte[] value, int valueOffset, int valueLength)
+            throws IOException {
+        if (leases.isEmpty()) {
+            // Without a first step, a full budget would make a file of every record.
+            leases.add(budget.reserve(step));
+            leased = step;
+        }
+        buffer.add(key, keyLength, value, valueOffset, valueLength);
+        widestRecord = Math.max(widestRecord, (long) keyLength + valueLength);
+        if (buffer.bytes() > leased) {
+            long more = Math.max(step, buffer.bytes() - leased);
+            ByteBudget.Lease lease = budget.tryAcquire(more);
+            if (lease == null) {
+                spill();
+            } else {
+                leases.add(lease);
+                leased += more;
+            }
+        }
+    }
+
+    /** Ends the input. The result is valid until this sort is closed, which also closes it. */
+    public LoserTree<RecordCursor> sorted() throws IOException {
+        if (runs.isEmpty()) {
+            return new LoserTree<>(List.of(buffer.sorted()), null);
+        }
+        spill();
+        long perRun = Math.max(RecordFiles.BUFFER, widestRecord);
+        int fanIn = (int) Math.max(2, Math.min(MAX_FAN_IN, budget.size() / 2 / perRun));
+        leases.add(budget.reserve(Math.min(fanIn, runs.size()) * perRun));
+        KWayMerge<RecordCursor> merge =
+                new KWayMerge<>(RecordCursor::compareKeys, fanIn, folder, format);
+        merging.push(merge);
+        LoserTree<RecordCursor> records =
+                merge.open(
+                        runs.stream()
+                                .<Cursor.Opener<RecordCursor>>map(run -> () -> format.read(run))
+                                .toList());
+        merging.push(records);
+        return records;
+    }
+
+    @Override
+    public void close() throws IOException {
+        release();
+        LoserTree.closeAll(List.copyOf(merging));
+        merging.clear();
+        for (Path run : runs) {
+            Files.deleteIfExists(run);
+        }
+        runs.clear();
+    }
+
+    private void spill() throws IOException {
+        Path run = folder.newFile();
+        runs.add(run);
+        format.write(new LoserTree<>(List.of(buffer.sorted()), null), run);
+        release();
+    }
+
+    private void release() {
+        buffer = new SortBuffer();
+        leases.forEach(ByteBudget.Lease::close);
+        leases.clear();
+    }
+}
