@@ -12,10 +12,19 @@
   <artifactId>flink-connector-ndarray</artifactId>
   <description>Queries chunked arrays in place with Flink SQL.</description>
 
+  <properties>
+    <maven.test.dependency.excludes>org.apache.flink:flink-table-planner_2.12</maven.test.dependency.excludes>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.chunkwise</groupId>
       <artifactId>chunkwise-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.chunkwise</groupId>
+      <artifactId>chunkwise-planner</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -33,23 +42,9 @@
       <version>${aircompressor.version}</version>
     </dependency>
     <dependency>
-      <groupId>io.jhdf</groupId>
-      <artifactId>jhdf</artifactId>
-      <version>0.13.0</version>
-      <exclusions>
-        <exclusion>
-          <groupId>org.slf4j</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>at.yawk.lz4</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.lz4</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
+      <groupId>org.msgpack</groupId>
+      <artifactId>msgpack-core</artifactId>
+      <version>0.9.11</version>
     </dependency>
     <dependency>
       <groupId>com.fulcrumgenomics</groupId>
@@ -81,6 +76,19 @@
       <version>${flink.version}</version>
       <scope>provided</scope>
     </dependency>
+    <!-- To compile the rule against. Tests run on the planner loader, as a stock Flink does. -->
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-planner_2.12</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apiguardian</groupId>
+      <artifactId>apiguardian-api</artifactId>
+      <version>1.1.2</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>io.chunkwise</groupId>
       <artifactId>chunkwise-testing</artifactId>
@@ -105,16 +113,8 @@
               <shadedPattern>io.chunkwise.ndarray.shaded.aircompressor</shadedPattern>
             </relocation>
             <relocation>
-              <pattern>io.jhdf</pattern>
-              <shadedPattern>io.chunkwise.ndarray.shaded.jhdf</shadedPattern>
-            </relocation>
-            <relocation>
-              <pattern>com.ning.compress</pattern>
-              <shadedPattern>io.chunkwise.ndarray.shaded.lzf</shadedPattern>
-            </relocation>
-            <relocation>
-              <pattern>org.apache.commons.lang3</pattern>
-              <shadedPattern>io.chunkwise.ndarray.shaded.lang3</shadedPattern>
+              <pattern>org.msgpack</pattern>
+              <shadedPattern>io.chunkwise.ndarray.shaded.msgpack</shadedPattern>
             </relocation>
           </relocations>
         </configuration>
