@@ -4,6 +4,7 @@ import org.apache.flink.core.fs.FSDataInputStream;
 
 import org.jspecify.annotations.Nullable;
 
+import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -200,8 +201,7 @@ final class HttpInput extends FSDataInputStream {
         if (stated < 0) {
             byte[] all = body.readNBytes((int) LONGEST_WITHOUT_RANGES + 1);
             requireSmall(all.length);
-            return cut(
-                    new java.io.ByteArrayInputStream(all), all.length, from, into, offset, count);
+            return cut(new ByteArrayInputStream(all), all.length, from, into, offset, count);
         }
         if (from > 0) {
             requireSmall(stated);

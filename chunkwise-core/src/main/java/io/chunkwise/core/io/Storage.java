@@ -94,7 +94,7 @@ public final class Storage {
     public @Nullable FileStatus status(Path file) throws IOException {
         if (isHttp(file)) {
             try (HttpInput in = new HttpInput(file.toUri())) {
-                return new HttpStatus(file, in.length());
+                return new PlainStatus(file, in.length(), 0, false);
             } catch (FileNotFoundException e) {
                 return null;
             } catch (IOException e) {
@@ -119,7 +119,11 @@ public final class Storage {
                     folder
                             + ": a web server lists no folders, so a Zarr store there needs consolidated metadata");
         }
-        FileStatus[] entries = fileSystem(folder).listStatus(folder);
+        FileSystem fileSystem = fileSystem(folder);
+        FileStatus[] entries =
+                isLocal(fileSystem)
+                        ? LocalFolders.list(folder).toArray(FileStatus[]::new)
+                        : fileSystem.listStatus(folder);
         if (entries == null) {
             throw new IOException(folder + ": the folder cannot be listed");
         }
@@ -240,8 +244,12 @@ public final class Storage {
         return filled;
     }
 
+    private static boolean isLocal(FileSystem fileSystem) {
+        return "file".equals(fileSystem.getUri().getScheme());
+    }
+
     private static boolean isMissing(FileSystem fileSystem, Path file, IOException failure) {
-        if ("file".equals(fileSystem.getUri().getScheme())) {
+        if (isLocal(fileSystem)) {
             return isMissingLocally(new File(file.getPath()).toPath());
         }
         try {

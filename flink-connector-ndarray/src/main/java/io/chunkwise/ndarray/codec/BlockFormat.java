@@ -2,7 +2,11 @@ package io.chunkwise.ndarray.codec;
 
 import io.chunkwise.core.memory.Bytes;
 
-import com.github.luben.zstd.Zstd;
+import org.apache.flink.annotation.Internal;
+
+import com.fulcrumgenomics.jlibdeflate.LibdeflateDecompressor;
+import com.fulcrumgenomics.jlibdeflate.LibdeflateException;
+import com.github.luben.zstd.ZstdDecompressCtx;
 import com.github.luben.zstd.ZstdException;
 import io.airlift.compress.MalformedInputException;
 import io.airlift.compress.snappy.SnappyDecompressor;
@@ -11,18 +15,42 @@ import net.jpountz.lz4.LZ4Factory;
 
 import java.io.IOException;
 import java.util.Locale;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
 import java.util.zip.DataFormatException;
-import java.util.zip.Inflater;
 
 /** Compressed blocks whose decoded length is known beforehand. */
-enum BlockFormat {
-    BLOSCLZ,
-    LZ4,
-    SNAPPY,
-    ZLIB,
-    ZSTD;
+@Internal
+public enum BlockFormat {
+    BLOSCLZ(256),
+    LZ4(256),
+    SNAPPY(32),
+    ZLIB(1032),
+    ZSTD(1 << 15),
+    LZW(4096),
+    PACKBITS(64);
 
-    Bytes decode(Bytes block, int decodedLength) throws IOException {
+    private static final BlockingQueue<ZstdDecompressCtx> ZSTD_CONTEXTS =
+            new ArrayBlockingQueue<>(2 * Runtime.getRuntime().availableProcessors());
+
+    /** The most bytes that one byte can stand for. */
+    private final int greatestRatio;
+
+    BlockFormat(int greatestRatio) {
+        this.greatestRatio = greatestRatio;
+    }
+
+    /** Refuses, before anything is allocated, a length that only damaged metadata can claim. */
+    public void requireReachable(Bytes block, int decodedLength) throws IOException {
+        if (decodedLength > (long) greatestRatio * block.length()) {
+            throw new IOException(
+                    "its " + block.length() + " bytes cannot hold the expected " + decodedLength);
+        }
+    }
+
+    /** Leaves the block open. */
+    public Bytes decode(Bytes block, int decodedLength) throws IOException {
+        requireReachable(block, decodedLength);
         Bytes decoded = Bytes.allocate(decodedLength);
         decodeInto(block, decoded);
         return decoded;
@@ -57,19 +85,14 @@ enum BlockFormat {
                                                 target.offset(),
                                                 target.length());
                         case ZLIB -> inflate(block, target);
-                        case ZSTD ->
-                                (int)
-                                        Zstd.decompressByteArray(
-                                                out,
-                                                target.offset(),
-                                                target.length(),
-                                                in,
-                                                block.offset(),
-                                                block.length());
+                        case ZSTD -> unzstd(block, target);
+                        case LZW -> Lzw.decompress(block, target);
+                        case PACKBITS -> PackBits.decompress(block, target);
                     };
         } catch (LZ4Exception
                 | MalformedInputException
                 | ZstdException
+                | LibdeflateException
                 | DataFormatException
                 | IllegalArgumentException e) {
             throw new IOException(
@@ -83,18 +106,36 @@ enum BlockFormat {
         CodecChain.checkLength(length, target.length());
     }
 
-    private static int inflate(Bytes block, Bytes target) throws DataFormatException {
-        Inflater inflater = new Inflater();
+    private static int inflate(Bytes block, Bytes target) {
+        // A decompressor is one small allocation, so none is kept.
+        try (LibdeflateDecompressor decompressor = new LibdeflateDecompressor()) {
+            return decompressor
+                    .zlibDecompressEx(
+                            block.array(),
+                            block.offset(),
+                            block.length(),
+                            target.array(),
+                            target.offset(),
+                            target.length())
+                    .outputBytesProduced();
+        }
+    }
+
+    private static int unzstd(Bytes block, Bytes target) {
+        ZstdDecompressCtx idle = ZSTD_CONTEXTS.poll();
+        ZstdDecompressCtx context = idle != null ? idle : new ZstdDecompressCtx();
         try {
-            inflater.setInput(block.array(), block.offset(), block.length());
-            int length = inflater.inflate(target.array(), target.offset(), target.length());
-            // A full target can stop the inflater just short of the checksum.
-            if (inflater.inflate(new byte[1]) > 0 || !inflater.finished()) {
-                throw new DataFormatException("it does not end where it should");
-            }
-            return length;
+            return context.decompressByteArray(
+                    target.array(),
+                    target.offset(),
+                    target.length(),
+                    block.array(),
+                    block.offset(),
+                    block.length());
         } finally {
-            inflater.end();
+            if (!ZSTD_CONTEXTS.offer(context)) {
+                context.close();
+            }
         }
     }
 }

@@ -35,9 +35,12 @@ public record Shuffle(int width) implements Codec {
         byte[] out = to.array();
         int count = from.length() / width;
         int done =
-                width == Integer.BYTES
-                        ? unshuffleInts(in, from.offset(), out, to.offset(), count)
-                        : 0;
+                switch (width) {
+                    case Short.BYTES -> unshuffleShorts(in, from.offset(), out, to.offset(), count);
+                    case Integer.BYTES -> unshuffleInts(in, from.offset(), out, to.offset(), count);
+                    case Long.BYTES -> unshuffleLongs(in, from.offset(), out, to.offset(), count);
+                    default -> 0;
+                };
         for (int plane = 0; plane < width && done < count; plane++) {
             int source = from.offset() + plane * count;
             int target = to.offset() + plane;
@@ -71,6 +74,66 @@ public record Shuffle(int width) implements Codec {
             LONGS.set(out, at + 24, highs(cells26, cells37, 32, 0xffffffffL));
         }
         return whole;
+    }
+
+    private static int unshuffleShorts(byte[] in, int source, byte[] out, int target, int count) {
+        int whole = count & -Long.BYTES;
+        for (int i = 0; i < whole; i += Long.BYTES) {
+            long a = (long) LONGS.get(in, source + i);
+            long b = (long) LONGS.get(in, source + count + i);
+            long even = lows(a, b, 8, 0x00ff00ff00ff00ffL);
+            long odd = highs(a, b, 8, 0x00ff00ff00ff00ffL);
+            long cells0145 = lows(even, odd, 16, 0x0000ffff0000ffffL);
+            long cells2367 = highs(even, odd, 16, 0x0000ffff0000ffffL);
+            int at = target + i * Short.BYTES;
+            LONGS.set(out, at, lows(cells0145, cells2367, 32, 0xffffffffL));
+            LONGS.set(out, at + 8, highs(cells0145, cells2367, 32, 0xffffffffL));
+        }
+        return whole;
+    }
+
+    private static int unshuffleLongs(byte[] in, int source, byte[] out, int target, int count) {
+        int whole = count & -Long.BYTES;
+        for (int i = 0; i < whole; i += Long.BYTES) {
+            long a = (long) LONGS.get(in, source + i);
+            long b = (long) LONGS.get(in, source + count + i);
+            long c = (long) LONGS.get(in, source + 2 * count + i);
+            long d = (long) LONGS.get(in, source + 3 * count + i);
+            long e = (long) LONGS.get(in, source + 4 * count + i);
+            long f = (long) LONGS.get(in, source + 5 * count + i);
+            long g = (long) LONGS.get(in, source + 6 * count + i);
+            long h = (long) LONGS.get(in, source + 7 * count + i);
+            long lanes = 0x00ff00ff00ff00ffL;
+            int at = target + i * Long.BYTES;
+            putAlternate(
+                    out,
+                    at,
+                    lows(a, b, 8, lanes),
+                    lows(c, d, 8, lanes),
+                    lows(e, f, 8, lanes),
+                    lows(g, h, 8, lanes));
+            putAlternate(
+                    out,
+                    at + 8,
+                    highs(a, b, 8, lanes),
+                    highs(c, d, 8, lanes),
+                    highs(e, f, 8, lanes),
+                    highs(g, h, 8, lanes));
+        }
+        return whole;
+    }
+
+    /** Writes every other one of eight longs, given the four 16-bit quarters of each. */
+    private static void putAlternate(
+            byte[] out, int at, long first, long second, long third, long fourth) {
+        long low04 = lows(first, second, 16, 0x0000ffff0000ffffL);
+        long low26 = highs(first, second, 16, 0x0000ffff0000ffffL);
+        long high04 = lows(third, fourth, 16, 0x0000ffff0000ffffL);
+        long high26 = highs(third, fourth, 16, 0x0000ffff0000ffffL);
+        LONGS.set(out, at, lows(low04, high04, 32, 0xffffffffL));
+        LONGS.set(out, at + 16, lows(low26, high26, 32, 0xffffffffL));
+        LONGS.set(out, at + 32, highs(low04, high04, 32, 0xffffffffL));
+        LONGS.set(out, at + 48, highs(low26, high26, 32, 0xffffffffL));
     }
 
     /** Interleaves the even lanes of two words. */

@@ -3,8 +3,8 @@ package io.chunkwise.core.io;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
 
-/** All that a web server tells of a file. */
-record HttpStatus(Path path, long length) implements FileStatus {
+/** The status of a file that no Flink file system was asked about. */
+record PlainStatus(Path path, long length, long modified, boolean folder) implements FileStatus {
 
     @Override
     public long getLen() {
@@ -23,7 +23,7 @@ record HttpStatus(Path path, long length) implements FileStatus {
 
     @Override
     public long getModificationTime() {
-        return 0;
+        return modified;
     }
 
     @Override
@@ -33,7 +33,7 @@ record HttpStatus(Path path, long length) implements FileStatus {
 
     @Override
     public boolean isDir() {
-        return false;
+        return folder;
     }
 
     @Override

@@ -1,0 +1,104 @@
+package io.chunkwise.ndarray.format.netcdf;
+
+import io.chunkwise.core.io.ByteRange;
+import io.chunkwise.core.memory.Bytes;
+import io.chunkwise.ndarray.format.file.ContiguousChunks;
+import io.chunkwise.ndarray.format.file.Encoding;
+import io.chunkwise.ndarray.format.file.InputFile;
+import io.chunkwise.ndarray.model.Cells;
+import io.chunkwise.ndarray.model.ChunkGrid;
+import io.chunkwise.ndarray.model.Limits;
+import io.chunkwise.ndarray.model.StoredChunk;
+
+import java.io.IOException;
+
+/**
+ * A variable's share of small NetCDF-3 records. A chunk is a run of whole records, which all the
+ * variables in them read once between them.
+ */
+final class RecordChunks implements ChunkGrid {
+
+    /** In larger records, skipping the other variables is worth a request. */
+    static final int LARGEST_RECORD = 64 << 10;
+
+    private static final int RUN_BYTES = 1 << 20;
+
+    private final InputFile file;
+    private final long start;
+    private final int recordBytes;
+    private final int shareOffset;
+    private final int shareBytes;
+    private final long records;
+    private final Encoding.Fixed encoding;
+    private final int[] chunkShape;
+
+    /**
+     * @param start the offset of the first record
+     * @param shareOffset the variable's offset within a record
+     */
+    RecordChunks(
+            InputFile file,
+            long start,
+            int recordBytes,
+            int shareOffset,
+            long[] shape,
+            Encoding.Fixed encoding) {
+        this.file = file;
+        this.start = start;
+        this.recordBytes = recordBytes;
+        this.shareOffset = shareOffset;
+        this.records = shape[0];
+        this.encoding = encoding;
+        this.chunkShape = ContiguousChunks.spanning(shape);
+        chunkShape[0] = Math.min(chunkShape[0], RUN_BYTES / recordBytes);
+        this.shareBytes = Cells.packedStrides(chunkShape, encoding.storedWidth())[0];
+    }
+
+    @Override
+    public int[] chunkShape() {
+        return chunkShape.clone();
+    }
+
+    @Override
+    public long extraBytes(long chunks) {
+        return Limits.product(chunks + 1, (long) chunkShape[0] * recordBytes);
+    }
+
+    @Override
+    public StoredChunk locate(long[] position) throws IOException {
+        long first = position[0] * chunkShape[0];
+        int count = (int) Math.min(chunkShape[0], records - first);
+        long offset = start + first * recordBytes;
+        // The last record may lack its padding.
+        ByteRange run =
+                file.range(offset, Math.min((long) count * recordBytes, file.length() - offset));
+        return new StoredChunk.Interleaved(
+                new StoredChunk.Part(run, RecordChunks::keep), all -> extract(all, count));
+    }
+
+    private static Cells keep(Bytes stored) {
+        try (stored) {
+            Bytes copy = Bytes.allocate(stored.length());
+            stored.buffer().get(copy.array(), 0, stored.length());
+            return Cells.of(copy, new int[] {1});
+        }
+    }
+
+    private Cells extract(Cells all, int count) {
+        Bytes shares = Bytes.allocate(count * shareBytes);
+        for (int i = 0; i < count; i++) {
+            System.arraycopy(
+                    all.bytes(),
+                    all.offset() + i * recordBytes + shareOffset,
+                    shares.array(),
+                    i * shareBytes,
+                    shareBytes);
+        }
+        return encoding.decode(shares, chunkShape);
+    }
+
+    @Override
+    public Cells fill() {
+        throw new IllegalStateException("Every record is stored.");
+    }
+}

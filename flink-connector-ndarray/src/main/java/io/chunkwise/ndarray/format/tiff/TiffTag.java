@@ -1,0 +1,38 @@
+package io.chunkwise.ndarray.format.tiff;
+
+/** The fields of a TIFF directory that are read. */
+enum TiffTag {
+    IMAGE_WIDTH(256),
+    IMAGE_LENGTH(257),
+    BITS_PER_SAMPLE(258),
+    COMPRESSION(259),
+    PHOTOMETRIC_INTERPRETATION(262),
+    FILL_ORDER(266),
+    STRIP_OFFSETS(273),
+    SAMPLES_PER_PIXEL(277),
+    ROWS_PER_STRIP(278),
+    STRIP_BYTE_COUNTS(279),
+    PLANAR_CONFIGURATION(284),
+    PREDICTOR(317),
+    TILE_WIDTH(322),
+    TILE_LENGTH(323),
+    TILE_OFFSETS(324),
+    TILE_BYTE_COUNTS(325),
+    SAMPLE_FORMAT(339),
+    JPEG_TABLES(347),
+    YCBCR_SUBSAMPLING(530),
+    MODEL_PIXEL_SCALE(33550),
+    MODEL_TIEPOINT(33922),
+    MODEL_TRANSFORMATION(34264),
+    GEO_KEY_DIRECTORY(34735),
+    GEO_DOUBLE_PARAMS(34736),
+    GEO_ASCII_PARAMS(34737),
+    GDAL_METADATA(42112),
+    GDAL_NODATA(42113);
+
+    final int code;
+
+    TiffTag(int code) {
+        this.code = code;
+    }
+}
