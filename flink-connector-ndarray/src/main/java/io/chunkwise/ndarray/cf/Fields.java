@@ -22,6 +22,8 @@ import java.util.stream.Stream;
 @Internal
 public final class Fields {
 
+    private static final Pattern BLANKS = Pattern.compile("\\s+");
+
     private Fields() {}
 
     /** A field for each variable, in the dataset's order. */
@@ -75,8 +77,10 @@ public final class Fields {
     }
 
     private static List<String> coordinatesNamedBy(Attributes attributes) {
-        return attributes.list("coordinates").stream()
-                .flatMap(names -> Stream.of(names.toString().strip().split("\\s+")))
-                .toList();
+        List<String> coordinates = new ArrayList<>();
+        for (Object names : attributes.list("coordinates")) {
+            coordinates.addAll(List.of(BLANKS.split(names.toString().strip())));
+        }
+        return coordinates;
     }
 }

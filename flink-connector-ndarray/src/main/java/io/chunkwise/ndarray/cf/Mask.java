@@ -39,27 +39,33 @@ final class Mask {
         }
         boolean floating = type.kind() == ElementType.Kind.FLOAT;
         boolean integral = !floating && (type.isNumber() || type.kind() == ElementType.Kind.BOOL);
-        floats =
-                numbers.stream()
-                        .filter(number -> floating)
-                        .mapToDouble(number -> type.round(number.doubleValue()))
-                        .filter(number -> !Double.isNaN(number))
-                        .distinct()
-                        .toArray();
-        integers =
-                numbers.stream()
-                        .filter(number -> integral)
-                        .flatMapToLong(
-                                number -> asStored(number, type, !type.equals(variable.type())))
-                        .distinct()
-                        .toArray();
+        // No streams: this runs for every variable of every file in a collection.
+        Set<Double> floatSet = new LinkedHashSet<>();
+        Set<Long> integerSet = new LinkedHashSet<>();
+        for (Number number : numbers) {
+            if (floating && !Double.isNaN(number.doubleValue())) {
+                floatSet.add(type.round(number.doubleValue()));
+            } else if (integral) {
+                asStored(number, type, !type.equals(variable.type())).ifPresent(integerSet::add);
+            }
+        }
+        floats = new double[floatSet.size()];
+        integers = new long[integerSet.size()];
+        int next = 0;
+        for (double value : floatSet) {
+            floats[next++] = value;
+        }
+        next = 0;
+        for (long value : integerSet) {
+            integers[next++] = value;
+        }
     }
 
     /** The number as the type's reader returns it; nothing if no cell can equal it. */
-    private static LongStream asStored(Number number, ElementType type, boolean eitherSign) {
+    private static OptionalLong asStored(Number number, ElementType type, boolean eitherSign) {
         double approximate = number.doubleValue();
         if (!Double.isFinite(approximate) || approximate != Math.rint(approximate)) {
-            return LongStream.empty();
+            return OptionalLong.empty();
         }
         BigInteger exact =
                 number instanceof Double || number instanceof Float
@@ -71,11 +77,11 @@ final class Mask {
         if (eitherSign
                 ? !fitsSigned && !fitsUnsigned
                 : type.kind() == ElementType.Kind.INT ? !fitsSigned : !fitsUnsigned) {
-            return LongStream.empty();
+            return OptionalLong.empty();
         }
         byte[] cell = new byte[type.width()];
         type.putLong(cell, 0, exact.longValue());
-        return LongStream.of(type.longAt(cell, 0));
+        return OptionalLong.of(type.longAt(cell, 0));
     }
 
     double[] floats() {

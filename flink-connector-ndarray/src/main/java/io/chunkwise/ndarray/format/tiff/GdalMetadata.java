@@ -88,7 +88,7 @@ final class GdalMetadata {
                         attribute(reader, "sample"),
                         attribute(reader, "name"),
                         attribute(reader, "role"),
-                        reader.getElementText());
+                        unescaped(reader.getElementText()));
             }
         }
     }
@@ -133,6 +133,11 @@ final class GdalMetadata {
         } catch (NumberFormatException e) {
             throw file.damaged("its nodata, scale or offset '" + text + "' is no number");
         }
+    }
+
+    /** GDAL escapes a value once more than XML asks. */
+    private static String unescaped(String text) {
+        return text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", "\"").replace("&amp;", "&");
     }
 
     private static String attribute(XMLStreamReader reader, String name) {
