@@ -1,5 +1,8 @@
 package io.chunkwise.cli;
 
+import io.chunkwise.ndarray.collection.Location;
+import io.chunkwise.ndarray.schema.TableInference;
+
 import io.chunkwise.core.io.Storage;
 import io.chunkwise.ndarray.format.Datasets;
 import io.chunkwise.ndarray.model.Dataset;
@@ -22,25 +25,25 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** A dataset of the ndarray connector. */
+/** A dataset of the ndarray connector, or a collection of them. */
 final class ArrayPathTable implements PathTable {
 
-    private final Dataset dataset;
-    private final Map<String, String> options;
+private final Path path;
+private final Map<String, String> options;
+private final TableInference inference;
 
-    ArrayPathTable(Path path, Map<String, String> options) throws IOException {
-        this.dataset =
-                Datasets.open(
-                        new Storage(),
-                        path,
-                        Configuration.fromMap(options).get(NdArrayOptions.GROUP));
-        this.options = options;
+ArrayPathTable(Path path, Map<String, String> options) throws IOException {
+ Configuration parsed = Configuration.fromMap(options);
+ this.path = path; this.options = options;
+ this.inference = new TableInference(new Storage(), new Location(path, parsed.get(NdArrayOptions.PATH_PATTERN)), parsed.get(NdArrayOptions.GROUP));
     }
 
     @Override
     public String summary() {
-        StringBuilder text =
-                new StringBuilder(dataset.path() + " (" + dataset.format() + ")\n\nDimensions\n");
+        Dataset dataset = inference.first();
+StringBuilder text = new StringBuilder();
+if (inference.isCollection()) { text.append(path).append(": a collection of ").append(inference.entryCount()).append(" files or stores. One dataset of it:\n\n"); }
+text.append((dataset.path() + " " + dataset.name()).strip()).append(" (").append(dataset.format()).append(")\n\nDimensions\n");
         dataset.dimensions().forEach(dimension -> text.append("  ").append(dimension).append('\n'));
         text.append("\nVariables\n");
         int width =
@@ -64,7 +67,11 @@ final class ArrayPathTable implements PathTable {
                             variable.attributes().text("units"));
             text.append(line.stripTrailing()).append('\n');
         }
-        if (!dataset.groups().isEmpty()) {
+        if (inference.grids().size() > 1) {
+ text.append("\nOther tables, for -o dimensions=NAMES\n");
+ inference.grids().stream().skip(1).filter(grid -> !grid.isEmpty()).forEach(grid -> text.append("  ").append(String.join(",", grid)).append('\n'));
+}
+if (!dataset.groups().isEmpty()) {
             text.append("\nGroups, for -o group=NAME\n  ")
                     .append(String.join(", ", dataset.groups()))
                     .append('\n');
@@ -73,21 +80,12 @@ final class ArrayPathTable implements PathTable {
     }
 
     @Override
-    public TableDefinition definition(String query) {
-        SchemaInference inference = new SchemaInference(dataset);
-        RowType inferred =
-                inference.columns(NdArrayOptions.dimensions(Configuration.fromMap(options)));
-        Stream<RowType.RowField> named =
-                inference.timeParts(inferred).getFields().stream()
-                        .filter(
-                                part ->
-                                        query.contains(
-                                                EncodingUtils.escapeIdentifier(part.getName())));
-        RowType columns = new RowType(Stream.concat(inferred.getFields().stream(), named).toList());
-        return new TableDefinition(
+    public TableDefinition definition(String query) throws IOException {
+RowType columns = inference.columns(NdArrayOptions.dimensions(Configuration.fromMap(options)), part -> query.contains(EncodingUtils.escapeIdentifier(part)));
+return new TableDefinition(
                 columns,
                 List.of(),
-                TableDefinition.options(NdArrayTableFactory.IDENTIFIER, dataset.path(), options));
+                TableDefinition.options(NdArrayTableFactory.IDENTIFIER, path, options));
     }
 
     private static String signature(Variable variable) {

@@ -10,6 +10,8 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.FileTime;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -119,8 +121,8 @@ public final class TestStore {
         public void declare() throws IOException {
             Files.createDirectories(folder);
             metadata.putIfAbsent("chunks", chunks);
-            JSON.writeValue(folder.resolve(".zarray").toFile(), metadata);
-            JSON.writeValue(folder.resolve(".zattrs").toFile(), attributes);
+            replace(".zattrs", JSON.writeValueAsBytes(attributes));
+            replace(".zarray", JSON.writeValueAsBytes(metadata));
         }
 
         public void write(ToDoubleFunction<long[]> value) throws IOException {
@@ -137,10 +139,20 @@ public final class TestStore {
                         LongStream.of(position)
                                 .mapToObj(Long::toString)
                                 .collect(Collectors.joining("."));
-                Files.write(
-                        folder.resolve(key.isEmpty() ? "0" : key),
-                        Zstd.compress(chunk(position, value), 1));
+                replace(key.isEmpty() ? "0" : key, Zstd.compress(chunk(position, value), 1));
             }
+        }
+
+        /** At once, as zarr-python does, and with a time of its own however fast the test is. */
+        private void replace(String name, byte[] content) throws IOException {
+            Path file = folder.resolve(name);
+            Path partial = Files.write(folder.resolve(name + ".partial"), content);
+            if (Files.exists(file)) {
+                Files.setLastModifiedTime(
+                        partial,
+                        FileTime.fromMillis(Files.getLastModifiedTime(file).toMillis() + 1));
+            }
+            Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
         }
 
         private byte[] chunk(long[] position, ToDoubleFunction<long[]> value) {
@@ -157,6 +169,7 @@ public final class TestStore {
                 switch (dtype) {
                     case "<f4" -> bytes.putFloat((float) cell);
                     case "<f8" -> bytes.putDouble(cell);
+                    case "<i2" -> bytes.putShort((short) cell);
                     case "<i4" -> bytes.putInt((int) cell);
                     default -> bytes.putLong((long) cell);
                 }

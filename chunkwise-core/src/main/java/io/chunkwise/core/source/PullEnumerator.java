@@ -1,6 +1,7 @@
 package io.chunkwise.core.source;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
@@ -10,9 +11,11 @@ import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -27,6 +30,7 @@ public final class PullEnumerator<S extends SourceSplit, P>
     private final SplitSupply<S, P> supply;
     private final Deque<S> returned;
     private final Set<Integer> waitingReaders = new LinkedHashSet<>();
+    private final Map<Integer, SourceEvent> lastBulletins = new HashMap<>();
 
     public PullEnumerator(
             SplitEnumeratorContext<S> context, SplitSupply<S, P> supply, List<S> returned) {
@@ -37,12 +41,22 @@ public final class PullEnumerator<S extends SourceSplit, P>
 
     @Override
     public void start() {
-        supply.start(context, this::answerRequests);
+        supply.start(
+                context,
+                () -> {
+                    // A bounded source's reader may have finished, and an event for it would count
+                    // as lost.
+                    if (supply.isContinuous()) {
+                        context.registeredReaders().keySet().forEach(this::inform);
+                    }
+                    answerRequests();
+                });
     }
 
     @Override
     public void addReader(int subtask) {
         // A reader gets work only by asking.
+        lastBulletins.remove(subtask);
     }
 
     @Override
@@ -52,6 +66,12 @@ public final class PullEnumerator<S extends SourceSplit, P>
         if (supply.isContinuous() && waitingReaders.contains(subtask)) {
             context.sendEventToSourceReader(subtask, new NoSplitYet());
         }
+    }
+
+    @Override
+    public void handleSourceEvent(int subtask, SourceEvent event) {
+        supply.handle(event);
+        answerRequests();
     }
 
     @Override
@@ -75,15 +95,23 @@ public final class PullEnumerator<S extends SourceSplit, P>
         waitingReaders.retainAll(context.registeredReaders().keySet());
         for (Iterator<Integer> readers = waitingReaders.iterator(); readers.hasNext(); ) {
             int reader = readers.next();
+            inform(reader);
             S split = returned.isEmpty() ? supply.next() : returned.remove();
             if (split != null) {
                 context.assignSplit(split, reader);
             } else if (supply.isExhausted()) {
                 context.signalNoMoreSplits(reader);
             } else {
-                return;
+                continue;
             }
             readers.remove();
+        }
+    }
+
+    private void inform(int reader) {
+        SourceEvent bulletin = supply.bulletin(returned);
+        if (bulletin != null && !bulletin.equals(lastBulletins.put(reader, bulletin))) {
+            context.sendEventToSourceReader(reader, bulletin);
         }
     }
 }

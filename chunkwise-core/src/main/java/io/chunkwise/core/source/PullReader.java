@@ -100,15 +100,18 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
             // A split sent to a finished task would count as a lost event and fail the job.
             return requested ? InputStatus.NOTHING_AVAILABLE : InputStatus.END_OF_INPUT;
         }
-        return nextBatch();
+        return nextBatch(output);
     }
 
-    private InputStatus nextBatch() throws IOException {
+    private InputStatus nextBatch(ReaderOutput<T> output) throws IOException {
         recordPosition();
         batch = null;
         RecordBatch<T, S> next = prefetch.poll();
-        if (next instanceof EndOfSplit) {
+        if (next instanceof EndOfSplit<T, S> end) {
             splits.remove();
+            // Flink keeps an output and metrics for each split until it is told to let go.
+            output.createOutputForSplit(end.splitId);
+            output.releaseOutputForSplit(end.splitId);
         } else {
             batch = next;
         }
@@ -148,11 +151,18 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
     public void handleSourceEvents(SourceEvent event) {
         if (event instanceof NoSplitYet) {
             wake();
+        } else {
+            prefetch.changed().complete(null);
         }
     }
 
     @Override
     public List<S> snapshotState(long checkpointId) {
+        return unfinishedSplits();
+    }
+
+    /** The splits that hold just the records that are still to be emitted. */
+    public List<S> unfinishedSplits() {
         recordPosition();
         return List.copyOf(splits);
     }
@@ -207,12 +217,18 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
             }
             Piece<RecordBatch<T, S>> piece = pieces.next();
             ended = piece == null;
-            return ended ? new EndOfSplit<>() : piece;
+            return ended ? new EndOfSplit<>(split.splitId()) : piece;
         }
     }
 
     private static final class EndOfSplit<T, S>
             implements Piece<RecordBatch<T, S>>, RecordBatch<T, S> {
+        private final String splitId;
+
+        EndOfSplit(String splitId) {
+            this.splitId = splitId;
+        }
+
         @Override
         public long peakBytes() {
             return 0;

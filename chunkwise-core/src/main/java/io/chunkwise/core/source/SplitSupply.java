@@ -1,12 +1,14 @@
 package io.chunkwise.core.source;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceSplit;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.util.Collection;
 
 /**
  * Decides which split comes next; {@link PullEnumerator} talks to Flink. All methods run on the
@@ -35,6 +37,19 @@ public interface SplitSupply<S extends SourceSplit, P> extends AutoCloseable {
     default boolean isContinuous() {
         return false;
     }
+
+    /**
+     * What readers should know of the work that none of them has, if anything. A reader gets it
+     * before each answer, and a continuous supply's readers whenever discovery has changed it.
+     *
+     * @param returned splits that failed readers gave back
+     */
+    default @Nullable SourceEvent bulletin(Collection<S> returned) {
+        return null;
+    }
+
+    /** Takes an event from a reader. */
+    default void handle(SourceEvent event) {}
 
     /** An immutable record of what is left. */
     P progress();

@@ -5,6 +5,7 @@ import org.apache.flink.table.expressions.CallExpression;
 import org.apache.flink.table.expressions.FieldReferenceExpression;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.expressions.ValueLiteralExpression;
+import org.apache.flink.table.functions.BuiltInFunctionDefinitions;
 import org.apache.flink.table.functions.FunctionDefinition;
 import org.apache.flink.table.types.logical.LogicalType;
 
@@ -15,9 +16,9 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
+import static java.util.Objects.requireNonNull;
 import static org.apache.flink.table.functions.BuiltInFunctionDefinitions.AND;
 import static org.apache.flink.table.functions.BuiltInFunctionDefinitions.CAST;
 import static org.apache.flink.table.functions.BuiltInFunctionDefinitions.EQUALS;
@@ -45,14 +46,15 @@ public final class FilterTranslator {
                     GREATER_THAN, Set.of(Order.ABOVE),
                     GREATER_THAN_OR_EQUAL, Set.of(Order.ABOVE, Order.EQUAL));
 
-    private final Predicate<String> prunes;
+    private final Map<String, String> pruning;
     private final ZoneId sessionZone;
 
     /**
-     * @param prunes whether a condition on the named column can rule out chunks
+     * @param pruning the scan's names for the columns on which a condition can rule out chunks, by
+     *     the table's names for them
      */
-    public FilterTranslator(Predicate<String> prunes, ZoneId sessionZone) {
-        this.prunes = prunes;
+    public FilterTranslator(Map<String, String> pruning, ZoneId sessionZone) {
+        this.pruning = pruning;
         this.sessionZone = sessionZone;
     }
 
@@ -78,12 +80,15 @@ public final class FilterTranslator {
         }
         if (function.equals(IS_NULL) || function.equals(IS_NOT_NULL)) {
             return operands.get(0) instanceof FieldReferenceExpression column
-                            && prunes.test(column.getName())
+                            && pruning.containsKey(column.getName())
                     ? new Condition.Comparison(
-                            column.getName(),
+                            pruning.get(column.getName()),
                             new Literal.Anything(),
                             function.equals(IS_NULL) == wanted ? Set.of(Order.NULL) : NOT_NULL)
                     : Condition.ALWAYS;
+        }
+        if (function.equals(BuiltInFunctionDefinitions.LIKE)) {
+            return like(operands, wanted);
         }
         Set<Order> whenTrue = COMPARISONS.get(function);
         if (whenTrue == null) {
@@ -100,6 +105,24 @@ public final class FilterTranslator {
         return operands.get(flipped ? 0 : 1) instanceof ValueLiteralExpression literal
                 ? comparison(operands.get(flipped ? 1 : 0), literal, accepted)
                 : Condition.ALWAYS;
+    }
+
+    /** Patterns with an escape are left to Flink, whose releases differ on them. */
+    private Condition like(List<ResolvedExpression> operands, boolean wanted) {
+        String column =
+                operands.get(0) instanceof FieldReferenceExpression field
+                        ? pruning.get(field.getName())
+                        : null;
+        String pattern =
+                operands.get(1) instanceof ValueLiteralExpression literal
+                        ? literal.getValueAs(String.class).orElse(null)
+                        : null;
+        return column == null || pattern == null || operands.size() > 2 || pattern.contains("\\")
+                ? Condition.ALWAYS
+                : new Condition.Comparison(
+                        column,
+                        Literal.Like.of(pattern),
+                        Set.of(wanted ? Order.EQUAL : Order.ABOVE));
     }
 
     /** Flattens as it goes, because an IN list arrives as a deep chain of ORs. */
@@ -129,14 +152,15 @@ public final class FilterTranslator {
             types.addFirst(inner.getOutputDataType().getLogicalType());
         }
         if (!(inner instanceof FieldReferenceExpression column)
-                || !prunes.test(column.getName())
+                || !pruning.containsKey(column.getName())
                 || value.isNull()) {
             return Condition.ALWAYS;
         }
         Literal literal = new LiteralTranslator(List.copyOf(types), value, sessionZone).translate();
         return literal == null
                 ? Condition.ALWAYS
-                : new Condition.Comparison(column.getName(), literal, accepted);
+                : new Condition.Comparison(
+                        requireNonNull(pruning.get(column.getName())), literal, accepted);
     }
 
     private static Order opposite(Order order) {

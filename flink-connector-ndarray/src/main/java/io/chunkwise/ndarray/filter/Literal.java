@@ -5,6 +5,7 @@ import io.chunkwise.ndarray.cf.Values;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.functions.SqlLikeUtils;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
@@ -16,6 +17,7 @@ import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.temporal.ChronoField;
 import java.util.Arrays;
+import java.util.regex.Pattern;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -113,6 +115,23 @@ public sealed interface Literal extends Serializable {
             return agree && !text.stripTrailing().equals(value.stripTrailing())
                     ? order
                     : Order.UNSURE;
+        }
+    }
+
+    /** A LIKE pattern. Strings that match it equal it, and all others are above it. */
+    record Like(Pattern regex) implements Literal {
+        static Like of(String pattern) {
+            return new Like(Pattern.compile(SqlLikeUtils.sqlToRegexLike(pattern, null)));
+        }
+
+        @Override
+        public Order orderOf(Values values, int index, LogicalType type) {
+            String text = values.objects[index].toString();
+            // Flink matches some patterns by bytes and others by a regular expression.
+            if (text.chars().anyMatch(c -> c < ' ' || Character.isSurrogate((char) c))) {
+                return Order.UNSURE;
+            }
+            return regex.matcher(text).matches() ? Order.EQUAL : Order.ABOVE;
         }
     }
 

@@ -2,6 +2,7 @@ package io.chunkwise.ndarray.row;
 
 import io.chunkwise.ndarray.cf.TimePart;
 import io.chunkwise.ndarray.cf.UnfitValueException;
+import io.chunkwise.ndarray.cf.ValueKind;
 import io.chunkwise.ndarray.cf.Values;
 import io.chunkwise.ndarray.grid.Region;
 import io.chunkwise.ndarray.model.Cells;
@@ -26,6 +27,9 @@ public final class ColumnReader {
     /** The most cells in a run. */
     public static final int RUN = 1024;
 
+    /** The attribute by which a variable says that an array of only missing elements is NULL. */
+    public static final String NULL_ARRAYS = "chunkwise_null_arrays";
+
     final Values values = new Values(RUN);
 
     /** And-ed with a row's index in the run: 0 makes every row see the first value. */
@@ -34,6 +38,7 @@ public final class ColumnReader {
     private final Column column;
     private final Path dataset;
     private final Conversion conversion;
+    private final boolean nullArrays;
     private final int[] gridAxes;
 
     /** How far the position moves with each of the grid's dimensions. */
@@ -50,6 +55,11 @@ public final class ColumnReader {
         this.column = column;
         this.dataset = dataset;
         this.conversion = new Conversion(column);
+        this.nullArrays =
+                column.type().isNullable()
+                        && column.origin() instanceof Origin.Stored stored
+                        && Boolean.TRUE.equals(
+                                stored.field().variable().attributes().get(NULL_ARRAYS));
         this.gridAxes = column.dimensions().stream().mapToInt(grid::indexOf).toArray();
         this.strides = new long[grid.size()];
         if (column.origin() instanceof Origin.Index) {
@@ -122,6 +132,9 @@ public final class ColumnReader {
         } else if (column.origin() instanceof Origin.Constant constant) {
             into.nulls[0] = constant.text() == null;
             into.objects[0] = constant.text();
+            if (constant.kind() == ValueKind.INTEGER) {
+                into.longs[0] = parseLong(requireNonNull(constant.text()));
+            }
         } else {
             for (int i = 0; i < count; i++) {
                 into.longs[i] = position + i * stride;
@@ -139,6 +152,24 @@ public final class ColumnReader {
         for (int i = 0; i < count; i++) {
             decode(position + i * stride, elementStride, length, elements);
             values.objects[i] = ArrayValues.of(elements, column.valueType());
+            values.nulls[i] = nullArrays && allMissing(elements);
         }
+    }
+
+    private static long parseLong(String text) {
+        try {
+            return Long.parseLong(text);
+        } catch (NumberFormatException e) {
+            throw new UnfitValueException("'" + text + "' is not an integer");
+        }
+    }
+
+    private static boolean allMissing(Values elements) {
+        for (boolean missing : elements.nulls) {
+            if (!missing) {
+                return false;
+            }
+        }
+        return true;
     }
 }

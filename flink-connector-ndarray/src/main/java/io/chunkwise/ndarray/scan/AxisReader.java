@@ -48,16 +48,23 @@ final class AxisReader {
         return reader.values();
     }
 
-    /** Visits every value of a stored column, in order. */
-    void forEach(Visitor visitor) throws IOException {
+    /**
+     * Visits the values of a stored or constant column in order, from the first of the indexes to
+     * the last. A column with no dimension has the index 0.
+     */
+    void forEach(IndexRanges indexes, Visitor visitor) throws IOException {
         Box whole = Box.whole(column.dimensions());
-        long length = whole.size();
-        for (long from = 0; from < length; from += CELLS_PER_READ) {
-            IndexRanges part = IndexRanges.of(from, Math.min(length, from + CELLS_PER_READ));
+        long end = indexes.isEmpty() ? 0 : indexes.end();
+        for (long from = end == 0 ? 0 : indexes.first(); from < end; from += CELLS_PER_READ) {
+            IndexRanges part = IndexRanges.of(from, Math.min(end, from + CELLS_PER_READ));
             Region region =
-                    requireNonNull(regions)
-                            .read(requireNonNull(placement).project(whole.map(axis -> part)));
-            reader.view(region);
+                    regions == null
+                            ? null
+                            : regions.read(
+                                    requireNonNull(placement).project(whole.map(axis -> part)));
+            if (region != null) {
+                reader.view(region);
+            }
             for (long start = from; start < part.end(); start += ColumnReader.RUN) {
                 int run = (int) Math.min(ColumnReader.RUN, part.end() - start);
                 int distinct = reader.read(new long[] {start}, whole.rank() - 1, run);
@@ -65,7 +72,9 @@ final class AxisReader {
                     visitor.visit(start + i, reader.values(), Math.min(i, distinct - 1));
                 }
             }
-            region.cells().close();
+            if (region != null) {
+                region.cells().close();
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 package io.chunkwise.ndarray.scan;
 
 import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.grid.IndexRanges;
 import io.chunkwise.ndarray.model.Dimension;
 import io.chunkwise.ndarray.schema.Column;
 import io.chunkwise.ndarray.schema.Grid;
@@ -56,6 +57,7 @@ public final class PrimaryKeys {
         Set<Object> seen = new HashSet<>();
         new AxisReader(storage, grid, column)
                 .forEach(
+                        IndexRanges.of(0, column.dimensions().get(0).length()),
                         (index, values, at) -> {
                             if (type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC)) {
                                 // Adding 0 makes -0.0 equal to 0.0, as it is in SQL.

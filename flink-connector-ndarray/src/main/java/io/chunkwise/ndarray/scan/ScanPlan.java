@@ -9,7 +9,6 @@ import io.chunkwise.ndarray.grid.Selection;
 import io.chunkwise.ndarray.model.Dimension;
 import io.chunkwise.ndarray.schema.Column;
 import io.chunkwise.ndarray.schema.Grid;
-import io.chunkwise.ndarray.schema.MetadataColumns;
 import io.chunkwise.ndarray.schema.Origin;
 
 import org.apache.flink.annotation.Internal;
@@ -17,11 +16,11 @@ import org.apache.flink.annotation.Internal;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 import static java.util.Objects.requireNonNull;
 
@@ -41,11 +40,27 @@ public final class ScanPlan {
     private final Tiling tiling;
     private final int[] blockShape;
     private final Box blocks;
-    private final long limit;
+    private final ScanSpec spec;
 
     /** Plans all of the dataset as it is now. */
     public static ScanPlan of(Storage storage, Grid grid, ScanSpec spec) throws IOException {
-        return new ScanPlan(storage, grid, spec, null);
+        return of(storage, grid, spec, Box.whole(grid.dimensions()));
+    }
+
+    /** Plans the cells of a box that has no gaps. */
+    public static ScanPlan of(Storage storage, Grid grid, ScanSpec spec, Box extent)
+            throws IOException {
+        Grid full = grid.withMetadata(spec.metadata());
+        int[] shape = BlockShapes.choose(grid.dimensions(), placements(full, produced(full, spec)));
+        List<Tiling.Axis> axes = new ArrayList<>();
+        for (IndexRanges indexes : extent.axes()) {
+            axes.add(
+                    new Tiling.Axis(
+                            indexes.isEmpty() ? 0 : indexes.first(),
+                            indexes.isEmpty() ? 0 : indexes.end(),
+                            shape[axes.size()]));
+        }
+        return of(storage, full, spec, axes);
     }
 
     /** Plans the same blocks as the plan that the tiling came from, or fails. */
@@ -58,7 +73,8 @@ public final class ScanPlan {
                                         axis ->
                                                 tiling.axes().get(axis).end()
                                                         <= grid.dimensions().get(axis).length());
-        ScanPlan plan = fits ? new ScanPlan(storage, grid, spec, tiling) : null;
+        ScanPlan plan =
+                fits ? of(storage, grid.withMetadata(spec.metadata()), spec, tiling.axes()) : null;
         if (plan == null || !plan.tiling.equals(tiling)) {
             throw new IOException(
                     grid.dataset().path()
@@ -67,42 +83,23 @@ public final class ScanPlan {
         return plan;
     }
 
-    private ScanPlan(Storage storage, Grid grid, ScanSpec spec, @Nullable Tiling earlier)
+    private static ScanPlan of(Storage storage, Grid grid, ScanSpec spec, List<Tiling.Axis> axes)
             throws IOException {
+        return new ScanPlan(
+                grid,
+                spec,
+                axes,
+                new Selector(storage, grid, extent(axes)).select(spec.condition()));
+    }
+
+    private ScanPlan(Grid grid, ScanSpec spec, List<Tiling.Axis> axes, Selection selection) {
         this.grid = grid;
-        this.limit = spec.limit();
-        this.produced =
-                Stream.concat(
-                                spec.projection().stream().map(grid::column),
-                                spec.metadata().stream()
-                                        .map(key -> MetadataColumns.bind(key, grid.dataset())))
-                        .toList();
-        this.placements =
-                produced.stream()
-                        .flatMap(column -> column.placement(grid.dimensions()).stream())
-                        .distinct()
-                        .toList();
-        this.blockShape =
-                earlier == null
-                        ? BlockShapes.choose(grid.dimensions(), placements)
-                        : earlier.blockShape();
-        List<Tiling.Axis> axes =
-                earlier != null
-                        ? earlier.axes()
-                        : IntStream.range(0, blockShape.length)
-                                .mapToObj(
-                                        axis ->
-                                                new Tiling.Axis(
-                                                        0,
-                                                        grid.dimensions().get(axis).length(),
-                                                        blockShape[axis]))
-                                .toList();
-        this.extent =
-                new Box(
-                        axes.stream()
-                                .map(axis -> IndexRanges.of(axis.start(), axis.end()))
-                                .toList());
-        this.selection = new Selector(storage, grid).select(spec.condition());
+        this.spec = spec;
+        this.produced = produced(grid, spec);
+        this.placements = placements(grid, produced);
+        this.blockShape = axes.stream().mapToInt(Tiling.Axis::blockLength).toArray();
+        this.extent = extent(axes);
+        this.selection = selection;
         this.selected = selection.narrow(extent);
         this.blocks =
                 selected == null
@@ -112,6 +109,29 @@ public final class ScanPlan {
         this.tiling =
                 new Tiling(
                         axes, Objects.hash(names, selected == null ? List.of() : selected.axes()));
+    }
+
+    private static List<Column> produced(Grid grid, ScanSpec spec) {
+        return spec.readColumns().stream().map(grid::column).toList();
+    }
+
+    private static List<Placement> placements(Grid grid, List<Column> columns) {
+        return columns.stream()
+                .flatMap(column -> column.placement(grid.dimensions()).stream())
+                .distinct()
+                .toList();
+    }
+
+    private static Box extent(List<Tiling.Axis> axes) {
+        return new Box(
+                axes.stream().map(axis -> IndexRanges.of(axis.start(), axis.end())).toList());
+    }
+
+    /** The part of this plan between two indexes of one dimension. */
+    ScanPlan between(int axis, long start, long end) {
+        List<Tiling.Axis> axes = new ArrayList<>(tiling.axes());
+        axes.set(axis, new Tiling.Axis(start, end, blockShape[axis]));
+        return new ScanPlan(grid, spec, axes, selection);
     }
 
     /** Fails if a column that rows hold cannot be decoded. Others do not matter. */
@@ -156,16 +176,16 @@ public final class ScanPlan {
 
     /** An upper bound on the rows, which is exact without a filter. */
     public long rowCount() {
-        return Math.min(limit, selected == null ? 0 : selected.size());
+        return Math.min(spec.limit(), selected == null ? 0 : selected.size());
     }
 
     /** How many blocks there are to read; with a limit, only those that it needs. */
     public long blockCount() {
-        if (selected == null || limit >= selected.size()) {
+        if (selected == null || spec.limit() >= selected.size()) {
             return blocks.size();
         }
         long count = 0;
-        for (long rows = 0; rows < limit && count < blocks.size(); count++) {
+        for (long rows = 0; rows < spec.limit() && count < blocks.size(); count++) {
             rows += cells(count).map(Box::size).orElse(0L);
         }
         return count;

@@ -2,27 +2,27 @@ package io.chunkwise.ndarray.scan;
 
 import io.chunkwise.core.io.Storage;
 import io.chunkwise.core.source.PullReader;
+import io.chunkwise.ndarray.collection.Entry;
 import io.chunkwise.ndarray.filter.Condition;
-import io.chunkwise.ndarray.format.Datasets;
-import io.chunkwise.ndarray.schema.Grid;
+import io.chunkwise.ndarray.grid.Box;
+import io.chunkwise.ndarray.schema.MetadataColumns;
+import io.chunkwise.ndarray.schema.TableBinding;
 
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
 /**
  * What a query wants, whatever dataset it is asked of.
  *
- * @param group the group inside a store; empty for the root
- * @param declared all of the table's physical columns, which fix the grid
- * @param dimensions the grid's dimensions, or empty for those that the columns have
+ * @param table how columns bind to a dataset
  * @param projection the declared columns that rows hold
  * @param metadata the keys of the metadata columns that follow them
  * @param condition rows that fail it may be left out
@@ -30,9 +30,7 @@ import java.util.stream.Stream;
  */
 @Internal
 public record ScanSpec(
-        String group,
-        RowType declared,
-        List<String> dimensions,
+        TableBinding table,
         List<String> projection,
         List<String> metadata,
         Condition condition,
@@ -40,12 +38,10 @@ public record ScanSpec(
         implements Serializable {
 
     /** Every row and column. */
-    public static ScanSpec of(String group, RowType declared, List<String> dimensions) {
+    public static ScanSpec of(TableBinding table) {
         return new ScanSpec(
-                group,
-                declared,
-                List.copyOf(dimensions),
-                List.copyOf(declared.getFieldNames()),
+                table,
+                List.copyOf(table.declared().getFieldNames()),
                 List.of(),
                 Condition.ALWAYS,
                 PullReader.NO_LIMIT);
@@ -53,37 +49,47 @@ public record ScanSpec(
 
     public ScanSpec withColumns(List<String> newProjection, List<String> newMetadata) {
         return new ScanSpec(
-                group,
-                declared,
-                dimensions,
-                List.copyOf(newProjection),
-                List.copyOf(newMetadata),
-                condition,
-                limit);
+                table, List.copyOf(newProjection), List.copyOf(newMetadata), condition, limit);
     }
 
     public ScanSpec withCondition(Condition newCondition) {
-        return new ScanSpec(group, declared, dimensions, projection, metadata, newCondition, limit);
+        return new ScanSpec(table, projection, metadata, newCondition, limit);
     }
 
     public ScanSpec withLimit(long newLimit) {
-        return new ScanSpec(group, declared, dimensions, projection, metadata, condition, newLimit);
+        return new ScanSpec(table, projection, metadata, condition, newLimit);
+    }
+
+    /** The names of the projected columns, and then of the metadata columns. */
+    public List<String> readColumns() {
+        return Stream.concat(
+                        projection.stream(), metadata.stream().map(MetadataColumns::columnName))
+                .toList();
     }
 
     public RowType producedType() {
+        RowType declared = table.declared();
         Stream<LogicalType> physical =
                 projection.stream().map(name -> declared.getTypeAt(declared.getFieldIndex(name)));
         Stream<LogicalType> virtual =
                 metadata.stream().map(key -> DataTypes.STRING().getLogicalType());
-        String[] names =
-                Stream.concat(projection.stream(), metadata.stream().map(key -> "$metadata$" + key))
-                        .toArray(String[]::new);
+        String[] names = readColumns().toArray(String[]::new);
         return RowType.of(
                 false, Stream.concat(physical, virtual).toArray(LogicalType[]::new), names);
     }
 
-    /** Opens a dataset and binds the declared columns to it. */
-    public Grid bind(Storage storage, Path path) throws IOException {
-        return Grid.bind(Datasets.open(storage, path, group), declared, dimensions);
+    /** The entries that the condition does not rule out by their paths alone. */
+    public List<Entry> prune(Storage storage, List<Entry> entries) throws IOException {
+        List<Entry> kept = new ArrayList<>();
+        Box oneCell = new Box(List.of());
+        for (Entry entry : entries) {
+            if (new Selector(storage, table.bindPath(entry), oneCell)
+                            .select(condition)
+                            .narrow(oneCell)
+                    != null) {
+                kept.add(entry);
+            }
+        }
+        return kept;
     }
 }

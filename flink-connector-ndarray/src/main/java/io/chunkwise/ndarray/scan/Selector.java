@@ -25,7 +25,7 @@ import java.util.Set;
 public final class Selector {
 
     /** Reading a longer coordinate ahead of the scan could cost more than it saves. */
-    private static final long LONGEST_AXIS = 1 << 26;
+    static final long LONGEST_AXIS = 1 << 26;
 
     /** Past this many ranges the rest of the axis is taken whole. */
     private static final int MOST_RANGES = 1 << 18;
@@ -33,14 +33,20 @@ public final class Selector {
     private final Storage storage;
     private final Grid grid;
 
-    Selector(Storage storage, Grid grid) {
+    private final Box extent;
+
+    /**
+     * @param extent no coordinate is read outside it
+     */
+    Selector(Storage storage, Grid grid, Box extent) {
+        this.extent = extent;
         this.storage = storage;
         this.grid = grid;
     }
 
     /** Whether a condition on the column can rule out chunks. */
     public static boolean prunes(Column column) {
-        return column.origin().isCoordinate()
+        return (column.origin().isCoordinate() || column.dimensions().isEmpty())
                 && !column.isArray()
                 && column.dimensions().size() <= 1
                 && (column.origin() instanceof Origin.Index
@@ -51,11 +57,11 @@ public final class Selector {
         Set<String> names = new HashSet<>();
         collectColumns(condition, names);
         if (names.size() == 1) {
-            Column column = grid.column(names.iterator().next());
-            if (!prunes(column)) {
+            Column column = grid.find(names.iterator().next());
+            if (column == null || !prunes(column)) {
                 return Selection.EVERYTHING;
             }
-            if (column.origin() instanceof Origin.Stored) {
+            if (!(column.origin() instanceof Origin.Index)) {
                 return along(column, scan(column, condition));
             }
             if (condition instanceof Condition.Comparison comparison) {
@@ -81,9 +87,14 @@ public final class Selector {
     /** One pass over the coordinate, so its order does not matter. */
     private IndexRanges scan(Column column, Condition condition) throws IOException {
         long length = Box.whole(column.dimensions()).size();
+        IndexRanges scanned =
+                column.dimensions().isEmpty()
+                        ? IndexRanges.of(0, 1)
+                        : extent.axis(grid.dimensions().indexOf(column.dimensions().get(0)));
         IndexRanges.Builder matches = new IndexRanges.Builder();
         new AxisReader(storage, grid, column)
                 .forEach(
+                        scanned,
                         (index, values, at) -> {
                             if (holds(condition, values, at, column.type())) {
                                 matches.add(

@@ -15,12 +15,12 @@ import java.util.Optional;
 public record Column(String name, LogicalType type, Origin origin) {
 
     public boolean isArray() {
-        return type instanceof ArrayType;
+        return type instanceof ArrayType && !origin.isAbsent();
     }
 
     /** The type of one value: the column's own, or that of its elements. */
     public LogicalType valueType() {
-        return type instanceof ArrayType array ? array.getElementType() : type;
+        return isArray() ? ((ArrayType) type).getElementType() : type;
     }
 
     /** The dimensions that the column adds to the grid. An array takes the last for itself. */

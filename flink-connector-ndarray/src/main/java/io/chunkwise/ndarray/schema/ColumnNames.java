@@ -8,14 +8,14 @@ import io.chunkwise.ndarray.model.Dimension;
 
 import org.apache.flink.table.api.ValidationException;
 
+import org.jspecify.annotations.Nullable;
+
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-
-import static java.util.Objects.requireNonNull;
 
 /** Finds what a name means in a dataset: exactly, or else as the one match ignoring case. */
 final class ColumnNames {
@@ -43,10 +43,30 @@ final class ColumnNames {
         }
     }
 
+    /** Those of the names that are dimensions of the dataset. */
+    static List<String> dimensionsAmong(Dataset dataset, List<String> names) {
+        return names.stream()
+                .filter(
+                        name ->
+                                dataset.dimensions().stream()
+                                        .anyMatch(own -> own.name().equalsIgnoreCase(name)))
+                .toList();
+    }
+
+    static boolean hasDimensions(Dataset dataset, List<String> names) {
+        return dimensionsAmong(dataset, names).equals(names);
+    }
+
+    @Nullable Origin find(String column) {
+        return match(column, origins.keySet()).map(origins::get).orElse(null);
+    }
+
     Origin origin(String column) {
-        return requireNonNull(
-                origins.get(
-                        match(column, origins.keySet()).orElseThrow(() -> unknownColumn(column))));
+        Origin origin = find(column);
+        if (origin == null) {
+            throw unknownColumn(column);
+        }
+        return origin;
     }
 
     /** Unrelated variables may give one name different lengths; the declared ones decide. */

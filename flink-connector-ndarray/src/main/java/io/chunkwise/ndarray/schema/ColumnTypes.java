@@ -46,6 +46,9 @@ public final class ColumnTypes {
 
     static void check(Column column, Path dataset) {
         Origin origin = column.origin();
+        if (origin.isAbsent()) {
+            return;
+        }
         String subject =
                 dataset
                         + ": the column '"

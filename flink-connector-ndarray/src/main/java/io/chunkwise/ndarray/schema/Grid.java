@@ -11,11 +11,18 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.types.logical.RowType;
 
+import org.jspecify.annotations.Nullable;
+
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import static java.util.Objects.requireNonNull;
 
 /**
  * A table bound to a dataset. The declared columns fix the dimensions, so a projection never
@@ -28,12 +35,29 @@ public record Grid(Dataset dataset, List<Dimension> dimensions, List<Column> col
 
     /**
      * @param requested the grid's dimensions, or empty for those that the columns have
+     * @param labels the values of the columns that come from the path, by name
+     * @param lenient whether a column that the dataset lacks is NULL, rather than an error
      * @throws ValidationException if the columns do not fit the dataset or each other
      */
-    public static Grid bind(Dataset dataset, RowType declared, List<String> requested) {
+    static Grid bind(
+            Dataset dataset,
+            RowType declared,
+            List<String> requested,
+            Map<String, String> labels,
+            boolean lenient) {
         List<Field> fields = Fields.of(dataset);
         ColumnNames names = new ColumnNames(dataset, fields);
-        List<Origin> origins = declared.getFieldNames().stream().map(names::origin).toList();
+        List<Origin> origins = new ArrayList<>();
+        for (RowType.RowField field : declared.getFields()) {
+            String label = labels.get(field.getName());
+            if (label != null) {
+                origins.add(Origin.Constant.label(label, field.getType()));
+            } else if (lenient) {
+                origins.add(Objects.requireNonNullElse(names.find(field.getName()), Origin.ABSENT));
+            } else {
+                origins.add(names.origin(field.getName()));
+            }
+        }
         List<Dimension> ofVariables =
                 origins.stream()
                         .filter(Origin.Stored.class::isInstance)
@@ -118,10 +142,25 @@ public record Grid(Dataset dataset, List<Dimension> dimensions, List<Column> col
     }
 
     public Column column(String name) {
+        return requireNonNull(find(name), name);
+    }
+
+    public @Nullable Column find(String name) {
         return columns.stream()
                 .filter(column -> column.name().equals(name))
                 .findFirst()
-                .orElseThrow();
+                .orElse(null);
+    }
+
+    /** This grid with the metadata columns of these keys as well. */
+    public Grid withMetadata(List<String> keys) {
+        return new Grid(
+                dataset,
+                dimensions,
+                Stream.concat(
+                                columns.stream(),
+                                keys.stream().map(key -> MetadataColumns.bind(key, dataset)))
+                        .toList());
     }
 
     public ValidationException invalid(String problem) {

@@ -1,5 +1,7 @@
 package io.chunkwise.ndarray.schema;
 
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.cf.ValueKind;
 import io.chunkwise.ndarray.model.Dataset;
 
 import org.apache.flink.annotation.Internal;
@@ -13,11 +15,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
-/** The metadata keys: {@code file.path}, {@code attr.<name>} and {@code attr.<variable>.<name>}. */
+/**
+ * The metadata keys: {@code file.path}, {@code dataset.name}, {@code attr.<name>} and {@code
+ * attr.<variable>.<name>}.
+ */
 @Internal
 public final class MetadataColumns {
 
     public static final String FILE_PATH = "file.path";
+    public static final String DATASET_NAME = "dataset.name";
     private static final String ATTRIBUTE = "attr.";
     private static final ObjectMapper JSON = new JsonMapper();
 
@@ -27,17 +33,27 @@ public final class MetadataColumns {
         return key.startsWith(ATTRIBUTE);
     }
 
+    /** What a scan calls the column, apart from any physical one. */
+    public static String columnName(String key) {
+        return "$metadata$" + key;
+    }
+
     /** A STRING column. An absent attribute is NULL, and a list or a map is JSON. */
     public static Column bind(String key, Dataset dataset) {
         Object value =
-                key.equals(FILE_PATH)
-                        ? dataset.path().toString()
-                        : attribute(key.substring(ATTRIBUTE.length()), dataset);
+                switch (key) {
+                    case FILE_PATH -> Storage.display(dataset.path());
+                    case DATASET_NAME -> dataset.name();
+                    default -> attribute(key.substring(ATTRIBUTE.length()), dataset);
+                };
         String text =
                 value instanceof List || value instanceof Map
                         ? JSON.valueToTree(value).toString()
                         : Objects.toString(value, null);
-        return new Column(key, DataTypes.STRING().getLogicalType(), new Origin.Constant(text));
+        return new Column(
+                columnName(key),
+                DataTypes.STRING().getLogicalType(),
+                new Origin.Constant(text, ValueKind.TEXT));
     }
 
     /** Names may hold dots themselves, so every variable is tried as the prefix. */

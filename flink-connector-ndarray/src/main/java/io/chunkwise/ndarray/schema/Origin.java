@@ -6,6 +6,8 @@ import io.chunkwise.ndarray.cf.ValueKind;
 import io.chunkwise.ndarray.model.Dimension;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
 
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +16,13 @@ import java.util.List;
 /** Where a column's values come from. */
 @Internal
 public sealed interface Origin {
+
+    /** That of a column that a dataset of a collection lacks. */
+    Origin ABSENT = new Constant(null, ValueKind.TEXT);
+
+    default boolean isAbsent() {
+        return equals(ABSENT);
+    }
 
     /** The dimensions along which the values vary. */
     List<Dimension> dimensions();
@@ -59,16 +68,17 @@ public sealed interface Origin {
         }
     }
 
-    /** The same text in every row: a metadata column. */
-    record Constant(@Nullable String text) implements Origin {
-        @Override
-        public List<Dimension> dimensions() {
-            return List.of();
+    /** The same text in every row, or the integer that it spells. */
+    record Constant(@Nullable String text, ValueKind kind) implements Origin {
+        /** A part of a path or a name, in a column of this type. */
+        static Constant label(String text, LogicalType type) {
+            return new Constant(
+                    text, type.is(LogicalTypeFamily.NUMERIC) ? ValueKind.INTEGER : ValueKind.TEXT);
         }
 
         @Override
-        public ValueKind kind() {
-            return ValueKind.TEXT;
+        public List<Dimension> dimensions() {
+            return List.of();
         }
 
         @Override

@@ -70,6 +70,31 @@ public final class SchemaInference {
     }
 
     /**
+     * The names of the dimensions of the main grid, and of each other that has more than labels.
+     */
+    List<List<String>> tables() {
+        if (usable().findAny().isEmpty()) {
+            return List.of();
+        }
+        List<List<Dimension>> grids = grids();
+        return grids.stream()
+                .filter(
+                        grid ->
+                                grid.equals(grids.get(0))
+                                        || usable().anyMatch(
+                                                        field ->
+                                                                !field.isCoordinate()
+                                                                        && Set.copyOf(
+                                                                                        field
+                                                                                                .dimensions())
+                                                                                .equals(
+                                                                                        Set.copyOf(
+                                                                                                grid))))
+                .map(grid -> grid.stream().map(Dimension::name).toList())
+                .toList();
+    }
+
+    /**
      * The dimensions, then the coordinates and the other variables that fit them.
      *
      * @param requested the names of the dimensions, or empty for the first of {@link #grids}

@@ -1,18 +1,26 @@
 package io.chunkwise.ndarray.source;
 
-import io.chunkwise.core.io.Storage;
 import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.core.source.PathLineage;
 import io.chunkwise.core.source.PullEnumerator;
 import io.chunkwise.core.source.PullReader;
 import io.chunkwise.core.source.PullState;
-import io.chunkwise.ndarray.model.Limits;
+import io.chunkwise.ndarray.collection.Location;
+import io.chunkwise.ndarray.row.RowEmitter;
 import io.chunkwise.ndarray.scan.ScanPlan;
 import io.chunkwise.ndarray.scan.ScanSpec;
-import io.chunkwise.ndarray.source.enumerator.BlockSupply;
+import io.chunkwise.ndarray.source.enumerator.BoundedDiscovery;
+import io.chunkwise.ndarray.source.enumerator.ContinuousDiscovery;
+import io.chunkwise.ndarray.source.enumerator.Discovery;
+import io.chunkwise.ndarray.source.enumerator.Monitoring;
+import io.chunkwise.ndarray.source.enumerator.SliceSupply;
+import io.chunkwise.ndarray.source.reader.BlockConsumer;
 import io.chunkwise.ndarray.source.reader.BlockScanner;
+import io.chunkwise.ndarray.source.reader.EventTime;
 import io.chunkwise.ndarray.source.reader.ReaderSettings;
-import io.chunkwise.ndarray.source.split.BlockSplit;
+import io.chunkwise.ndarray.source.reader.WatermarkingReader;
 import io.chunkwise.ndarray.source.split.ScanProgress;
+import io.chunkwise.ndarray.source.split.ScanSplit;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -25,14 +33,18 @@ import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
-import org.apache.flink.core.fs.Path;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.streaming.api.lineage.LineageVertex;
+import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+
+import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.function.Function;
 
 /**
  * Reads chunked arrays as rows, one for each cell.
@@ -47,29 +59,37 @@ import java.util.List;
  * DataStream<RowData> cells = env.fromSource(source, WatermarkStrategy.noWatermarks(), "era5");
  * }</pre>
  *
- * <p>With object reuse on, a row is a view that is valid only until the next one.
+ * <p>With object reuse on, a row is a view that is valid only until the next one. For event time,
+ * use {@link NdArraySourceBuilder#setEventTime}: a strategy given to {@code fromSource} knows
+ * nothing of the chunks that are still to come.
  */
 @PublicEvolving
 public final class NdArraySource
-        implements Source<RowData, BlockSplit, PullState<BlockSplit, ScanProgress>>,
+        implements Source<RowData, ScanSplit, PullState<ScanSplit, ScanProgress>>,
                 ResultTypeQueryable<RowData>,
-                DynamicParallelismInference {
+                DynamicParallelismInference,
+                LineageVertexProvider {
 
     private static final long serialVersionUID = 1L;
 
-    // A reader for less than both of these would not earn back its start.
-    private static final long CELLS_PER_READER = 1 << 20;
-    private static final long BLOCKS_PER_READER = 64;
-
-    private final Path path;
+    private final Location location;
     private final ScanSpec spec;
     private final ReaderSettings settings;
+    private final @Nullable Monitoring monitoring;
+    private final @Nullable EventTime eventTime;
 
     @Internal
-    public NdArraySource(Path path, ScanSpec spec, ReaderSettings settings) {
-        this.path = path;
+    public NdArraySource(
+            Location location,
+            ScanSpec spec,
+            ReaderSettings settings,
+            @Nullable Monitoring monitoring,
+            @Nullable EventTime eventTime) {
+        this.location = location;
         this.spec = spec;
         this.settings = settings;
+        this.monitoring = monitoring;
+        this.eventTime = eventTime;
     }
 
     public static NdArraySourceBuilder builder() {
@@ -78,7 +98,7 @@ public final class NdArraySource
 
     @Override
     public Boundedness getBoundedness() {
-        return Boundedness.BOUNDED;
+        return monitoring == null ? Boundedness.BOUNDED : Boundedness.CONTINUOUS_UNBOUNDED;
     }
 
     @Override
@@ -87,17 +107,14 @@ public final class NdArraySource
     }
 
     @Override
+    public LineageVertex getLineageVertex() {
+        return PathLineage.source(location.path(), getBoundedness());
+    }
+
+    @Override
     public int inferParallelism(Context context) {
         try {
-            ScanPlan plan = plan();
-            // A filter leaves fewer rows, but every block is still decoded whole.
-            long cells = Limits.product(plan.blockCount(), plan.tiling().blockCells());
-            long useful =
-                    Math.min(
-                            plan.blockCount(),
-                            Math.max(
-                                    cells / CELLS_PER_READER,
-                                    plan.blockCount() / BLOCKS_PER_READER));
+            long useful = new BoundedDiscovery(location, spec, null).usefulReaders();
             return (int) Math.max(1, Math.min(useful, context.getParallelismInferenceUpperBound()));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -105,42 +122,68 @@ public final class NdArraySource
     }
 
     @Override
-    public SourceReader<RowData, BlockSplit> createReader(SourceReaderContext context) {
+    public SourceReader<RowData, ScanSplit> createReader(SourceReaderContext context) {
         ByteBudget budget = new ByteBudget(settings.budgetBytes());
+        PullReader<RowData, ScanSplit> reader =
+                pullReader(
+                        context,
+                        budget,
+                        plan ->
+                                new RowEmitter(plan.grid(), plan.produced(), plan.placements())
+                                        ::emit);
+        return eventTime == null ? reader : new WatermarkingReader(reader, context, eventTime);
+    }
+
+    private PullReader<RowData, ScanSplit> pullReader(
+            SourceReaderContext context,
+            ByteBudget budget,
+            Function<ScanPlan, BlockConsumer> consumers) {
+        int concurrency = settings.effectiveConcurrency();
         return new PullReader<>(
                 context,
-                new BlockScanner(spec, budget, context.metricGroup()),
+                new BlockScanner(spec, consumers, budget, concurrency, context.metricGroup()),
                 budget,
-                settings.effectiveConcurrency(),
+                concurrency,
                 spec.limit());
     }
 
     @Override
-    public SplitEnumerator<BlockSplit, PullState<BlockSplit, ScanProgress>> createEnumerator(
-            SplitEnumeratorContext<BlockSplit> context) {
-        return restoreEnumerator(context, new PullState<>(List.of(), ScanProgress.NOT_PLANNED));
+    public SplitEnumerator<ScanSplit, PullState<ScanSplit, ScanProgress>> createEnumerator(
+            SplitEnumeratorContext<ScanSplit> context) {
+        return restoreEnumerator(context, new PullState<>(List.of(), ScanProgress.START));
     }
 
     @Override
-    public SplitEnumerator<BlockSplit, PullState<BlockSplit, ScanProgress>> restoreEnumerator(
-            SplitEnumeratorContext<BlockSplit> context, PullState<BlockSplit, ScanProgress> state) {
+    public SplitEnumerator<ScanSplit, PullState<ScanSplit, ScanProgress>> restoreEnumerator(
+            SplitEnumeratorContext<ScanSplit> context, PullState<ScanSplit, ScanProgress> state) {
+        String timeColumn = eventTime == null ? null : eventTime.column();
+        Discovery discovery =
+                monitoring == null
+                        ? new BoundedDiscovery(location, spec, timeColumn)
+                        : new ContinuousDiscovery(
+                                location,
+                                spec,
+                                timeColumn,
+                                monitoring,
+                                state.progress().admitted());
         return new PullEnumerator<>(
-                context, new BlockSupply(this::plan, state.progress()), state.returned());
+                context,
+                new SliceSupply(
+                        discovery,
+                        monitoring == null ? null : monitoring.interval(),
+                        eventTime != null,
+                        state.progress()),
+                state.returned());
     }
 
     @Override
-    public SimpleVersionedSerializer<BlockSplit> getSplitSerializer() {
-        return BlockSplit.SERIALIZER;
+    public SimpleVersionedSerializer<ScanSplit> getSplitSerializer() {
+        return ScanSplit.SERIALIZER;
     }
 
     @Override
-    public SimpleVersionedSerializer<PullState<BlockSplit, ScanProgress>>
+    public SimpleVersionedSerializer<PullState<ScanSplit, ScanProgress>>
             getEnumeratorCheckpointSerializer() {
-        return PullState.serializer(BlockSplit.SERIALIZER, ScanProgress.SERIALIZER);
-    }
-
-    private ScanPlan plan() throws IOException {
-        Storage storage = new Storage();
-        return ScanPlan.of(storage, spec.bind(storage, path), spec);
+        return PullState.serializer(ScanSplit.SERIALIZER, ScanProgress.SERIALIZER);
     }
 }

@@ -2,9 +2,13 @@ package io.chunkwise.ndarray.source;
 
 import io.chunkwise.core.SharedOptions;
 import io.chunkwise.core.io.Storage;
-import io.chunkwise.ndarray.format.Datasets;
+import io.chunkwise.ndarray.collection.Location;
 import io.chunkwise.ndarray.scan.ScanSpec;
-import io.chunkwise.ndarray.schema.SchemaInference;
+import io.chunkwise.ndarray.schema.Survey;
+import io.chunkwise.ndarray.schema.TableBinding;
+import io.chunkwise.ndarray.schema.TableInference;
+import io.chunkwise.ndarray.source.enumerator.Monitoring;
+import io.chunkwise.ndarray.source.reader.EventTime;
 import io.chunkwise.ndarray.source.reader.ReaderSettings;
 
 import org.apache.flink.annotation.PublicEvolving;
@@ -17,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -28,16 +33,28 @@ public final class NdArraySourceBuilder {
 
     private final List<RowType.RowField> columns = new ArrayList<>();
     private @Nullable Path path;
+    private String pattern = "";
     private String group = "";
+    private @Nullable Duration monitorInterval;
+    private Duration settleTime = Monitoring.DEFAULT_SETTLE_TIME;
+    private Duration incompleteTimeout = Monitoring.DEFAULT_INCOMPLETE_TIMEOUT;
+    private @Nullable String timeColumn;
+    private Duration lateness = Duration.ZERO;
     private List<String> dimensions = List.of();
     private MemorySize budget = SharedOptions.SCAN_MEMORY_BUDGET.defaultValue();
     private @Nullable Integer concurrency;
 
     NdArraySourceBuilder() {}
 
-    /** The store, on any of Flink's file systems. */
+    /** The file, store, folder or glob, on any of Flink's file systems. */
     public NdArraySourceBuilder setPath(String path) {
         this.path = Storage.parse(path);
+        return this;
+    }
+
+    /** A pattern such as <code>{scene}/{variable}.tif</code> for the paths in a collection. */
+    public NdArraySourceBuilder setPathPattern(String pattern) {
+        this.pattern = pattern;
         return this;
     }
 
@@ -71,24 +88,64 @@ public final class NdArraySourceBuilder {
         return this;
     }
 
-    /**
-     * Builds the source. Only inferring the columns reads the store.
-     *
-     * @throws UncheckedIOException if the columns are to be inferred, and the store cannot be read
-     */
-    public NdArraySource build() {
-        Path store = requireNonNull(path, "The path is required.");
-        RowType declared = columns.isEmpty() ? inferColumns(store) : new RowType(columns);
-        return new NdArraySource(
-                store,
-                ScanSpec.of(group, declared, dimensions),
-                new ReaderSettings(budget.getBytes(), concurrency));
+    /** Keeps watching the path for new files and appended steps. */
+    public NdArraySourceBuilder monitorContinuously(Duration interval) {
+        this.monitorInterval = interval;
+        return this;
     }
 
-    private RowType inferColumns(Path store) {
+    /** How long new data that looks whole must stay unchanged before it is read. */
+    public NdArraySourceBuilder setSettleTime(Duration settleTime) {
+        this.settleTime = settleTime;
+        return this;
+    }
+
+    /**
+     * How long new data that does not look whole must stay unchanged before it is taken as it is.
+     */
+    public NdArraySourceBuilder setIncompleteTimeout(Duration incompleteTimeout) {
+        this.incompleteTimeout = incompleteTimeout;
+        return this;
+    }
+
+    /**
+     * Makes the source emit timestamps and watermarks, which never pass data that it knows of.
+     *
+     * @param column a {@code TIMESTAMP} or {@code TIMESTAMP_LTZ} column
+     * @param lateness how much earlier than the latest row a file that has yet to appear may be
+     */
+    public NdArraySourceBuilder setEventTime(String column, Duration lateness) {
+        this.timeColumn = column;
+        this.lateness = lateness;
+        return this;
+    }
+
+    /**
+     * Builds the source. It reads the dataset's metadata, or that of a sample of a collection.
+     *
+     * @throws UncheckedIOException if the path cannot be read
+     * @throws ValidationException if the columns do not fit the data
+     */
+    public NdArraySource build() {
+        Location location = new Location(requireNonNull(path, "The path is required."), pattern);
+        Storage storage = new Storage();
         try {
-            return new SchemaInference(Datasets.open(new Storage(), store, group))
-                    .columns(dimensions);
+            RowType declared =
+                    columns.isEmpty()
+                            ? new TableInference(storage, location, group)
+                                    .columns(dimensions, part -> false)
+                            : new RowType(columns);
+            TableBinding table =
+                    new TableBinding(group, declared, dimensions, monitorInterval != null);
+            Survey.take(storage, location, table);
+            return new NdArraySource(
+                    location,
+                    ScanSpec.of(table),
+                    new ReaderSettings(budget.getBytes(), concurrency),
+                    monitorInterval == null
+                            ? null
+                            : new Monitoring(monitorInterval, settleTime, incompleteTimeout),
+                    timeColumn == null ? null : EventTime.of(declared, timeColumn, lateness));
         } catch (IOException e) {
             throw new UncheckedIOException(e.getMessage(), e);
         }

@@ -2,17 +2,17 @@ package io.chunkwise.ndarray.table;
 
 import io.chunkwise.core.SharedOptions;
 import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.collection.Location;
 import io.chunkwise.ndarray.scan.PrimaryKeys;
 import io.chunkwise.ndarray.scan.ScanSpec;
-import io.chunkwise.ndarray.schema.Grid;
-import io.chunkwise.ndarray.schema.MetadataColumns;
+import io.chunkwise.ndarray.schema.Survey;
+import io.chunkwise.ndarray.schema.TableBinding;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.api.config.TableConfigOptions;
-import org.apache.flink.table.catalog.Column.MetadataColumn;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.catalog.UniqueConstraint;
 import org.apache.flink.table.connector.source.DynamicTableSource;
@@ -22,7 +22,6 @@ import org.apache.flink.table.types.logical.RowType;
 
 import java.io.IOException;
 import java.time.ZoneId;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
@@ -45,7 +44,11 @@ public final class NdArrayTableFactory implements DynamicTableSourceFactory {
     @Override
     public Set<ConfigOption<?>> optionalOptions() {
         return Set.of(
+                NdArrayOptions.PATH_PATTERN,
                 NdArrayOptions.GROUP,
+                NdArrayOptions.SETTLE_TIME,
+                NdArrayOptions.INCOMPLETE_TIMEOUT,
+                SharedOptions.MONITOR_INTERVAL,
                 NdArrayOptions.DIMENSIONS,
                 NdArrayOptions.SCAN_CONCURRENCY,
                 NdArrayOptions.SCAN_PUSH_DOWN,
@@ -56,39 +59,38 @@ public final class NdArrayTableFactory implements DynamicTableSourceFactory {
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
         FactoryUtil.TableFactoryHelper helper = FactoryUtil.createTableFactoryHelper(this, context);
-        helper.validate();
+        // A table that is also written has the sink's options, which the sink checks.
+        helper.validateExcept("sink.", "fields.", "attr.");
         ReadableConfig options = helper.getOptions();
         ResolvedSchema schema = context.getCatalogTable().getResolvedSchema();
-        ScanSpec spec =
-                ScanSpec.of(
+        TableBinding table =
+                new TableBinding(
                         options.get(NdArrayOptions.GROUP),
                         (RowType) context.getPhysicalRowDataType().getLogicalType(),
-                        NdArrayOptions.dimensions(options));
+                        NdArrayOptions.dimensions(options),
+                        options.getOptional(SharedOptions.MONITOR_INTERVAL).isPresent());
+        Location location = NdArrayOptions.location(options);
         Storage storage = new Storage();
         try {
-            Grid grid = spec.bind(storage, Storage.parse(options.get(SharedOptions.PATH)));
+            Survey survey = Survey.take(storage, location, table);
             Optional<UniqueConstraint> key = schema.getPrimaryKey();
+            if (key.isPresent() && !survey.single()) {
+                throw new ValidationException(
+                        location.path()
+                                + ": a table with a primary key must be one dataset that exists, since rows of several could repeat a key.");
+            }
             if (key.isPresent()) {
-                PrimaryKeys.check(storage, grid, key.get().getColumns());
+                PrimaryKeys.check(storage, survey.grids().get(0), key.get().getColumns());
             }
             return new NdArrayTableSource(
-                    grid,
-                    spec,
+                    survey,
+                    ScanSpec.of(table),
+                    schema,
                     options,
-                    attributeKeys(schema),
                     sessionZone(context.getConfiguration()));
         } catch (IOException e) {
             throw new ValidationException(e.getMessage(), e);
         }
-    }
-
-    private static List<String> attributeKeys(ResolvedSchema schema) {
-        return schema.getColumns().stream()
-                .filter(MetadataColumn.class::isInstance)
-                .map(MetadataColumn.class::cast)
-                .map(column -> column.getMetadataKey().orElse(column.getName()))
-                .filter(MetadataColumns::isAttribute)
-                .toList();
     }
 
     private static ZoneId sessionZone(ReadableConfig session) {

@@ -4,21 +4,25 @@ import io.chunkwise.core.SharedOptions;
 import io.chunkwise.core.io.Storage;
 import io.chunkwise.ndarray.filter.Condition;
 import io.chunkwise.ndarray.filter.FilterTranslator;
+import io.chunkwise.ndarray.grid.Box;
 import io.chunkwise.ndarray.scan.ScanPlan;
 import io.chunkwise.ndarray.scan.ScanSpec;
 import io.chunkwise.ndarray.scan.Selector;
-import io.chunkwise.ndarray.schema.Column;
-import io.chunkwise.ndarray.schema.Grid;
 import io.chunkwise.ndarray.schema.MetadataColumns;
+import io.chunkwise.ndarray.schema.Survey;
 import io.chunkwise.ndarray.source.NdArraySource;
+import io.chunkwise.ndarray.source.enumerator.Monitoring;
+import io.chunkwise.ndarray.source.reader.EventTime;
 import io.chunkwise.ndarray.source.reader.ReaderSettings;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.Column.MetadataColumn;
+import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.connector.ChangelogMode;
-import org.apache.flink.table.connector.source.DynamicTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
 import org.apache.flink.table.connector.source.SourceProvider;
 import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
@@ -26,19 +30,22 @@ import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsReadingMetadata;
 import org.apache.flink.table.connector.source.abilities.SupportsStatisticReport;
+import org.apache.flink.table.connector.source.abilities.SupportsWatermarkPushDown;
+import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.plan.stats.TableStats;
 import org.apache.flink.table.types.DataType;
 
+import org.jspecify.annotations.Nullable;
+
 import java.io.IOException;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Collects what the planner pushes down into a {@link ScanSpec}. */
@@ -49,27 +56,26 @@ public final class NdArrayTableSource
                 SupportsReadingMetadata,
                 SupportsFilterPushDown,
                 SupportsLimitPushDown,
+                SupportsWatermarkPushDown,
                 SupportsStatisticReport {
 
-    private final Grid grid;
+    private final Survey survey;
+    private final ResolvedSchema schema;
     private final ReadableConfig options;
-    private final List<String> attributeKeys;
     private final ZoneId sessionZone;
     private ScanSpec spec;
+    private @Nullable EventTime eventTime;
 
-    /**
-     * @param attributeKeys the attributes that the table declares as metadata columns
-     */
     NdArrayTableSource(
-            Grid grid,
+            Survey survey,
             ScanSpec spec,
+            ResolvedSchema schema,
             ReadableConfig options,
-            List<String> attributeKeys,
             ZoneId sessionZone) {
-        this.grid = grid;
+        this.survey = survey;
         this.spec = spec;
+        this.schema = schema;
         this.options = options;
-        this.attributeKeys = attributeKeys;
         this.sessionZone = sessionZone;
     }
 
@@ -84,8 +90,18 @@ public final class NdArrayTableSource
                 new ReaderSettings(
                         options.get(SharedOptions.SCAN_MEMORY_BUDGET).getBytes(),
                         options.get(NdArrayOptions.SCAN_CONCURRENCY));
+        Monitoring monitoring =
+                options.getOptional(SharedOptions.MONITOR_INTERVAL)
+                        .map(
+                                interval ->
+                                        new Monitoring(
+                                                interval,
+                                                options.get(NdArrayOptions.SETTLE_TIME),
+                                                options.get(NdArrayOptions.INCOMPLETE_TIMEOUT)))
+                        .orElse(null);
         return SourceProvider.of(
-                new NdArraySource(grid.dataset().path(), spec, settings),
+                new NdArraySource(
+                        NdArrayOptions.location(options), spec, settings, monitoring, eventTime),
                 options.get(FactoryUtil.SOURCE_PARALLELISM));
     }
 
@@ -106,8 +122,10 @@ public final class NdArrayTableSource
     @Override
     public Map<String, DataType> listReadableMetadata() {
         Map<String, DataType> keys = new LinkedHashMap<>();
-        keys.put(MetadataColumns.FILE_PATH, DataTypes.STRING());
-        attributeKeys.forEach(key -> keys.put(key, DataTypes.STRING()));
+        Stream.concat(
+                        Stream.of(MetadataColumns.FILE_PATH, MetadataColumns.DATASET_NAME),
+                        metadataKeys().values().stream().filter(MetadataColumns::isAttribute))
+                .forEach(key -> keys.put(key, DataTypes.STRING()));
         return keys;
     }
 
@@ -119,12 +137,14 @@ public final class NdArrayTableSource
     /** Filters only rule out cells here. Flink applies all of them to the rows that are left. */
     @Override
     public Result applyFilters(List<ResolvedExpression> filters) {
-        Set<String> pruning =
-                grid.columns().stream()
-                        .filter(Selector::prunes)
-                        .map(Column::name)
-                        .collect(Collectors.toSet());
-        FilterTranslator translator = new FilterTranslator(pruning::contains, sessionZone);
+        Map<String, String> pruning = new HashMap<>();
+        for (String name : spec.table().declared().getFieldNames()) {
+            if (!survey.single() || Selector.prunes(survey.grids().get(0).column(name))) {
+                pruning.put(name, name);
+            }
+        }
+        metadataKeys().forEach((name, key) -> pruning.put(name, MetadataColumns.columnName(key)));
+        FilterTranslator translator = new FilterTranslator(pruning, sessionZone);
         List<ResolvedExpression> accepted = new ArrayList<>();
         List<Condition> conditions = new ArrayList<>(List.of(spec.condition()));
         for (ResolvedExpression filter : filters) {
@@ -140,27 +160,65 @@ public final class NdArrayTableSource
 
     @Override
     public void applyLimit(long limit) {
-        if (options.get(NdArrayOptions.SCAN_PUSH_DOWN)) {
+        // A reader of a watched path waits for the answer to its request, so it could never end.
+        if (options.get(NdArrayOptions.SCAN_PUSH_DOWN) && !spec.table().growing()) {
             spec = spec.withLimit(limit);
         }
     }
 
     @Override
+    public void applyWatermark(WatermarkStrategy<RowData> strategy) {
+        eventTime =
+                new EventTime(schema.getWatermarkSpecs().get(0).getRowtimeAttribute(), strategy);
+    }
+
+    /** For a collection, an estimate from the datasets that were opened. */
+    @Override
     public TableStats reportStatistics() {
+        if (spec.table().growing()
+                || survey.grids().stream().anyMatch(grid -> !grid.dataset().name().isEmpty())) {
+            return TableStats.UNKNOWN;
+        }
         try {
-            return new TableStats(ScanPlan.of(new Storage(), grid, spec).rowCount());
+            Storage storage = new Storage();
+            if (survey.single()) {
+                return new TableStats(ScanPlan.of(storage, survey.grids().get(0), spec).rowCount());
+            }
+            double rowsEach =
+                    survey.grids().stream()
+                            .mapToLong(grid -> Box.whole(grid.dimensions()).size())
+                            .average()
+                            .orElse(0);
+            return new TableStats((long) (rowsEach * spec.prune(storage, survey.entries()).size()));
         } catch (IOException e) {
             throw new ValidationException(e.getMessage(), e);
         }
     }
 
     @Override
-    public DynamicTableSource copy() {
-        return new NdArrayTableSource(grid, spec, options, attributeKeys, sessionZone);
+    public NdArrayTableSource copy() {
+        NdArrayTableSource copy =
+                new NdArrayTableSource(survey, spec, schema, options, sessionZone);
+        copy.eventTime = eventTime;
+        return copy;
     }
 
     @Override
     public String asSummaryString() {
         return "NdArray";
+    }
+
+    /** By the names of the table's metadata columns. */
+    private Map<String, String> metadataKeys() {
+        Map<String, String> keys = new LinkedHashMap<>();
+        schema.getColumns().stream()
+                .filter(MetadataColumn.class::isInstance)
+                .map(MetadataColumn.class::cast)
+                .forEach(
+                        column ->
+                                keys.put(
+                                        column.getName(),
+                                        column.getMetadataKey().orElse(column.getName())));
+        return keys;
     }
 }

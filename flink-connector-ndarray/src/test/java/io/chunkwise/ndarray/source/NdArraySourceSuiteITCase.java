@@ -29,13 +29,14 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URL;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
 import static org.assertj.core.util.Files.newTemporaryFolder;
 
-/** Flink's own source suite. It aborts the cases that need an unbounded source. */
+/** Flink's own source suite. */
 class NdArraySourceSuiteITCase extends SourceTestSuiteBase<RowData> {
 
     private static final int RECORDS_PER_SPLIT = 300;
@@ -52,16 +53,24 @@ class NdArraySourceSuiteITCase extends SourceTestSuiteBase<RowData> {
     static final class Store implements DataStreamSourceExternalContext<RowData> {
         private final List<RowData> written = new ArrayList<>();
         private final Path folder = newTemporaryFolder().toPath();
+        private int batches;
 
         @Override
         public Source<RowData, ?, ?> createSource(TestingSourceSettings settings) {
-            if (settings.getBoundedness() != Boundedness.BOUNDED) {
-                throw new UnsupportedOperationException("The source is bounded.");
+            NdArraySourceBuilder builder =
+                    NdArraySource.builder()
+                            .setPath(folder.toString())
+                            .addColumn("v", DataTypes.INT());
+            if (settings.getBoundedness() == Boundedness.CONTINUOUS_UNBOUNDED) {
+                builder.monitorContinuously(Duration.ofMillis(20)).setSettleTime(Duration.ZERO);
             }
-            return NdArraySource.builder()
-                    .setPath(folder.toString())
-                    .addColumn("v", DataTypes.INT())
-                    .build();
+            try {
+                // The suite builds the source before it writes.
+                write();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+            return builder.build();
         }
 
         @Override
@@ -72,11 +81,7 @@ class NdArraySourceSuiteITCase extends SourceTestSuiteBase<RowData> {
                 public void writeRecords(List<RowData> records) {
                     written.addAll(records);
                     try {
-
-                        new TestStore(folder)
-                                .array("v", "row", "<i4", written.size())
-                                .chunks(RECORDS_PER_SPLIT)
-                                .write(at -> written.get((int) at[0]).getInt(0));
+                        write();
                     } catch (IOException e) {
                         throw new UncheckedIOException(e);
                     }
@@ -87,12 +92,20 @@ class NdArraySourceSuiteITCase extends SourceTestSuiteBase<RowData> {
             };
         }
 
+        private void write() throws IOException {
+            new TestStore(folder)
+                    .array("v", "row", "<i4", written.size())
+                    .chunks(RECORDS_PER_SPLIT)
+                    .write(at -> written.get((int) at[0]).getInt(0));
+        }
+
         /** As the rows come back from the job, so that they can be equal. */
         @Override
         public List<RowData> generateTestData(
                 TestingSourceSettings settings, int split, long seed) {
-            return IntStream.range(0, RECORDS_PER_SPLIT)
-                    .<RowData>mapToObj(i -> binary(split * RECORDS_PER_SPLIT + i))
+            int first = batches++ * RECORDS_PER_SPLIT;
+            return IntStream.range(first, first + RECORDS_PER_SPLIT)
+                    .<RowData>mapToObj(Store::binary)
                     .toList();
         }
 

@@ -55,7 +55,7 @@ class BadInputITCase {
     @Test
     void aWrongPathOrGroup() throws IOException {
         assertRefused(folder.resolve("absent"), "v INT", "no such file or folder");
-        assertRefused(Files.createDirectory(folder.resolve("plain")), "v INT", "not a Zarr store");
+        assertRefused(Files.createDirectory(folder.resolve("plain")), "v INT", "no Zarr store");
         assertRefused(folder, "v INT", "there is no group 'absent'", "group=absent");
         assertRefused(folder, "v INT", "does not stay inside", "group=../other");
     }

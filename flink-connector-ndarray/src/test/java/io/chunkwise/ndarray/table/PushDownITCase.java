@@ -2,10 +2,12 @@ package io.chunkwise.ndarray.table;
 
 import io.chunkwise.core.io.Storage;
 import io.chunkwise.ndarray.TestStore;
+import io.chunkwise.ndarray.collection.Location;
 import io.chunkwise.ndarray.filter.Condition;
 import io.chunkwise.ndarray.filter.Literal;
 import io.chunkwise.ndarray.filter.Order;
 import io.chunkwise.ndarray.scan.ScanSpec;
+import io.chunkwise.ndarray.schema.TableBinding;
 import io.chunkwise.ndarray.source.NdArraySource;
 import io.chunkwise.ndarray.source.reader.ReaderSettings;
 import io.chunkwise.testing.ObservedFiles;
@@ -134,9 +136,12 @@ class PushDownITCase {
                                 .getLogicalType();
         NdArraySource source =
                 new NdArraySource(
-                        Storage.parse(files.path()),
-                        ScanSpec.of("", columns, List.of()).withCondition(firstOfX),
-                        new ReaderSettings(1 << 20, 2));
+                        new Location(Storage.parse(files.path()), ""),
+                        ScanSpec.of(new TableBinding("", columns, List.of(), false))
+                                .withCondition(firstOfX),
+                        new ReaderSettings(1 << 20, 2),
+                        null,
+                        null);
         try (var driver = SourceDriver.start(source, 1, row -> row.getInt(0))) {
             assertThat(driver.finishAll()).hasSize(12_000);
             assertThat(driver.reader(0).gauge("chunksRead")).isEqualTo(16);

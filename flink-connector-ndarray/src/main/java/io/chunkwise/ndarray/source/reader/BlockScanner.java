@@ -5,12 +5,17 @@ import io.chunkwise.core.memory.ByteBudget;
 import io.chunkwise.core.prefetch.Piece;
 import io.chunkwise.core.source.RecordBatch;
 import io.chunkwise.core.source.SplitScanner;
+import io.chunkwise.ndarray.collection.Entry;
+import io.chunkwise.ndarray.collection.Openers;
 import io.chunkwise.ndarray.grid.BlockLoader;
-import io.chunkwise.ndarray.grid.Box;
-import io.chunkwise.ndarray.row.RowEmitter;
+import io.chunkwise.ndarray.model.Dataset;
+import io.chunkwise.ndarray.model.Store;
 import io.chunkwise.ndarray.scan.ScanPlan;
 import io.chunkwise.ndarray.scan.ScanSpec;
-import io.chunkwise.ndarray.source.split.BlockSplit;
+import io.chunkwise.ndarray.schema.Grid;
+import io.chunkwise.ndarray.source.split.Blocks;
+import io.chunkwise.ndarray.source.split.ScanSplit;
+import io.chunkwise.ndarray.source.split.Slice;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.metrics.MetricGroup;
@@ -19,59 +24,66 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
-import java.util.Locale;
-import java.util.Optional;
+import java.io.InterruptedIOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
 
-/** Makes a piece of each block of a split. It keeps the last dataset open for the next split. */
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Makes a piece of each block of each dataset of a split. It opens a split's files ahead of need,
+ * and keeps the last dataset open for the next split.
+ */
 @Internal
-public final class BlockScanner implements SplitScanner<RowData, BlockSplit> {
+public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
 
     private final ScanSpec spec;
+    private final Function<ScanPlan, BlockConsumer> consumers;
     private final ByteBudget budget;
+    private final int openAhead;
+    private final Openers openers;
     private final Storage storage = new Storage();
     private final LongAdder chunksRead = new LongAdder();
     private final LongAdder chunksSkipped = new LongAdder();
+    private final LongAdder datasetsOpened = new LongAdder();
 
-    private @Nullable OpenScan open;
+    /** The slice that was begun last, and its store. */
+    private @Nullable Opened last;
 
-    public BlockScanner(ScanSpec spec, ByteBudget budget, MetricGroup metrics) {
+    private @Nullable DatasetScan current;
+
+    /**
+     * @param store null for a stray file
+     * @param first the plan of the slice's first member, if that has rows
+     */
+    private record Opened(Slice slice, @Nullable Store store, @Nullable ScanPlan first) {}
+
+    /**
+     * @param consumers called on a prefetch thread, for each dataset
+     */
+    public BlockScanner(
+            ScanSpec spec,
+            Function<ScanPlan, BlockConsumer> consumers,
+            ByteBudget budget,
+            int concurrency,
+            MetricGroup metrics) {
         this.spec = spec;
+        this.consumers = consumers;
         this.budget = budget;
+        this.openAhead = concurrency == 1 ? 0 : 2 * concurrency;
+        this.openers = new Openers(concurrency);
         metrics.gauge("chunksRead", chunksRead::sum);
         metrics.gauge("chunksSkipped", chunksSkipped::sum);
+        metrics.gauge("datasetsOpened", datasetsOpened::sum);
     }
 
     @Override
-    public Piece.Sequence<RecordBatch<RowData, BlockSplit>> scan(BlockSplit split)
-            throws IOException {
-        OpenScan scan = open(split);
-        if (split.firstBlock() == 0 && split.rowsDone() == 0) {
-            // Chunks outside every split are counted once, by whoever starts the dataset.
-            chunksSkipped.add(
-                    scan.loader().dataChunksIn(scan.plan().extent())
-                            - scan.plan().selected().map(scan.loader()::dataChunksIn).orElse(0L));
-        }
-        return new Piece.Sequence<>() {
-            private long next = split.firstBlock();
-
-            @Override
-            public @Nullable Piece<RecordBatch<RowData, BlockSplit>> next() throws IOException {
-                while (next < split.endBlock()) {
-                    long block = next++;
-                    Optional<Box> cells = scan.plan().cells(block);
-                    if (cells.isPresent()) {
-                        return piece(
-                                scan,
-                                split.from(
-                                        block, block == split.firstBlock() ? split.rowsDone() : 0),
-                                cells.get());
-                    }
-                    chunksSkipped.add(scan.loader().dataChunksIn(scan.plan().bounds(block)));
-                }
-                return null;
-            }
-        };
+    public Piece.Sequence<RecordBatch<RowData, ScanSplit>> scan(ScanSplit split) {
+        return new SplitPieces(split);
     }
 
     @Override
@@ -81,21 +93,83 @@ public final class BlockScanner implements SplitScanner<RowData, BlockSplit> {
 
     @Override
     public void close() {
-        if (open != null) {
-            open.cacheLease().close();
-            open = null;
+        openers.close();
+        closeDataset();
+    }
+
+    private void closeDataset() {
+        if (current != null) {
+            current.close();
+            current = null;
         }
     }
 
-    private OpenScan open(BlockSplit split) throws IOException {
-        if (open == null
-                || !open.plan().grid().dataset().path().equals(split.path())
-                || !open.plan().tiling().equals(split.tiling())) {
-            close();
-            ScanPlan plan =
-                    ScanPlan.resume(
-                            storage, spec.bind(storage, split.path()), spec, split.tiling());
-            plan.requireReadable();
+    private Opened open(Slice slice) throws IOException {
+        return open(slice, spec.table().open(storage, slice.entry()));
+    }
+
+    private Opened open(Slice slice, @Nullable Store store) throws IOException {
+        if (store == null && (slice.blocks() != null || slice.firstMember() > 0)) {
+            throw new IOException(
+                    slice.entry().path()
+                            + ": the scan cannot go on, because it no longer holds a dataset.");
+        }
+        boolean any =
+                store != null && slice.firstMember() < Math.min(store.size(), slice.endMember());
+        return new Opened(
+                slice,
+                store,
+                any
+                        ? plan(
+                                slice.entry(),
+                                requireNonNull(store),
+                                slice.firstMember(),
+                                slice.blocks())
+                        : null);
+    }
+
+    /** Opens the slice, unless it goes on where the last one was. */
+    private Opened reopen(Slice slice) throws IOException {
+        Opened before = last;
+        Store store =
+                before == null || !before.slice().entry().equals(slice.entry())
+                        ? null
+                        : before.store();
+        if (before == null || store == null) {
+            return open(slice);
+        }
+        if (store.isContainer()) {
+            return open(slice, store);
+        }
+        Blocks blocks = slice.blocks();
+        ScanPlan plan = before.first();
+        return blocks != null && plan != null && plan.tiling().equals(blocks.tiling())
+                ? new Opened(slice, store, plan)
+                : open(slice);
+    }
+
+    private @Nullable ScanPlan plan(Entry entry, Store store, int member, @Nullable Blocks blocks)
+            throws IOException {
+        Dataset dataset = store.open(member);
+        Grid grid =
+                dataset == null
+                        ? null
+                        : spec.table().bind(storage, entry, dataset, store.isContainer());
+        if (grid == null) {
+            return null;
+        }
+        datasetsOpened.increment();
+        ScanPlan plan =
+                blocks == null
+                        ? ScanPlan.of(storage, grid, spec)
+                        : ScanPlan.resume(storage, grid, spec, blocks.tiling());
+        plan.requireReadable();
+        return plan;
+    }
+
+    private DatasetScan scanOf(Entry entry, ScanPlan plan) {
+        if (current == null || !current.isOf(plan)) {
+            closeDataset();
             BlockLoader loader =
                     new BlockLoader(
                             storage,
@@ -104,37 +178,79 @@ public final class BlockScanner implements SplitScanner<RowData, BlockSplit> {
                             plan.tiling().blockShape(),
                             budget.size() / 4,
                             chunksRead);
-            RowEmitter emitter = new RowEmitter(plan.grid(), plan.produced(), plan.placements());
-            open = new OpenScan(plan, loader, emitter, budget.reserve(loader.cacheBytes()));
+            current =
+                    new DatasetScan(
+                            entry, plan, loader, consumers.apply(plan), budget, chunksSkipped);
         }
-        return open;
+        return current;
     }
 
-    private static Piece<RecordBatch<RowData, BlockSplit>> piece(
-            OpenScan scan, BlockSplit start, Box cells) throws IOException {
-        long peakBytes = scan.loader().peakBytes(cells);
-        if (peakBytes > Runtime.getRuntime().maxMemory()) {
-            throw new IOException(
-                    String.format(
-                            Locale.ROOT,
-                            "%s: decoding one chunk of each column takes %d MiB, but the heap has %d MiB. Give the task more heap.",
-                            start.path(),
-                            peakBytes >> 20,
-                            Runtime.getRuntime().maxMemory() >> 20));
+    /** Walks a split's slices, their members, and those members' blocks. */
+    private final class SplitPieces implements Piece.Sequence<RecordBatch<RowData, ScanSplit>> {
+        private final ScanSplit split;
+        private final Deque<Future<Opened>> ahead = new ArrayDeque<>();
+        private Piece.Sequence<RecordBatch<RowData, ScanSplit>> pieces = () -> null;
+        private @Nullable Opened opened;
+        private int slice = -1;
+        private int member;
+
+        SplitPieces(ScanSplit split) {
+            this.split = split;
         }
-        return new Piece<>() {
-            @Override
-            public long peakBytes() {
-                return peakBytes;
-            }
 
-            @Override
-            public RecordBatch<RowData, BlockSplit> load() throws IOException {
-                return new BlockRows(scan.loader().load(cells), scan.emitter(), start);
+        @Override
+        public @Nullable Piece<RecordBatch<RowData, ScanSplit>> next() throws IOException {
+            Piece<RecordBatch<RowData, ScanSplit>> piece;
+            while ((piece = pieces.next()) == null) {
+                if (Thread.currentThread().isInterrupted()) {
+                    throw new InterruptedIOException("Interrupted while passing over datasets");
+                }
+                if (!nextMember() && !nextSlice()) {
+                    return null;
+                }
             }
-        };
+            return piece;
+        }
+
+        private boolean nextMember() throws IOException {
+            Store store = opened == null ? null : opened.store();
+            if (opened == null
+                    || store == null
+                    || member + 1 >= Math.min(store.size(), opened.slice().endMember())) {
+                return false;
+            }
+            begin(plan(opened.slice().entry(), store, ++member, null), null);
+            return true;
+        }
+
+        private boolean nextSlice() throws IOException {
+            List<Slice> slices = split.slices();
+            if (++slice >= slices.size()) {
+                return false;
+            }
+            Future<Opened> started = ahead.poll();
+            while (ahead.size() < openAhead && slice + 1 + ahead.size() < slices.size()) {
+                Slice later = slices.get(slice + 1 + ahead.size());
+                ahead.add(openers.submit(() -> open(later)));
+            }
+            Opened next = started == null ? reopen(slices.get(slice)) : Openers.await(started);
+            opened = next;
+            last = next;
+            member = next.slice().firstMember();
+            begin(next.first(), next.slice().blocks());
+            return true;
+        }
+
+        private void begin(@Nullable ScanPlan plan, @Nullable Blocks blocks) {
+            if (plan != null) {
+                int atSlice = slice;
+                int atMember = member;
+                pieces =
+                        scanOf(split.slices().get(slice).entry(), plan)
+                                .pieces(
+                                        blocks == null ? Blocks.of(plan) : blocks,
+                                        rest -> split.from(atSlice, atMember, rest));
+            }
+        }
     }
-
-    private record OpenScan(
-            ScanPlan plan, BlockLoader loader, RowEmitter emitter, ByteBudget.Lease cacheLease) {}
 }

@@ -9,34 +9,49 @@ import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /**
  * The work that has not been handed out.
  *
- * @param planned whether the dataset has been opened; until then nothing is pending
- * @param pending one entry for all that is left of a dataset
+ * @param listed whether a bounded scan has found its work; until then nothing is pending
+ * @param admitted by the key of each entry that a continuous scan has seen
  */
 @Internal
-public record ScanProgress(boolean planned, List<BlockSplit> pending) {
+public record ScanProgress(
+        boolean listed, long nextSplitId, List<Slice> pending, Map<String, Admitted> admitted) {
 
-    public static final ScanProgress NOT_PLANNED = new ScanProgress(false, List.of());
+    public static final ScanProgress START = new ScanProgress(false, 0, List.of(), Map.of());
 
     public static final SimpleVersionedSerializer<ScanProgress> SERIALIZER =
             new StateSerializer<>("ndarray scan progress", 1) {
                 @Override
                 protected void write(ScanProgress progress, DataOutputView out) throws IOException {
-                    out.writeBoolean(progress.planned());
+                    out.writeBoolean(progress.listed());
+                    out.writeLong(progress.nextSplitId());
                     SimpleVersionedSerialization.writeVersionAndSerializeList(
-                            BlockSplit.SERIALIZER, progress.pending(), out);
+                            Slice.SERIALIZER, progress.pending(), out);
+                    out.writeInt(progress.admitted().size());
+                    for (Map.Entry<String, Admitted> entry : progress.admitted().entrySet()) {
+                        out.writeUTF(entry.getKey());
+                        entry.getValue().write(out);
+                    }
                 }
 
                 @Override
                 protected ScanProgress read(int version, DataInputView in) throws IOException {
-                    return new ScanProgress(
-                            in.readBoolean(),
+                    boolean listed = in.readBoolean();
+                    long nextSplitId = in.readLong();
+                    List<Slice> pending =
                             SimpleVersionedSerialization.readVersionAndDeserializeList(
-                                    BlockSplit.SERIALIZER, in));
+                                    Slice.SERIALIZER, in);
+                    Map<String, Admitted> admitted = new HashMap<>();
+                    for (int left = in.readInt(); left > 0; left--) {
+                        admitted.put(in.readUTF(), Admitted.read(in));
+                    }
+                    return new ScanProgress(listed, nextSplitId, pending, admitted);
                 }
             };
 }

@@ -1,0 +1,47 @@
+package io.chunkwise.ndarray.catalog;
+
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.table.NdArrayTableFactory;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.table.catalog.Catalog;
+import org.apache.flink.table.factories.CatalogFactory;
+import org.apache.flink.table.factories.FactoryUtil;
+
+import java.util.Set;
+
+/** Creates the catalogs of {@code 'type' = 'ndarray'}. */
+@Internal
+public final class NdArrayCatalogFactory implements CatalogFactory {
+
+    private static final ConfigOption<String> ROOT =
+            ConfigOptions.key("root")
+                    .stringType()
+                    .noDefaultValue()
+                    .withDescription("The folder whose datasets are the tables.");
+
+    @Override
+    public String factoryIdentifier() {
+        return NdArrayTableFactory.IDENTIFIER;
+    }
+
+    @Override
+    public Set<ConfigOption<?>> requiredOptions() {
+        return Set.of(ROOT);
+    }
+
+    @Override
+    public Set<ConfigOption<?>> optionalOptions() {
+        return Set.of();
+    }
+
+    @Override
+    public Catalog createCatalog(Context context) {
+        FactoryUtil.CatalogFactoryHelper helper =
+                FactoryUtil.createCatalogFactoryHelper(this, context);
+        helper.validate();
+        return new NdArrayCatalog(context.getName(), Storage.parse(helper.getOptions().get(ROOT)));
+    }
+}

@@ -1,0 +1,164 @@
+package io.chunkwise.ndarray.collection;
+
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.cf.Field;
+import io.chunkwise.ndarray.cf.Fields;
+import io.chunkwise.ndarray.cf.ValueKind;
+import io.chunkwise.ndarray.model.Dataset;
+import io.chunkwise.ndarray.model.Dimension;
+import io.chunkwise.ndarray.model.Store;
+import io.chunkwise.ndarray.model.Variable;
+
+import org.apache.flink.core.fs.Path;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+import static java.util.Objects.requireNonNull;
+
+/** Joins files that hold a variable each, cell by cell, into one dataset. */
+final class JoinedFiles {
+
+    /** Names that say nothing: those of GeoTIFF bands, and those that GDAL and xarray make up. */
+    private static final Pattern ANONYMOUS =
+            Pattern.compile("(?i)band_?\\d+|__xarray_dataarray_variable__");
+
+    private final Storage storage;
+    private final List<String> columns;
+    private final List<Part> parts = new ArrayList<>();
+
+    private record Part(String variable, Dataset dataset, List<Field> fields, List<String> main) {}
+
+    JoinedFiles(Storage storage, List<String> columns) {
+        this.storage = storage;
+        this.columns = columns;
+    }
+
+    void add(DataFile file, Store store) throws IOException {
+        if (store.isContainer()) {
+            throw new IOException(
+                    file.path() + ": a store of many datasets cannot be joined by {variable}");
+        }
+        Dataset dataset = requireNonNull(store.open(0));
+        List<Field> fields = Fields.of(dataset);
+        parts.add(new Part(file.variable(), dataset, fields, MainVariables.of(fields)));
+    }
+
+    /** Null if no file was added. */
+    @Nullable Dataset join(Path path) throws IOException {
+        if (parts.isEmpty()) {
+            return null;
+        }
+        List<Part> wanted = parts.stream().filter(this::isWanted).toList();
+        List<Part> joined = wanted.isEmpty() ? parts.subList(0, 1) : wanted;
+        Map<String, Variable> variables = new LinkedHashMap<>();
+        Set<String> ambiguous = new HashSet<>();
+        for (int i = 0; i < joined.size(); i++) {
+            Part part = joined.get(i);
+            for (Part earlier : joined.subList(0, i)) {
+                requireSameGrid(earlier, part, ambiguous);
+            }
+            for (Variable variable : part.dataset().variables()) {
+                String name = nameOf(part, variable.name());
+                variables.putIfAbsent(
+                        name,
+                        new Variable(
+                                name,
+                                variable.dimensions(),
+                                variable.type(),
+                                variable.attributes(),
+                                variable.missingValues(),
+                                variable.chunks()));
+            }
+        }
+        variables.keySet().removeAll(ambiguous);
+        Dataset first = joined.get(0).dataset();
+        return new Dataset(
+                path,
+                first.format(),
+                first.attributes(),
+                List.copyOf(variables.values()),
+                List.of());
+    }
+
+    /** A scene's other bands may have another resolution, which must not matter. */
+    private boolean isWanted(Part part) {
+        return columns.isEmpty()
+                || part.fields().stream()
+                        .anyMatch(
+                                field ->
+                                        field.role() == Field.Role.DATA
+                                                && !field.dimensions().isEmpty()
+                                                && isDeclared(nameOf(part, field.name())));
+    }
+
+    private String nameOf(Part part, String own) {
+        if (!part.main().contains(own)) {
+            return own;
+        }
+        boolean alone = part.main().size() == 1;
+        boolean renamed =
+                ANONYMOUS.matcher(own).matches()
+                        || parts.stream().filter(other -> other.main().contains(own)).count() > 1
+                        || (alone && isDeclared(part.variable()) && !isDeclared(own));
+        return !renamed ? own : alone ? part.variable() : part.variable() + "_" + own;
+    }
+
+    private boolean isDeclared(String name) {
+        return columns.stream().anyMatch(name::equalsIgnoreCase);
+    }
+
+    /**
+     * @param ambiguous receives scalars, such as a height, on which the files may well differ
+     */
+    private void requireSameGrid(Part one, Part other, Set<String> ambiguous) throws IOException {
+        String crs = one.dataset().attributes().text(Dataset.CRS);
+        String otherCrs = other.dataset().attributes().text(Dataset.CRS);
+        if (!crs.equals(otherCrs)) {
+            throw differ(one, other, "their CRSs are '" + crs + "' and '" + otherCrs + "'");
+        }
+        Set<Dimension> mine = mainDimensions(one);
+        Set<Dimension> theirs = mainDimensions(other);
+        if (!mine.containsAll(theirs) && !theirs.containsAll(mine)) {
+            throw differ(one, other, "their dimensions are " + mine + " and " + theirs);
+        }
+        for (Field field : one.fields()) {
+            for (Field namesake : other.fields()) {
+                if (field.isCoordinate()
+                        && field.name().equals(namesake.name())
+                        && !SameCoordinates.test(storage, field, namesake)) {
+                    if (!field.dimensions().isEmpty() || field.kind() == ValueKind.TIME) {
+                        throw differ(one, other, "their values of '" + field.name() + "' differ");
+                    }
+                    ambiguous.add(field.name());
+                }
+            }
+        }
+    }
+
+    private static Set<Dimension> mainDimensions(Part part) {
+        return part.fields().stream()
+                .filter(field -> part.main().contains(field.name()))
+                .flatMap(field -> field.dimensions().stream())
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+
+    private static IOException differ(Part one, Part other, String how) {
+        return new IOException(
+                one.dataset().path()
+                        + " and "
+                        + other.dataset().path()
+                        + " cannot be joined, because they are on different grids: "
+                        + how);
+    }
+}

@@ -1,0 +1,151 @@
+package io.chunkwise.ndarray.schema;
+
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.cf.Fields;
+import io.chunkwise.ndarray.cf.Ragged;
+import io.chunkwise.ndarray.collection.Entry;
+import io.chunkwise.ndarray.model.Attributes;
+import io.chunkwise.ndarray.model.Dataset;
+import io.chunkwise.ndarray.model.Dimension;
+import io.chunkwise.ndarray.model.Store;
+import io.chunkwise.ndarray.model.Variable;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.RowType;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * A table's definition, which binds to one dataset after another.
+ *
+ * @param group the group inside a store; empty for the root
+ * @param declared all of the table's physical columns, which fix the grid
+ * @param dimensions the grid's dimensions, or empty for those that the columns have
+ * @param growing whether datasets are read while they are appended to
+ */
+@Internal
+public record TableBinding(String group, RowType declared, List<String> dimensions, boolean growing)
+        implements Serializable {
+
+    /** Reads an entry's metadata. Returns null for a stray file. */
+    public @Nullable Store open(Storage storage, Entry entry) throws IOException {
+        return entry.open(storage, group, declared.getFieldNames(), growing);
+    }
+
+    /**
+     * Binds the columns to a dataset. Returns null for one of a collection that has no rows for
+     * this table, because it has none of its columns.
+     *
+     * @param inContainer whether the entry is a store of many datasets
+     */
+    @SuppressWarnings("ReferenceEquality") // Flattening returns its argument if nothing is ragged.
+    public @Nullable Grid bind(Storage storage, Entry entry, Dataset dataset, boolean inContainer)
+            throws IOException {
+        List<String> names =
+                Stream.concat(declared.getFieldNames().stream(), dimensions.stream()).toList();
+        Dataset whole = growing ? withCommonLengths(dataset) : dataset;
+        Dataset flat = Ragged.flatten(storage, whole, names);
+        List<String> requested =
+                flat == whole ? dimensions : ColumnNames.dimensionsAmong(flat, dimensions);
+        Map<String, String> labels = pathLabels(entry);
+        labels.put(MetadataColumns.DATASET_NAME, dataset.name());
+        if (!entry.inCollection() && !inContainer) {
+            return Grid.bind(flat, declared, requested, labels, false);
+        }
+        boolean fits = ColumnNames.hasDimensions(flat, requested);
+        Grid grid = Grid.bind(flat, declared, fits ? requested : List.of(), labels, true);
+        List<Origin> own =
+                grid.columns().stream()
+                        .map(Column::origin)
+                        .filter(origin -> !(origin instanceof Origin.Constant))
+                        .toList();
+        boolean lacksSome = grid.columns().stream().anyMatch(column -> column.origin().isAbsent());
+        if (!fits
+                && own.stream()
+                        .anyMatch(
+                                origin ->
+                                        !origin.isCoordinate()
+                                                && grid.dimensions().size() >= requested.size())) {
+            // It has the variables on other dimensions: this names the one that is missing.
+            return Grid.bind(flat, declared, requested, labels, true);
+        }
+        return !fits || (own.isEmpty() && lacksSome) ? null : grid;
+    }
+
+    /** A grid of just the columns that the entry's path gives, for which nothing is opened. */
+    public Grid bindPath(Entry entry) {
+        Dataset unopened = new Dataset(entry.path(), "", Attributes.NONE, List.of(), List.of());
+        Map<String, String> labels = pathLabels(entry);
+        List<Column> columns =
+                new ArrayList<>(List.of(MetadataColumns.bind(MetadataColumns.FILE_PATH, unopened)));
+        for (RowType.RowField field : declared.getFields()) {
+            String label = labels.get(field.getName());
+            if (label != null) {
+                columns.add(
+                        new Column(
+                                field.getName(),
+                                field.getType(),
+                                Origin.Constant.label(label, field.getType())));
+            }
+        }
+        return new Grid(unopened, List.of(), columns);
+    }
+
+    private static Map<String, String> pathLabels(Entry entry) {
+        Map<String, String> labels = new HashMap<>(entry.captures());
+        labels.put(MetadataColumns.FILE_PATH, Storage.display(entry.path()));
+        return labels;
+    }
+
+    /** A writer extends one variable after another, so only the steps that all have are there. */
+    private Dataset withCommonLengths(Dataset dataset) {
+        ColumnNames names = new ColumnNames(dataset, Fields.of(dataset));
+        Map<String, Long> shortest = new HashMap<>();
+        for (String column : declared.getFieldNames()) {
+            if (names.find(column) instanceof Origin.Stored stored) {
+                stored.dimensions()
+                        .forEach(
+                                dimension ->
+                                        shortest.merge(
+                                                dimension.name(), dimension.length(), Math::min));
+            }
+        }
+        List<Variable> variables = new ArrayList<>();
+        for (Variable variable : dataset.variables()) {
+            List<Dimension> cut =
+                    variable.dimensions().stream()
+                            .map(
+                                    own ->
+                                            new Dimension(
+                                                    own.name(),
+                                                    Math.min(
+                                                            own.length(),
+                                                            shortest.getOrDefault(
+                                                                    own.name(), Long.MAX_VALUE))))
+                            .toList();
+            variables.add(
+                    new Variable(
+                            variable.name(),
+                            cut,
+                            variable.type(),
+                            variable.attributes(),
+                            variable.missingValues(),
+                            variable.chunks()));
+        }
+        return new Dataset(
+                dataset.path(),
+                dataset.name(),
+                dataset.format(),
+                dataset.attributes(),
+                variables,
+                dataset.groups());
+    }
+}

@@ -1,0 +1,268 @@
+package io.chunkwise.ndarray.schema;
+
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.cf.Fields;
+import io.chunkwise.ndarray.cf.Ragged;
+import io.chunkwise.ndarray.cf.ValueKind;
+import io.chunkwise.ndarray.collection.Entry;
+import io.chunkwise.ndarray.collection.Location;
+import io.chunkwise.ndarray.collection.Sampler;
+import io.chunkwise.ndarray.model.Dataset;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Derives the tables that a path holds: one for each set of dimensions, over all its datasets. */
+@Internal
+public final class TableInference {
+
+    private static final int SAMPLE_SIZE = 256;
+
+    private final Storage storage;
+    private final Location location;
+    private final int entryCount;
+    private final List<Sampler.Sample> samples;
+
+    /** For each sample, the names of its grids' dimensions, the main grid's first. */
+    private final List<List<List<String>>> grids = new ArrayList<>();
+
+    /** A column's type so far, and the dataset that it came from. */
+    private record Typed(LogicalType type, Dataset dataset) {}
+
+    /** Opens the dataset, or a sample of a collection's. */
+    public TableInference(Storage storage, Location location, String group) throws IOException {
+        this.storage = storage;
+        this.location = location;
+        List<Entry> entries = location.list(storage);
+        this.entryCount = entries.size();
+        this.samples =
+                new Sampler(
+                                entries,
+                                entry ->
+                                        Optional.ofNullable(
+                                                entry.open(storage, group, List.of(), false)))
+                        .next(SAMPLE_SIZE);
+        if (samples.isEmpty()) {
+            throw location.holdsNothing();
+        }
+        for (Sampler.Sample sample : samples) {
+            List<List<String>> ragged = Ragged.sampleDimensions(sample.dataset());
+            Stream<List<String>> plain =
+                    new SchemaInference(sample.dataset())
+                            .tables().stream()
+                                    .filter(
+                                            grid ->
+                                                    ragged.stream()
+                                                            .noneMatch(
+                                                                    lined ->
+                                                                            !grid.isEmpty()
+                                                                                    && lined
+                                                                                            .containsAll(
+                                                                                                    grid)));
+            grids.add(Stream.concat(ragged.stream(), plain).toList());
+        }
+    }
+
+    /** The dataset, or the first of the sample. */
+    public Dataset first() {
+        return samples.get(0).dataset();
+    }
+
+    public boolean isCollection() {
+        return samples.get(0).entry().inCollection() || samples.get(0).inContainer();
+    }
+
+    /** How many files and stores were listed, strays included. */
+    public int entryCount() {
+        return entryCount;
+    }
+
+    /** The dimensions of each table. The main one, which most datasets put first, is first. */
+    public List<List<String>> grids() {
+        Map<Set<String>, Long> votes =
+                grids.stream()
+                        .flatMap(own -> own.stream().limit(1))
+                        .collect(Collectors.groupingBy(Set::copyOf, Collectors.counting()));
+        Map<Set<String>, List<String>> distinct = new LinkedHashMap<>();
+        grids.forEach(own -> own.forEach(grid -> distinct.putIfAbsent(Set.copyOf(grid), grid)));
+        return distinct.values().stream()
+                .sorted(Comparator.comparing(grid -> -votes.getOrDefault(Set.copyOf(grid), 0L)))
+                .toList();
+    }
+
+    /**
+     * The columns of every dataset, widened, and then those that tell the datasets apart.
+     *
+     * @param requested the dimensions, or empty for the main grid
+     * @param timePart which columns such as {@code time.month} to add
+     */
+    public RowType columns(List<String> requested, Predicate<String> timePart) throws IOException {
+        requireOneCrs();
+        List<String> wanted =
+                requested.isEmpty() ? grids().stream().findFirst().orElse(List.of()) : requested;
+        Map<String, Typed> columns = new LinkedHashMap<>();
+        for (int i = 0; i < samples.size(); i++) {
+            List<String> grid = gridOf(i, wanted, requested.isEmpty());
+            if (grid != null) {
+                add(samples.get(i).dataset(), grid, timePart, columns);
+            }
+        }
+        if (columns.isEmpty()) {
+            // No dataset has such a grid: let the first say what it has.
+            add(first(), wanted, timePart, columns);
+        }
+        List<String> labels = new ArrayList<>(location.captures());
+        if (samples.stream().anyMatch(Sampler.Sample::inContainer)) {
+            labels.add(MetadataColumns.DATASET_NAME);
+        }
+        if (samples.get(0).entry().inCollection()) {
+            labels.add(MetadataColumns.FILE_PATH);
+        }
+        labels.forEach(
+                label ->
+                        columns.put(
+                                label, new Typed(DataTypes.STRING().getLogicalType(), first())));
+        return new RowType(
+                false,
+                columns.entrySet().stream()
+                        .map(
+                                column ->
+                                        new RowType.RowField(
+                                                column.getKey(), column.getValue().type()))
+                        .toList());
+    }
+
+    /** The grid with which a sample takes part, or null if it has no columns to add. */
+    private @Nullable List<String> gridOf(int sample, List<String> wanted, boolean main) {
+        List<List<String>> own = grids.get(sample);
+        if (!own.isEmpty() && ColumnNames.hasDimensions(samples.get(sample).dataset(), wanted)) {
+            return wanted;
+        }
+        // Its dimensions may just have other names, unless some dataset has both sets.
+        List<String> other = own.isEmpty() || !main ? null : own.get(0);
+        return other == null
+                        || samples.stream()
+                                .map(Sampler.Sample::dataset)
+                                .anyMatch(
+                                        dataset ->
+                                                ColumnNames.hasDimensions(dataset, wanted)
+                                                        && ColumnNames.hasDimensions(dataset, other)
+                                                        && !wanted.containsAll(other))
+                ? null
+                : other;
+    }
+
+    @SuppressWarnings("ReferenceEquality") // Flattening returns its argument if nothing is ragged.
+    private void add(
+            Dataset dataset,
+            List<String> grid,
+            Predicate<String> timePart,
+            Map<String, Typed> columns)
+            throws IOException {
+        Dataset flat = Ragged.flatten(storage, dataset, grid);
+        List<String> dimensions = flat == dataset ? grid : ColumnNames.dimensionsAmong(flat, grid);
+        SchemaInference inference = new SchemaInference(flat);
+        RowType own = inference.columns(dimensions);
+        Stream.concat(
+                        own.getFields().stream()
+                                // An observation's place in the file means nothing.
+                                .filter(
+                                        column ->
+                                                flat == dataset
+                                                        || flat.variable(column.getName())
+                                                                .isPresent()
+                                                        || Ragged.sampleDimensions(dataset).stream()
+                                                                .noneMatch(
+                                                                        lined ->
+                                                                                lined.contains(
+                                                                                        column
+                                                                                                .getName()))),
+                        inference.timeParts(own).getFields().stream()
+                                .filter(part -> timePart.test(part.getName())))
+                .forEach(
+                        column ->
+                                columns.merge(
+                                        column.getName(),
+                                        new Typed(column.getType(), dataset),
+                                        (one, other) -> widen(column.getName(), one, other)));
+    }
+
+    private static Typed widen(String column, Typed one, Typed other) {
+        if (one.type().equals(other.type())) {
+            return one;
+        }
+        if (one.type().is(LogicalTypeFamily.NUMERIC)
+                && other.type().is(LogicalTypeFamily.NUMERIC)) {
+            return one.type().is(LogicalTypeRoot.DOUBLE) || other.type().is(LogicalTypeRoot.BIGINT)
+                    ? one
+                    : other;
+        }
+        // Times in a model calendar are strings, which can show real times as well.
+        for (Typed text : List.of(one, other)) {
+            if (text.type().is(LogicalTypeRoot.VARCHAR)
+                    && isTime(column, one)
+                    && isTime(column, other)) {
+                return text;
+            }
+        }
+        throw new ValidationException(
+                String.format(
+                        "The column '%s' is %s in %s, but %s in %s.",
+                        column,
+                        one.type().asSummaryString(),
+                        describe(one.dataset()),
+                        other.type().asSummaryString(),
+                        describe(other.dataset())));
+    }
+
+    private static boolean isTime(String column, Typed typed) {
+        Origin origin = new ColumnNames(typed.dataset(), Fields.of(typed.dataset())).find(column);
+        return origin != null && origin.kind() == ValueKind.TIME;
+    }
+
+    private void requireOneCrs() {
+        List<Dataset> located =
+                samples.stream()
+                        .map(Sampler.Sample::dataset)
+                        .filter(dataset -> !crs(dataset).isEmpty())
+                        .toList();
+        for (Dataset dataset : located) {
+            if (!crs(dataset).equals(crs(located.get(0)))) {
+                throw new ValidationException(
+                        String.format(
+                                "The CRS is %s in %s, but %s in %s. To read them together all the same, declare the table.",
+                                crs(located.get(0)),
+                                describe(located.get(0)),
+                                crs(dataset),
+                                describe(dataset)));
+            }
+        }
+    }
+
+    private static String crs(Dataset dataset) {
+        return dataset.attributes().text(Dataset.CRS);
+    }
+
+    private static String describe(Dataset dataset) {
+        return dataset.path() + (dataset.name().isEmpty() ? "" : " (" + dataset.name() + ")");
+    }
+}

@@ -1,0 +1,119 @@
+package io.chunkwise.ndarray.source.enumerator;
+
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.collection.Entry;
+import io.chunkwise.ndarray.collection.Location;
+import io.chunkwise.ndarray.collection.Openers;
+import io.chunkwise.ndarray.model.Limits;
+import io.chunkwise.ndarray.model.Store;
+import io.chunkwise.ndarray.scan.EventTimes;
+import io.chunkwise.ndarray.scan.ScanPlan;
+import io.chunkwise.ndarray.scan.ScanSpec;
+import io.chunkwise.ndarray.schema.Grid;
+import io.chunkwise.ndarray.source.split.Blocks;
+import io.chunkwise.ndarray.source.split.Slice;
+
+import org.apache.flink.annotation.Internal;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Lists a path once. Opening is left to the readers, but for the few entries that are too large for
+ * one of them, and unless a watermark needs every entry's times.
+ */
+@Internal
+public record BoundedDiscovery(Location location, ScanSpec spec, @Nullable String timeColumn)
+        implements Discovery {
+
+    /** An entry is divided if it holds more than one part in this many of a reader's share. */
+    private static final int PARTS_PER_READER = 16;
+
+    private static final long SMALLEST_DIVIDED = 1 << 20;
+
+    /** What opening a file costs, as the bytes that could be read meanwhile. */
+    private static final long OPENING_BYTES = 64 << 10;
+
+    // A reader for less than these would not earn back its start.
+    private static final long BYTES_PER_READER = 1 << 20;
+    private static final long CELLS_PER_READER = 1 << 20;
+    private static final long UNITS_PER_READER = 64;
+
+    @Override
+    public Found look(int readers, long reached) throws IOException {
+        Storage storage = new Storage();
+        List<Entry> listed = location.list(storage);
+        if (listed.isEmpty()) {
+            throw location.holdsNothing();
+        }
+        List<Entry> entries = spec.prune(storage, listed);
+        long large =
+                Math.max(SMALLEST_DIVIDED, weight(entries) / ((long) PARTS_PER_READER * readers));
+        Map<Boolean, List<Entry>> opened =
+                entries.stream()
+                        .collect(
+                                Collectors.partitioningBy(
+                                        entry ->
+                                                timeColumn != null
+                                                        || entries.size() == 1
+                                                        || entry.weight() > large));
+        List<Slice> slices = new ArrayList<>();
+        Openers.map(requireNonNull(opened.get(true)), entry -> plan(storage, entry))
+                .forEach(slices::addAll);
+        requireNonNull(opened.get(false)).forEach(entry -> slices.add(Slice.unopened(entry)));
+        return new Found(slices, Map.of(), Long.MAX_VALUE);
+    }
+
+    /** How many readers the work would keep busy. */
+    public long usefulReaders() throws IOException {
+        Storage storage = new Storage();
+        List<Entry> entries = spec.prune(storage, location.list(storage));
+        if (entries.size() != 1) {
+            return weight(entries) / BYTES_PER_READER;
+        }
+        long useful = 0;
+        for (Slice slice : plan(storage, entries.get(0))) {
+            // A filter leaves fewer rows, but every block is still decoded whole.
+            Blocks blocks = slice.blocks();
+            long byVolume =
+                    blocks == null
+                            ? slice.entry().weight() / BYTES_PER_READER
+                            : Limits.product(blocks.count(), blocks.tiling().blockCells())
+                                    / CELLS_PER_READER;
+            useful += Math.min(slice.units(), Math.max(byVolume, slice.units() / UNITS_PER_READER));
+        }
+        return useful;
+    }
+
+    private List<Slice> plan(Storage storage, Entry entry) throws IOException {
+        Store store = spec.table().open(storage, entry);
+        if (store == null) {
+            return List.of();
+        }
+        if (store.isContainer()) {
+            return List.of(Slice.ofMembers(entry, 0, store.size()));
+        }
+        Grid grid = spec.table().bind(storage, entry, requireNonNull(store.open(0)), false);
+        if (grid == null) {
+            return List.of();
+        }
+        ScanPlan plan = ScanPlan.of(storage, grid, spec);
+        // A plan with no blocks still goes to a reader, which counts the chunks that it skips.
+        return Slice.of(
+                entry,
+                timeColumn == null
+                        ? List.of(new EventTimes.Slab(plan, EventTimes.UNKNOWN))
+                        : EventTimes.cut(storage, plan, timeColumn));
+    }
+
+    private static long weight(List<Entry> entries) {
+        return entries.stream().mapToLong(entry -> entry.weight() + OPENING_BYTES).sum();
+    }
+}

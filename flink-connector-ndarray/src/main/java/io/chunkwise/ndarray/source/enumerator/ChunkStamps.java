@@ -1,0 +1,134 @@
+package io.chunkwise.ndarray.source.enumerator;
+
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.grid.Box;
+import io.chunkwise.ndarray.grid.Placement;
+import io.chunkwise.ndarray.model.ChunkGrid;
+import io.chunkwise.ndarray.model.StoredChunk;
+import io.chunkwise.ndarray.scan.ScanPlan;
+
+import org.apache.flink.core.fs.FileStatus;
+import org.apache.flink.core.fs.Path;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/** Looks at the files of a store's new chunks, to tell whether a writer is done with them. */
+final class ChunkStamps {
+
+    /** Of a variable with more new chunks, this many are looked at: the last, and a spread. */
+    private static final int MOST_CHUNKS = 2048;
+
+    private final Storage storage;
+    private final Set<Long> stale;
+    private final boolean overtaken;
+    private final List<Long> open = new ArrayList<>();
+    private long signature;
+    private boolean written = true;
+
+    /**
+     * @param stale stamps of chunks as they were before the new steps were written into them
+     * @param overtaken whether later steps have been appended, which rewrites the last chunks
+     */
+    ChunkStamps(Storage storage, List<Long> stale, boolean overtaken) {
+        this.storage = storage;
+        this.stale = Set.copyOf(stale);
+        this.overtaken = overtaken;
+    }
+
+    /**
+     * Adds the chunks under the plan's extent. A filter is no help: it may have read fill values.
+     */
+    void add(ScanPlan plan) throws IOException {
+        Box extent = plan.extent();
+        for (Placement placement : plan.placements()) {
+            ChunkGrid chunks = placement.variable().chunks();
+            int[] shape = chunks.chunkShape();
+            Box cells = placement.project(extent);
+            Box positions = cells.tiles(shape);
+            Box whole = Box.whole(placement.variable().dimensions());
+            // A variable that lacks the dimension that grew was written long ago.
+            boolean extended =
+                    IntStream.range(0, cells.rank())
+                            .anyMatch(
+                                    axis ->
+                                            !cells.axis(axis).isEmpty()
+                                                    && cells.axis(axis).first() > 0);
+            boolean first = extent.axes().stream().allMatch(axis -> axis.first() == 0);
+            if (!extended && !first) {
+                continue;
+            }
+            for (long ordinal : ordinals(positions.size())) {
+                long[] position = positions.get(ordinal);
+                boolean reachesPast = false;
+                boolean sharedWithLater = false;
+                for (int axis = 0; axis < position.length; axis++) {
+                    long end = cells.axis(axis).end();
+                    boolean past = (position[axis] + 1) * shape[axis] > end;
+                    reachesPast |= past;
+                    sharedWithLater |= past && whole.axis(axis).end() > end;
+                }
+                // Later steps rewrite a shard even where its chunks hold none of them.
+                note(
+                        chunks.locate(position),
+                        reachesPast,
+                        sharedWithLater
+                                || (overtaken && !Arrays.equals(shape, chunks.fileShape())));
+            }
+        }
+    }
+
+    private void note(@Nullable StoredChunk chunk, boolean reachesPast, boolean sharedWithLater)
+            throws IOException {
+        FileStatus status = chunk == null ? null : storage.status(chunk.file());
+        if (chunk == null || status == null) {
+            written = false;
+            return;
+        }
+        long stamp = stamp(chunk.file(), status.getLen(), status.getModificationTime());
+        written &= !stale.contains(stamp);
+        signature = mix(signature, sharedWithLater ? 1 : stamp);
+        if (reachesPast && !overtaken) {
+            open.add(stamp);
+        }
+    }
+
+    private static long[] ordinals(long count) {
+        int half = MOST_CHUNKS / 2;
+        return count <= MOST_CHUNKS
+                ? LongStream.range(0, count).toArray()
+                : LongStream.concat(
+                                LongStream.range(0, half).map(i -> i * (count / half)),
+                                LongStream.range(count - half, count))
+                        .toArray();
+    }
+
+    /** Whether every chunk exists, and has been rewritten if it held earlier steps. */
+    boolean areWritten() {
+        return written;
+    }
+
+    long signature() {
+        return signature;
+    }
+
+    /** The stamps of the chunks that have room for more steps. */
+    List<Long> open() {
+        return open;
+    }
+
+    static long stamp(Path file, long length, long modified) {
+        return mix(mix(file.getPath().hashCode(), length), modified);
+    }
+
+    static long mix(long hash, long value) {
+        return Long.rotateLeft(hash * 0x9E3779B97F4A7C15L, 31) + value;
+    }
+}

@@ -1,0 +1,129 @@
+package io.chunkwise.ndarray.source.reader;
+
+import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.core.prefetch.Piece;
+import io.chunkwise.core.source.RecordBatch;
+import io.chunkwise.ndarray.collection.Entry;
+import io.chunkwise.ndarray.grid.BlockLoader;
+import io.chunkwise.ndarray.grid.Box;
+import io.chunkwise.ndarray.scan.ScanPlan;
+import io.chunkwise.ndarray.source.split.Blocks;
+import io.chunkwise.ndarray.source.split.ScanSplit;
+
+import org.apache.flink.table.data.RowData;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Function;
+
+/** One open dataset, whose blocks it turns into pieces. */
+final class DatasetScan implements AutoCloseable {
+
+    // What a queued dataset keeps on the heap: its metadata, its buffers, and a small file's bytes.
+    private static final long BYTES_PER_VARIABLE = 2 << 10;
+    private static final long BYTES_PER_COLUMN = 24 << 10;
+    private static final long MOST_FILE_BYTES = 256 << 10;
+
+    private final ScanPlan plan;
+    private final BlockLoader loader;
+    private final BlockConsumer consumer;
+    private final ByteBudget.Lease cacheLease;
+    private final LongAdder chunksSkipped;
+    private long unchargedBytes;
+
+    DatasetScan(
+            Entry entry,
+            ScanPlan plan,
+            BlockLoader loader,
+            BlockConsumer consumer,
+            ByteBudget budget,
+            LongAdder chunksSkipped) {
+        this.plan = plan;
+        this.loader = loader;
+        this.consumer = consumer;
+        this.cacheLease = budget.reserve(loader.cacheBytes());
+        this.chunksSkipped = chunksSkipped;
+        this.unchargedBytes =
+                BYTES_PER_VARIABLE * plan.grid().dataset().variables().size()
+                        + BYTES_PER_COLUMN * plan.produced().size()
+                        + entry.files().stream()
+                                .mapToLong(
+                                        file ->
+                                                Math.min(
+                                                        MOST_FILE_BYTES,
+                                                        Math.max(0, file.length())))
+                                .sum();
+    }
+
+    boolean isOf(ScanPlan other) {
+        return plan.equals(other);
+    }
+
+    /**
+     * @param splitFrom gives the split that is left when certain of these blocks are
+     */
+    Piece.Sequence<RecordBatch<RowData, ScanSplit>> pieces(
+            Blocks blocks, Function<Blocks, ScanSplit> splitFrom) {
+        if (blocks.first() == 0 && blocks.rowsDone() == 0) {
+            // Chunks outside every split are counted once, by whoever starts the dataset.
+            chunksSkipped.add(
+                    loader.dataChunksIn(plan.extent())
+                            - plan.selected().map(loader::dataChunksIn).orElse(0L));
+        }
+        return new Piece.Sequence<>() {
+            private long next = blocks.first();
+
+            @Override
+            public @Nullable Piece<RecordBatch<RowData, ScanSplit>> next() throws IOException {
+                while (next < blocks.end()) {
+                    long block = next++;
+                    Optional<Box> cells = plan.cells(block);
+                    if (cells.isPresent()) {
+                        return piece(
+                                cells.get(),
+                                blocks.from(block, block == blocks.first() ? blocks.rowsDone() : 0),
+                                splitFrom);
+                    }
+                    chunksSkipped.add(loader.dataChunksIn(plan.bounds(block)));
+                }
+                return null;
+            }
+        };
+    }
+
+    private Piece<RecordBatch<RowData, ScanSplit>> piece(
+            Box cells, Blocks start, Function<Blocks, ScanSplit> splitFrom) throws IOException {
+        long otherBytes = unchargedBytes;
+        unchargedBytes = 0;
+        long peakBytes = loader.peakBytes(cells) + otherBytes;
+        if (peakBytes > Runtime.getRuntime().maxMemory()) {
+            throw new IOException(
+                    String.format(
+                            Locale.ROOT,
+                            "%s: decoding one chunk of each column takes %d MiB, but the heap has %d MiB. Give the task more heap.",
+                            plan.grid().dataset().path(),
+                            peakBytes >> 20,
+                            Runtime.getRuntime().maxMemory() >> 20));
+        }
+        return new Piece<>() {
+            @Override
+            public long peakBytes() {
+                return peakBytes;
+            }
+
+            @Override
+            public RecordBatch<RowData, ScanSplit> load() throws IOException {
+                return new BlockRows(loader.load(cells), consumer, start, splitFrom, otherBytes);
+            }
+        };
+    }
+
+    @Override
+    public void close() {
+        cacheLease.close();
+    }
+}

@@ -1,0 +1,60 @@
+package io.chunkwise.ndarray.source.split;
+
+import io.chunkwise.core.source.PullState;
+import io.chunkwise.ndarray.collection.DataFile;
+import io.chunkwise.ndarray.collection.Entry;
+import io.chunkwise.ndarray.scan.Tiling;
+
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+
+import org.junit.jupiter.api.Test;
+
+import java.io.IOException;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Checkpoints of the first release must open in every later one. */
+class StateFormatTest {
+
+    private static final Entry ENTRY =
+            new Entry(
+                    List.of(new DataFile(new Path("s3://bucket/a/tas.nc"), 7, 8, "tas")),
+                    Map.of("run", "a"),
+                    true);
+    private static final Slice SLICE =
+            new Slice(
+                    ENTRY,
+                    0,
+                    1,
+                    new Blocks(new Tiling(List.of(new Tiling.Axis(2, 90, 24)), -5), 1, 3, 17),
+                    99);
+    private static final PullState<ScanSplit, ScanProgress> STATE =
+            new PullState<>(
+                    List.of(new ScanSplit(4, List.of(SLICE))),
+                    new ScanProgress(
+                            false,
+                            5,
+                            List.of(Slice.unopened(ENTRY)),
+                            Map.of("a", new Admitted(6, List.of(90L), List.of(-1L)))));
+
+    private static final String VERSION_1 = "AAAAAQAAAAEAAACVAAAAAAAAAAQAAAABAAAAAQAAAIEAAAABABRzMzovL2J1Y2tldC9hL3Rhcy5u"
++ "YwAAAAAAAAAHAAAAAAAAAAgAA3RhcwAAAAEAA3J1bgABYQEAAAAAAAAAAQEAAAABAAAAAAAAAAIA"
++ "AAAAAAAAWgAAABj////7AAAAAAAAAAEAAAAAAAAAAwAAAAAAAAARAAAAAAAAAGMAAAABAAAAigAA"
++ "AAAAAAAABQAAAAEAAAABAAAATQAAAAEAFHMzOi8vYnVja2V0L2EvdGFzLm5jAAAAAAAAAAcAAAAA"
++ "AAAACAADdGFzAAAAAQADcnVuAAFhAQAAAAB/////AIAAAAAAAAAAAAAAAQABYQAAAAAAAAAGAQAA"
++ "AAEAAAAAAAAAWgAAAAH//////////w==";
+
+    private final SimpleVersionedSerializer<PullState<ScanSplit, ScanProgress>> serializer =
+            PullState.serializer(ScanSplit.SERIALIZER, ScanProgress.SERIALIZER);
+
+    @Test
+    void readsVersion1() throws IOException {
+        assertThat(serializer.deserialize(serializer.getVersion(), serializer.serialize(STATE))).isEqualTo(STATE);
+        assertThat(serializer.deserialize(1, Base64.getDecoder().decode(VERSION_1)))
+                .isEqualTo(STATE);
+    }
+}
