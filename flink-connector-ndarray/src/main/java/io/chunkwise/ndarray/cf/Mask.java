@@ -8,9 +8,10 @@ import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.Set;
-import java.util.stream.LongStream;
 
 /** The stored values of a variable that mean "missing". */
 final class Mask {

@@ -47,7 +47,11 @@ public final class WebServer implements AutoCloseable {
         System.setProperty("sun.net.httpserver.nodelay", "true");
         this.folder = folder;
         this.ranges = ranges;
-        this.server = HttpServer.create(new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0), 0);
+        this.server =
+                HttpServer.create(
+                        new InetSocketAddress(
+                                InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),
+                        0);
         server.createContext("/", this::answer);
         server.start();
     }

@@ -137,7 +137,10 @@ final class GdalMetadata {
 
     /** GDAL escapes a value once more than XML asks. */
     private static String unescaped(String text) {
-        return text.replace("&lt;", "<").replace("&gt;", ">").replace("&quot;", "\"").replace("&amp;", "&");
+        return text.replace("&lt;", "<")
+                .replace("&gt;", ">")
+                .replace("&quot;", "\"")
+                .replace("&amp;", "&");
     }
 
     private static String attribute(XMLStreamReader reader, String name) {
