@@ -41,19 +41,21 @@ class StateFormatTest {
                             List.of(Slice.unopened(ENTRY)),
                             Map.of("a", new Admitted(6, List.of(90L), List.of(-1L)))));
 
-    private static final String VERSION_1 = "AAAAAQAAAAEAAACVAAAAAAAAAAQAAAABAAAAAQAAAIEAAAABABRzMzovL2J1Y2tldC9hL3Rhcy5u"
-+ "YwAAAAAAAAAHAAAAAAAAAAgAA3RhcwAAAAEAA3J1bgABYQEAAAAAAAAAAQEAAAABAAAAAAAAAAIA"
-+ "AAAAAAAAWgAAABj////7AAAAAAAAAAEAAAAAAAAAAwAAAAAAAAARAAAAAAAAAGMAAAABAAAAigAA"
-+ "AAAAAAAABQAAAAEAAAABAAAATQAAAAEAFHMzOi8vYnVja2V0L2EvdGFzLm5jAAAAAAAAAAcAAAAA"
-+ "AAAACAADdGFzAAAAAQADcnVuAAFhAQAAAAB/////AIAAAAAAAAAAAAAAAQABYQAAAAAAAAAGAQAA"
-+ "AAEAAAAAAAAAWgAAAAH//////////w==";
+    private static final String VERSION_1 =
+            "AAAAAQAAAAEAAACVAAAAAAAAAAQAAAABAAAAAQAAAIEAAAABABRzMzovL2J1Y2tldC9hL3Rhcy5u"
+                    + "YwAAAAAAAAAHAAAAAAAAAAgAA3RhcwAAAAEAA3J1bgABYQEAAAAAAAAAAQEAAAABAAAAAAAAAAIA"
+                    + "AAAAAAAAWgAAABj////7AAAAAAAAAAEAAAAAAAAAAwAAAAAAAAARAAAAAAAAAGMAAAABAAAAigAA"
+                    + "AAAAAAAABQAAAAEAAAABAAAATQAAAAEAFHMzOi8vYnVja2V0L2EvdGFzLm5jAAAAAAAAAAcAAAAA"
+                    + "AAAACAADdGFzAAAAAQADcnVuAAFhAQAAAAB/////AIAAAAAAAAAAAAAAAQABYQAAAAAAAAAGAQAA"
+                    + "AAEAAAAAAAAAWgAAAAH//////////w==";
 
     private final SimpleVersionedSerializer<PullState<ScanSplit, ScanProgress>> serializer =
             PullState.serializer(ScanSplit.SERIALIZER, ScanProgress.SERIALIZER);
 
     @Test
     void readsVersion1() throws IOException {
-        assertThat(serializer.deserialize(serializer.getVersion(), serializer.serialize(STATE))).isEqualTo(STATE);
+        assertThat(serializer.deserialize(serializer.getVersion(), serializer.serialize(STATE)))
+                .isEqualTo(STATE);
         assertThat(serializer.deserialize(1, Base64.getDecoder().decode(VERSION_1)))
                 .isEqualTo(STATE);
     }
