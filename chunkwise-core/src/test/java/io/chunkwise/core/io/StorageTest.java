@@ -1,5 +1,6 @@
 package io.chunkwise.core.io;
 
+import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
 
 import org.junit.jupiter.api.Test;
@@ -60,5 +61,26 @@ class StorageTest {
     void aNameStaysText(String name) throws IOException {
         assertThat(file(name).getPath()).isEqualTo(folder + "/" + name);
         assertThat(Storage.parse(name).getPath()).isEqualTo(new File(name).getAbsolutePath());
+    }
+
+    @Test
+    void aListingCopesWithColonsAndDanglingLinks() throws IOException {
+        Files.writeString(folder.resolve("out_00:00"), "abc");
+        Files.createSymbolicLink(folder.resolve("link"), folder.resolve("gone"));
+        List<FileStatus> entries = storage.list(Storage.parse(folder.toString()));
+        assertThat(entries)
+                .extracting(entry -> entry.getPath().getName())
+                .containsExactly("link", "out_00:00");
+        assertThat(storage.read(new ByteRange(entries.get(1).getPath(), 0, 3)).stream())
+                .hasContent("abc");
+        assertThatThrownBy(() -> storage.open(entries.get(0).getPath()))
+                .hasMessageContaining("link");
+    }
+
+    @Test
+    void aUrlWithAPasswordIsRefusedAndNotRepeated() {
+        assertThatThrownBy(() -> Storage.parse("http://me:secret@127.0.0.1/a.nc"))
+                .hasMessageContaining("password")
+                .hasMessageNotContaining("secret");
     }
 }

@@ -23,6 +23,9 @@ final class ChunkReader {
 
     private static final int MAX_WINDOW = 4 << 20;
 
+    /** Planning a tiny chunk takes far more memory than its cells. */
+    private static final int MOST_PLANNED = 1 << 12;
+
     private final Storage storage;
     private final Variable variable;
     private final long chunkBytes;
@@ -59,8 +62,16 @@ final class ChunkReader {
 
     /** Reads the chunks in any order, neighbours in one request. */
     void readAll(Box positions, SharedParts shared, ChunkHandler handler) throws IOException {
+        for (long done = 0, count = positions.size(); done < count; done += MOST_PLANNED) {
+            readSome(positions, done, Math.min(count, done + MOST_PLANNED), shared, handler);
+        }
+    }
+
+    private void readSome(
+            Box positions, long start, long end, SharedParts shared, ChunkHandler handler)
+            throws IOException {
         List<Fetch> fetches = new ArrayList<>();
-        for (long ordinal = 0, count = positions.size(); ordinal < count; ordinal++) {
+        for (long ordinal = start; ordinal < end; ordinal++) {
             long[] position = positions.get(ordinal);
             StoredChunk chunk = variable.chunks().locate(position);
             Fetch fetch = chunk == null ? null : fetch(position, chunk, shared);
@@ -124,8 +135,9 @@ final class ChunkReader {
     private Cells decode(Fetch fetch, Bytes stored, SharedParts shared) throws IOException {
         Cells cells = decode(fetch.position(), fetch.chunk(), fetch.part().decoder(), stored);
         if (fetch.chunk() instanceof StoredChunk.Interleaved interleaved) {
-            shared.put(fetch.part(), cells);
-            return interleaved.extract().apply(cells);
+            Cells own = interleaved.extract().apply(cells);
+            shared.offer(fetch.part(), cells);
+            return own;
         }
         return cells;
     }

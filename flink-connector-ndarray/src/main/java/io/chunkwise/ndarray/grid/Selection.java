@@ -6,6 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.List;
 import java.util.Objects;
+import java.util.function.LongPredicate;
+import java.util.function.Predicate;
 
 /** The cells that a filter may accept, as conditions on single dimensions joined by AND and OR. */
 @Internal
@@ -25,6 +27,58 @@ public sealed interface Selection {
             return common.isEmpty()
                     ? null
                     : box.map(other -> other == axis ? common : box.axis(other));
+        }
+    }
+
+    /**
+     * Cells that no condition on single dimensions describes.
+     *
+     * @param mayHoldAny false only for a box with no selected cell, and then for every part of it
+     */
+    record Where(Predicate<Box> mayHoldAny) implements Selection {
+        @Override
+        public @Nullable Box narrow(Box box) {
+            if (box.size() == 0 || !mayHoldAny.test(box)) {
+                return null;
+            }
+            Box narrowed = box;
+            for (int axis = 0; axis < box.rank(); axis++) {
+                long start = box.axis(axis).first();
+                long end = box.axis(axis).end();
+                int along = axis;
+                long first =
+                        start
+                                + leading(
+                                        end - start,
+                                        count -> isOut(box, along, start, start + count));
+                long last =
+                        end - leading(end - start, count -> isOut(box, along, end - count, end));
+                narrowed =
+                        narrowed == null
+                                ? null
+                                : new Along(axis, IndexRanges.of(first, Math.max(first, last)))
+                                        .narrow(narrowed);
+            }
+            return narrowed;
+        }
+
+        private boolean isOut(Box box, int axis, long start, long end) {
+            Box part = new Along(axis, IndexRanges.of(start, end)).narrow(box);
+            return part == null || !mayHoldAny.test(part);
+        }
+
+        /** The largest count below the length that is ruled out, where every smaller one is too. */
+        private static long leading(long length, LongPredicate ruledOut) {
+            long low = 0;
+            for (long high = length; high - low > 1; ) {
+                long middle = (low + high) >>> 1;
+                if (ruledOut.test(middle)) {
+                    low = middle;
+                } else {
+                    high = middle;
+                }
+            }
+            return low;
         }
     }
 

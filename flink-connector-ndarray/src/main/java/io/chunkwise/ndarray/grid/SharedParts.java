@@ -13,6 +13,7 @@ import static java.util.Objects.requireNonNull;
 final class SharedParts implements AutoCloseable {
 
     private final Map<ByteRange, Cells> decoded = new HashMap<>();
+    private long heldBytes;
 
     boolean has(StoredChunk.Part part) {
         return decoded.containsKey(part.range());
@@ -22,8 +23,16 @@ final class SharedParts implements AutoCloseable {
         return requireNonNull(decoded.get(part.range()));
     }
 
-    void put(StoredChunk.Part part, Cells cells) {
-        decoded.put(part.range(), cells);
+    /**
+     * Takes over the cells. Once enough is held they are dropped, and the next variable rereads.
+     */
+    void offer(StoredChunk.Part part, Cells cells) {
+        if (heldBytes < StoredChunk.Interleaved.SHARED_BYTES
+                && decoded.putIfAbsent(part.range(), cells) == null) {
+            heldBytes += cells.heldBytes();
+        } else {
+            cells.close();
+        }
     }
 
     @Override

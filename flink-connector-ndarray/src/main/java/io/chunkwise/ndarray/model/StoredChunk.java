@@ -35,6 +35,16 @@ public sealed interface StoredChunk {
      * @param extract copies this variable's cells out of the decoded part, which it leaves open
      */
     record Interleaved(Part part, UnaryOperator<Cells> extract) implements StoredChunk {
+
+        /** A block keeps parts for its other variables until they add up to this. */
+        public static final int SHARED_BYTES = 4 << 20;
+
+        /** The {@link ChunkGrid#extraBytes} of this many chunks, with parts of this size. */
+        public static long extraBytes(long chunks, long partBytes) {
+            return Math.min(Limits.product(chunks, partBytes), SHARED_BYTES + 2 * partBytes)
+                    + partBytes;
+        }
+
         @Override
         public Path file() {
             return part.file();

@@ -9,13 +9,18 @@ import io.chunkwise.ndarray.model.Dataset;
 import io.chunkwise.ndarray.model.Dimension;
 import io.chunkwise.ndarray.model.Store;
 import io.chunkwise.ndarray.model.TruncatedFileException;
+import io.chunkwise.ndarray.model.Variable;
 import io.chunkwise.testing.ObservedFiles;
 
+import com.sun.management.ThreadMXBean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.lang.management.ManagementFactory;
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -154,12 +159,29 @@ class DatasetsTest {
     }
 
     @Test
+    void oneVariableOfManyRecordsIsReadWithoutHoldingTheOthers() throws Exception {
+        byte[] start = Files.readAllBytes(file("cdf1.nc"));
+        int records = 1_000_000;
+        ByteBuffer.wrap(start).putInt(4, records);
+        Path path = Files.write(folder.resolve("long.nc"), start);
+        try (RandomAccessFile sparse = new RandomAccessFile(path.toFile(), "rw")) {
+            sparse.setLength(101_000_000);
+        }
+        Variable variable = open(path, "").variable("record_i1").orElseThrow();
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        long before = threads.getCurrentThreadAllocatedBytes();
+        FormatFixtures.read(variable, Box.whole(variable.dimensions())).cells().close();
+        assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(30 << 20);
+    }
+
+    @Test
     void aSmallFileIsReadOnce() throws Exception {
         try (ObservedFiles files = ObservedFiles.in(file(""))) {
             Dataset model = open(files.path() + "model.nc", "");
             assertThat(values(model, "names")).isEqualTo("'Zürich' '' ''");
             assertThat(values(model, "x")).isEqualTo("0.0 1.0 2.0 3.0 4.0");
-            assertThat(files.opened()).containsExactly("model.nc");
+            assertThat(values(open(files.path() + "cdf1.nc", ""), "record_i2")).isNotEmpty();
+            assertThat(files.opened()).containsExactly("model.nc", "cdf1.nc");
         }
     }
 

@@ -113,11 +113,9 @@ final class AttributeMessages {
             long length = data.u32();
             long heap = file.address(data);
             int index = (int) data.u32();
-            references.add(
-                    new Hdf5Object.Reference(
-                            length == 0
-                                    ? Hdf5File.UNDEFINED
-                                    : file.address(file.globalHeaps().object(heap, index))));
+            long address = length == 0 ? 0 : file.address(file.globalHeaps().object(heap, index));
+            // Copying an array to another file leaves its references zeroed.
+            references.add(new Hdf5Object.Reference(address == 0 ? Hdf5File.UNDEFINED : address));
         }
         return references;
     }

@@ -66,7 +66,7 @@ public final class Hdf5Array {
 
     /** Whether the dimension is unlimited. */
     public boolean canGrow(int axis) {
-        return space.limits()[axis] == Hdf5File.UNDEFINED && chunks instanceof IndexedChunks;
+        return space.limits()[axis] == Hdf5File.UNDEFINED && !(chunks instanceof ContiguousChunks);
     }
 
     public Attributes attributes() {

@@ -1,10 +1,13 @@
 package io.chunkwise.ndarray.format.hdf5;
 
+import io.chunkwise.core.memory.Bytes;
 import io.chunkwise.ndarray.codec.Codec;
 import io.chunkwise.ndarray.codec.CodecChain;
 import io.chunkwise.ndarray.format.file.ContiguousChunks;
 import io.chunkwise.ndarray.format.file.Encoding;
+import io.chunkwise.ndarray.format.file.InputFile;
 import io.chunkwise.ndarray.model.Cells;
+import io.chunkwise.ndarray.model.ChunkDecoder;
 import io.chunkwise.ndarray.model.ChunkGrid;
 import io.chunkwise.ndarray.model.StoredChunk;
 
@@ -17,6 +20,9 @@ import java.util.stream.IntStream;
 
 /** Chunks that an index places anywhere in the file, each through the array's filters. */
 final class IndexedChunks implements ChunkGrid {
+
+    /** Such as one step of a time axis. HDF5 packs these together, so a cached page serves many. */
+    private static final int TINY_BYTES = 64;
 
     private final Hdf5File file;
     private final long[] shape;
@@ -81,11 +87,13 @@ final class IndexedChunks implements ChunkGrid {
             }
         }
         CodecChain chain = new CodecChain(applied, plainBytes(chunkShape, encoding));
-        return file.input()
-                .chunk(
-                        file.offset(entry.address(), entry.length()),
-                        entry.length(),
-                        stored -> encoding.decode(chain.decode(stored), chunkShape));
+        ChunkDecoder decoder = stored -> encoding.decode(chain.decode(stored), chunkShape);
+        InputFile input = file.input();
+        long offset = file.offset(entry.address(), entry.length());
+        return entry.length() <= TINY_BYTES
+                ? new StoredChunk.Held(
+                        input.path(), Bytes.wrap(input.at(offset).bytes(entry.length())), decoder)
+                : input.chunk(offset, entry.length(), decoder);
     }
 
     private boolean isAtEdge(long[] position) {

@@ -7,7 +7,6 @@ import io.chunkwise.ndarray.format.file.Encoding;
 import io.chunkwise.ndarray.format.file.InputFile;
 import io.chunkwise.ndarray.model.Cells;
 import io.chunkwise.ndarray.model.ChunkGrid;
-import io.chunkwise.ndarray.model.Limits;
 import io.chunkwise.ndarray.model.StoredChunk;
 
 import java.io.IOException;
@@ -61,7 +60,7 @@ final class RecordChunks implements ChunkGrid {
 
     @Override
     public long extraBytes(long chunks) {
-        return Limits.product(chunks + 1, (long) chunkShape[0] * recordBytes);
+        return StoredChunk.Interleaved.extraBytes(chunks, (long) chunkShape[0] * recordBytes);
     }
 
     @Override
@@ -70,10 +69,11 @@ final class RecordChunks implements ChunkGrid {
         int count = (int) Math.min(chunkShape[0], records - first);
         long offset = start + first * recordBytes;
         // The last record may lack its padding.
-        ByteRange run =
-                file.range(offset, Math.min((long) count * recordBytes, file.length() - offset));
-        return new StoredChunk.Interleaved(
-                new StoredChunk.Part(run, RecordChunks::keep), all -> extract(all, count));
+        long length = Math.min((long) count * recordBytes, file.length() - offset);
+        StoredChunk run = file.chunk(offset, length, stored -> extract(Cells.of(stored, new int[] {1}), count));
+        return run instanceof StoredChunk.Part part
+                ? new StoredChunk.Interleaved(new StoredChunk.Part(part.range(), RecordChunks::keep), all -> extract(all, count))
+                : run;
     }
 
     private static Cells keep(Bytes stored) {

@@ -3,9 +3,9 @@ package io.chunkwise.ndarray.format.tiff;
 import io.chunkwise.ndarray.format.file.ContiguousChunks;
 import io.chunkwise.ndarray.model.Attributes;
 import io.chunkwise.ndarray.model.Cells;
-import io.chunkwise.ndarray.model.ChunkGrid;
 import io.chunkwise.ndarray.model.Dimension;
 import io.chunkwise.ndarray.model.ElementType;
+import io.chunkwise.ndarray.model.Plane;
 import io.chunkwise.ndarray.model.StoredChunk;
 import io.chunkwise.ndarray.model.Variable;
 
@@ -16,7 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** One coordinate of every pixel's centre: {@code origin + row * perRow + column * perColumn}. */
-final class PixelCentres implements ChunkGrid {
+final class PixelCentres implements Plane {
 
     private static final ElementType FLOAT64 =
             new ElementType(ElementType.Kind.FLOAT, Double.BYTES);
@@ -131,20 +131,25 @@ final class PixelCentres implements ChunkGrid {
         return new StoredChunk.Computed(file, () -> compute(position));
     }
 
+    @Override
+    public double valueAt(long[] index) {
+        double value = corner;
+        for (int axis = 0; axis < steps.length; axis++) {
+            value += (index[axis] + 0.5) * steps[axis];
+        }
+        return value;
+    }
+
     private Cells compute(long[] position) {
         Cells cells = Cells.allocate(FLOAT64, chunkShape);
         int last = steps.length - 1;
+        long[] index = new long[steps.length];
         int at = 0;
         for (int row = 0; row < (last == 0 ? 1 : chunkShape[0]); row++) {
-            double start =
-                    last == 0
-                            ? corner
-                            : corner + (position[0] * chunkShape[0] + row + 0.5) * steps[0];
+            index[0] = position[0] * chunkShape[0] + row;
             for (int i = 0; i < chunkShape[last]; i++, at += Double.BYTES) {
-                FLOAT64.putDouble(
-                        cells.bytes(),
-                        at,
-                        start + (position[last] * chunkShape[last] + i + 0.5) * steps[last]);
+                index[last] = position[last] * chunkShape[last] + i;
+                FLOAT64.putDouble(cells.bytes(), at, valueAt(index));
             }
         }
         return cells;

@@ -12,12 +12,13 @@ import io.chunkwise.ndarray.model.StoredChunk;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.util.Arrays;
 
 /** Where an image's tiles are. A strip is a tile as wide as the image; the last may be cut. */
 final class Tiles {
 
     /** The size to which uncompressed tiles are cut, and up to which small ones are gathered. */
-    private static final int TARGET_BYTES = 4 << 20;
+    private static final int TARGET_BYTES = StoredChunk.Interleaved.SHARED_BYTES;
 
     /** A file that is cut short loses its last tiles. */
     private static final int CHECKED_AT_OPEN = 1 << 12;
@@ -103,6 +104,10 @@ final class Tiles {
             pixels.type().putDouble(fill, 0, nodata.doubleValue());
         } else {
             pixels.type().putLong(fill, 0, nodata.longValue());
+            // A nodata that the type cannot hold must not wrap around into a plausible value.
+            if (pixels.type().longAt(fill, 0) != nodata.longValue()) {
+                Arrays.fill(fill, (byte) 0);
+            }
         }
         return new Band(band, Cells.repeating(fill, 2));
     }
@@ -145,7 +150,7 @@ final class Tiles {
         @Override
         public long extraBytes(long chunks) {
             return pixels.interleaved() > 1
-                    ? Limits.product(chunks + 1, pixelBytes(chunkHeight))
+                    ? StoredChunk.Interleaved.extraBytes(chunks, pixelBytes(chunkHeight))
                     : 0;
         }
 
