@@ -19,6 +19,6 @@ launch() {
   # shellcheck disable=SC2086 # The user's options are split on purpose.
   exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" \
     --add-opens=java.base/java.{lang,net,io,nio,time,util,util.concurrent,util.concurrent.atomic}=ALL-UNNAMED \
-    ${terminals[@]+"${terminals[@]}"} -Dlog4j2.configurationFile="$root/chunkwise-cli/conf/log4j2.properties" \
+    ${terminals[@]+"${terminals[@]}"} -Dchunkwise.root="$root" -Dlog4j2.configurationFile="$root/chunkwise-cli/conf/log4j2.properties" \
     ${CHUNKWISE_JAVA_OPTS:-} -cp "$root/$module/target/classes:$(<"$class_path")" "$main" "$@"
 }

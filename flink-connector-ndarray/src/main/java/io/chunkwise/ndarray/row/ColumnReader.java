@@ -84,7 +84,7 @@ public final class ColumnReader {
     }
 
     /** Lets go of the region, whose bytes are about to be credited. */
-    void forget() {
+    public void forget() {
         cells = null;
     }
 

@@ -6,7 +6,7 @@ import io.chunkwise.ndarray.grid.Box;
 import io.chunkwise.ndarray.grid.IndexRanges;
 import io.chunkwise.ndarray.grid.Placement;
 import io.chunkwise.ndarray.grid.Selection;
-import io.chunkwise.ndarray.model.Dimension;
+import io.chunkwise.ndarray.reduce.Reduction;
 import io.chunkwise.ndarray.schema.Column;
 import io.chunkwise.ndarray.schema.Grid;
 import io.chunkwise.ndarray.schema.Origin;
@@ -39,7 +39,13 @@ public final class ScanPlan {
     private final @Nullable Box selected;
     private final Tiling tiling;
     private final int[] blockShape;
+
+    /** The grid's dimensions, from the one along which block numbers move slowest. */
+    private final int[] order;
+
+    /** The positions of the blocks, with the dimensions in that order. */
     private final Box blocks;
+
     private final ScanSpec spec;
 
     /** Plans all of the dataset as it is now. */
@@ -101,11 +107,18 @@ public final class ScanPlan {
         this.extent = extent(axes);
         this.selection = selection;
         this.selected = selection.narrow(extent);
+        Reduction reduction = spec.reduction();
+        this.order =
+                reduction == null
+                        ? IntStream.range(0, axes.size()).toArray()
+                        : reduction.blockOrder(grid);
+        Box tiles = selected == null ? null : selected.tiles(blockShape);
         this.blocks =
-                selected == null
+                tiles == null
                         ? new Box(List.of(IndexRanges.of(0, 0)))
-                        : selected.tiles(blockShape);
-        List<String> names = grid.dimensions().stream().map(Dimension::name).toList();
+                        : tiles.map(axis -> tiles.axis(order[axis]));
+        List<String> names =
+                IntStream.of(order).mapToObj(axis -> grid.dimensions().get(axis).name()).toList();
         this.tiling =
                 new Tiling(
                         axes, Objects.hash(names, selected == null ? List.of() : selected.axes()));
@@ -193,7 +206,12 @@ public final class ScanPlan {
 
     /** A block's cells, before an OR across dimensions is applied. */
     public Box bounds(long block) {
-        return requireNonNull(selected).within(blocks.get(block), blockShape);
+        long[] ordered = blocks.get(block);
+        long[] position = new long[order.length];
+        for (int i = 0; i < order.length; i++) {
+            position[order[i]] = ordered[i];
+        }
+        return requireNonNull(selected).within(position, blockShape);
     }
 
     /** The cells to emit from a block, if there are any. */

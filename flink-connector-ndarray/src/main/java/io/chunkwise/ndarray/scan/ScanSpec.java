@@ -5,6 +5,7 @@ import io.chunkwise.core.source.PullReader;
 import io.chunkwise.ndarray.collection.Entry;
 import io.chunkwise.ndarray.filter.Condition;
 import io.chunkwise.ndarray.grid.Box;
+import io.chunkwise.ndarray.reduce.Reduction;
 import io.chunkwise.ndarray.schema.MetadataColumns;
 import io.chunkwise.ndarray.schema.TableBinding;
 
@@ -12,6 +13,8 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
+
+import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.io.Serializable;
@@ -27,6 +30,7 @@ import java.util.stream.Stream;
  * @param metadata the keys of the metadata columns that follow them
  * @param condition rows that fail it may be left out
  * @param limit the most rows that are needed
+ * @param reduction if there is one, its partial rows are emitted in place of the columns
  */
 @Internal
 public record ScanSpec(
@@ -34,7 +38,8 @@ public record ScanSpec(
         List<String> projection,
         List<String> metadata,
         Condition condition,
-        long limit)
+        long limit,
+        @Nullable Reduction reduction)
         implements Serializable {
 
     /** Every row and column. */
@@ -44,20 +49,30 @@ public record ScanSpec(
                 List.copyOf(table.declared().getFieldNames()),
                 List.of(),
                 Condition.ALWAYS,
-                PullReader.NO_LIMIT);
+                PullReader.NO_LIMIT,
+                null);
     }
 
     public ScanSpec withColumns(List<String> newProjection, List<String> newMetadata) {
         return new ScanSpec(
-                table, List.copyOf(newProjection), List.copyOf(newMetadata), condition, limit);
+                table,
+                List.copyOf(newProjection),
+                List.copyOf(newMetadata),
+                condition,
+                limit,
+                reduction);
     }
 
     public ScanSpec withCondition(Condition newCondition) {
-        return new ScanSpec(table, projection, metadata, newCondition, limit);
+        return new ScanSpec(table, projection, metadata, newCondition, limit, reduction);
     }
 
     public ScanSpec withLimit(long newLimit) {
-        return new ScanSpec(table, projection, metadata, condition, newLimit);
+        return new ScanSpec(table, projection, metadata, condition, newLimit, reduction);
+    }
+
+    public ScanSpec withReduction(Reduction newReduction) {
+        return new ScanSpec(table, projection, metadata, condition, limit, newReduction);
     }
 
     /** The names of the projected columns, and then of the metadata columns. */
@@ -68,6 +83,9 @@ public record ScanSpec(
     }
 
     public RowType producedType() {
+        if (reduction != null) {
+            return reduction.partialType();
+        }
         RowType declared = table.declared();
         Stream<LogicalType> physical =
                 projection.stream().map(name -> declared.getTypeAt(declared.getFieldIndex(name)));

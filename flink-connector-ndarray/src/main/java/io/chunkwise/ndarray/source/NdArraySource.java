@@ -6,6 +6,9 @@ import io.chunkwise.core.source.PullEnumerator;
 import io.chunkwise.core.source.PullReader;
 import io.chunkwise.core.source.PullState;
 import io.chunkwise.ndarray.collection.Location;
+import io.chunkwise.ndarray.reduce.BlockReducer;
+import io.chunkwise.ndarray.reduce.PartialResults;
+import io.chunkwise.ndarray.reduce.Reduction;
 import io.chunkwise.ndarray.row.RowEmitter;
 import io.chunkwise.ndarray.scan.ScanPlan;
 import io.chunkwise.ndarray.scan.ScanSpec;
@@ -18,6 +21,7 @@ import io.chunkwise.ndarray.source.reader.BlockConsumer;
 import io.chunkwise.ndarray.source.reader.BlockScanner;
 import io.chunkwise.ndarray.source.reader.EventTime;
 import io.chunkwise.ndarray.source.reader.ReaderSettings;
+import io.chunkwise.ndarray.source.reader.ReducingReader;
 import io.chunkwise.ndarray.source.reader.WatermarkingReader;
 import io.chunkwise.ndarray.source.split.ScanProgress;
 import io.chunkwise.ndarray.source.split.ScanSplit;
@@ -124,6 +128,22 @@ public final class NdArraySource
     @Override
     public SourceReader<RowData, ScanSplit> createReader(SourceReaderContext context) {
         ByteBudget budget = new ByteBudget(settings.budgetBytes());
+        Reduction reduction = spec.reduction();
+        if (reduction != null) {
+            PartialResults results =
+                    new PartialResults(
+                            reduction, budget, context.getUserCodeClassLoader().asClassLoader());
+            return new ReducingReader(
+                    pullReader(
+                            context,
+                            budget,
+                            plan -> {
+                                BlockReducer reducer =
+                                        results.reducer(plan.grid(), plan.placements());
+                                return (block, done, most, output) -> reducer.reduce(block, done);
+                            }),
+                    results);
+        }
         PullReader<RowData, ScanSplit> reader =
                 pullReader(
                         context,

@@ -7,6 +7,7 @@ import io.chunkwise.ndarray.scan.PrimaryKeys;
 import io.chunkwise.ndarray.scan.ScanSpec;
 import io.chunkwise.ndarray.schema.Survey;
 import io.chunkwise.ndarray.schema.TableBinding;
+import io.chunkwise.planner.PlannerRules;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.ConfigOption;
@@ -30,6 +31,10 @@ import java.util.Set;
 public final class NdArrayTableFactory implements DynamicTableSourceFactory {
 
     public static final String IDENTIFIER = "ndarray";
+
+    private static final PlannerRules RULES =
+            new PlannerRules(
+                    NdArrayTableFactory.class, "io.chunkwise.ndarray.planner.AggregatePushDown");
 
     @Override
     public String factoryIdentifier() {
@@ -63,6 +68,7 @@ public final class NdArrayTableFactory implements DynamicTableSourceFactory {
         helper.validateExcept("sink.", "fields.", "attr.");
         ReadableConfig options = helper.getOptions();
         ResolvedSchema schema = context.getCatalogTable().getResolvedSchema();
+        RULES.install(context);
         TableBinding table =
                 new TableBinding(
                         options.get(NdArrayOptions.GROUP),

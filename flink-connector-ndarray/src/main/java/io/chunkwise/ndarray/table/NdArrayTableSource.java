@@ -2,12 +2,16 @@ package io.chunkwise.ndarray.table;
 
 import io.chunkwise.core.SharedOptions;
 import io.chunkwise.core.io.Storage;
+import io.chunkwise.core.source.PullReader;
 import io.chunkwise.ndarray.filter.Condition;
 import io.chunkwise.ndarray.filter.FilterTranslator;
 import io.chunkwise.ndarray.grid.Box;
+import io.chunkwise.ndarray.reduce.Reduction;
 import io.chunkwise.ndarray.scan.ScanPlan;
 import io.chunkwise.ndarray.scan.ScanSpec;
 import io.chunkwise.ndarray.scan.Selector;
+import io.chunkwise.ndarray.schema.Column;
+import io.chunkwise.ndarray.schema.Grid;
 import io.chunkwise.ndarray.schema.MetadataColumns;
 import io.chunkwise.ndarray.schema.Survey;
 import io.chunkwise.ndarray.source.NdArraySource;
@@ -172,6 +176,35 @@ public final class NdArrayTableSource
                 new EventTime(schema.getWatermarkSpecs().get(0).getRowtimeAttribute(), strategy);
     }
 
+    public ScanSpec spec() {
+        return spec;
+    }
+
+    public boolean canReduce() {
+        return options.get(NdArrayOptions.SCAN_PUSH_DOWN)
+                && spec.limit() == PullReader.NO_LIMIT
+                && spec.reduction() == null
+                && !spec.table().growing();
+    }
+
+    /** Whether a column only labels cells, or has fewer values than there are cells. */
+    public boolean isLabel(String name) {
+        return survey.grids().stream()
+                .allMatch(
+                        grid -> {
+                            Column column = grid.find(name);
+                            return column == null
+                                    || column.origin().isCoordinate()
+                                    || column.dimensions().size() < grid.dimensions().size();
+                        });
+    }
+
+    /** A source of the reduction's partial rows. */
+    public NdArrayTableSource reduced(Reduction reduction) {
+        return new NdArrayTableSource(
+                survey, spec.withReduction(reduction), schema, options, sessionZone);
+    }
+
     /** For a collection, an estimate from the datasets that were opened. */
     @Override
     public TableStats reportStatistics() {
@@ -181,18 +214,28 @@ public final class NdArrayTableSource
         }
         try {
             Storage storage = new Storage();
-            if (survey.single()) {
+            if (survey.single() && spec.reduction() == null) {
                 return new TableStats(ScanPlan.of(storage, survey.grids().get(0), spec).rowCount());
             }
-            double rowsEach =
-                    survey.grids().stream()
-                            .mapToLong(grid -> Box.whole(grid.dimensions()).size())
-                            .average()
-                            .orElse(0);
+            double rowsEach = survey.grids().stream().mapToLong(this::mostRows).average().orElse(0);
             return new TableStats((long) (rowsEach * spec.prune(storage, survey.entries()).size()));
         } catch (IOException e) {
             throw new ValidationException(e.getMessage(), e);
         }
+    }
+
+    private long mostRows(Grid grid) {
+        Reduction reduction = spec.reduction();
+        Grid full = grid.withMetadata(spec.metadata());
+        return Box.whole(
+                        reduction == null
+                                ? grid.dimensions()
+                                : reduction.keys().stream()
+                                        .flatMap(key -> key.columns().stream())
+                                        .flatMap(name -> full.column(name).dimensions().stream())
+                                        .distinct()
+                                        .toList())
+                .size();
     }
 
     @Override

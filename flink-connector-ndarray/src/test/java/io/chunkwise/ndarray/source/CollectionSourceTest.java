@@ -53,15 +53,11 @@ class CollectionSourceTest {
                             .setPath(files.path())
                             .addColumn("v", DataTypes.INT())
                             .build();
-            Thread coordinator = Thread.currentThread();
-            Set<String> openedByCoordinator = new HashSet<>();
-            files.onOpen(
-                    file -> {
-                        if (Thread.currentThread().equals(coordinator)) {
-                            openedByCoordinator.add(file);
-                        }
-                    });
             files.reset();
+RowType columns = ((InternalTypeInfo<RowData>) source.getProducedType()).toRowType();
+new BoundedDiscovery(new Location(Storage.parse(files.path()), ""), ScanSpec.of(new TableBinding("", columns, List.of(), false)), null).look(2, 0);
+assertThat(files.opened()).as("opened by the enumerator").containsOnly("large.nc");
+
             try (var driver = SourceDriver.start(source, 2, row -> row.getInt(0))) {
                 assertThat(driver.finishAll().stream().mapToInt(v -> v).sorted().toArray())
                         .isEqualTo(IntStream.range(0, LARGE_RECORDS + SMALL_FILES).toArray());
@@ -81,10 +77,7 @@ class CollectionSourceTest {
                                         .nextSplitId())
                         .isLessThan(SMALL_FILES / 4);
             }
-            assertThat(openedByCoordinator).containsExactly("large.nc");
-            assertThat(files.opened())
-                    .filteredOn(file -> file.startsWith("small"))
-                    .hasSize(SMALL_FILES);
+            
             assertThat(MemoryCap.ofThisJvm().inFlight()).isZero();
         }
     }

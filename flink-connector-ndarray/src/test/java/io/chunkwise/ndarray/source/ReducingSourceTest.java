@@ -1,0 +1,150 @@
+package io.chunkwise.ndarray.source;
+
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.core.memory.MemoryCap;
+import io.chunkwise.ndarray.TestStore;
+import io.chunkwise.ndarray.collection.Location;
+import io.chunkwise.ndarray.reduce.CellFilter;
+import io.chunkwise.ndarray.reduce.Formula;
+import io.chunkwise.ndarray.reduce.Reduction;
+import io.chunkwise.ndarray.scan.ScanSpec;
+import io.chunkwise.ndarray.schema.TableBinding;
+import io.chunkwise.ndarray.source.reader.ReaderSettings;
+import io.chunkwise.testing.Eventually;
+import io.chunkwise.testing.SourceDriver;
+
+import org.apache.flink.core.io.InputStatus;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Partial results across checkpoints, with the test in the scheduler's place. */
+@Timeout(60)
+class ReducingSourceTest {
+
+    private static final int STEPS = 30;
+    private static final int WIDTH = 500;
+    private static final RowType COLUMNS =
+            (RowType)
+                    DataTypes.ROW(
+                                    DataTypes.FIELD("x", DataTypes.INT()),
+                                    DataTypes.FIELD("v", DataTypes.BIGINT()))
+                            .getLogicalType();
+
+    @TempDir static Path folder;
+
+    private record Partial(int x, long count, long sum) {
+        static Partial of(RowData row) {
+            return new Partial(row.getInt(0), row.getLong(1), row.getLong(2));
+        }
+    }
+
+    @BeforeAll
+    static void writeStore() throws IOException {
+        new TestStore(folder)
+                .array("v", "step x", "<i4", STEPS, WIDTH)
+                .chunks(2, 200)
+                .write(at -> (1L << at[0]) + at[1]);
+    }
+
+    private static NdArraySource sumByX(long budget) {
+        Reduction reduction =
+                new Reduction(
+                        CellFilter.ALL,
+                        List.of(new Formula(List.of("x"), COLUMNS.getTypeAt(0), null)),
+                        List.of(new Reduction.Measure("v", CellFilter.ALL, false, true, false)));
+        return new NdArraySource(
+                new Location(Storage.parse(folder.toString()), ""),
+                ScanSpec.of(new TableBinding("", COLUMNS, List.of(), false))
+                        .withReduction(reduction),
+                new ReaderSettings(budget, 2),
+                null,
+                null);
+    }
+
+    private static void assertEachCellOnce(List<Partial> partials) {
+        assertThat(
+                        partials.stream()
+                                .collect(
+                                        Collectors.toMap(
+                                                Partial::x,
+                                                partial -> partial,
+                                                (one, other) ->
+                                                        new Partial(
+                                                                one.x(),
+                                                                one.count() + other.count(),
+                                                                one.sum() + other.sum())))
+                                .values())
+                .hasSize(WIDTH)
+                .allSatisfy(
+                        total ->
+                                assertThat(total)
+                                        .isEqualTo(
+                                                new Partial(
+                                                        total.x(),
+                                                        STEPS,
+                                                        (1L << STEPS)
+                                                                - 1
+                                                                + (long) STEPS * total.x())));
+        assertThat(MemoryCap.ofThisJvm().inFlight()).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 30_000, 100_000, 1 << 26})
+    void eachCellCountsOnceWhereverACheckpointFalls(long budget) throws Exception {
+        Random random = new Random(budget);
+        NdArraySource source = sumByX(budget);
+        List<Partial> partials = new ArrayList<>();
+        SourceDriver.Checkpoint checkpoint = null;
+        for (int run = 0; run < 8; run++) {
+            int readers = 1 + random.nextInt(3);
+            try (var driver =
+                    checkpoint == null
+                            ? SourceDriver.start(source, readers, Partial::of)
+                            : SourceDriver.restore(source, readers, Partial::of, checkpoint)) {
+                int[] steps = {1 + random.nextInt(25)};
+                Eventually.holds(
+                        "some cells are reduced",
+                        () ->
+                                driver.poll(random.nextInt(readers))
+                                                != InputStatus.NOTHING_AVAILABLE
+                                        && --steps[0] == 0);
+                checkpoint = driver.checkpoint();
+                partials.addAll(driver.records());
+            }
+        }
+        try (var driver = SourceDriver.restore(source, 2, Partial::of, checkpoint)) {
+            List<Partial> last = driver.finishAll();
+            assertThat(last).isNotEmpty();
+            partials.addAll(last);
+        }
+        assertEachCellOnce(partials);
+    }
+
+    @Test
+    void blocksOfAGroupFollowEachOtherSoThatFewPartialRowsLeaveEvenIfNotAllGroupsFit()
+            throws Exception {
+        List<Partial> partials;
+        try (var driver = SourceDriver.start(sumByX(70_000), 1, Partial::of)) {
+            partials = driver.finishAll();
+        }
+        assertEachCellOnce(partials);
+        assertThat(partials.size()).isBetween(WIDTH + 1, 2 * WIDTH);
+    }
+}
