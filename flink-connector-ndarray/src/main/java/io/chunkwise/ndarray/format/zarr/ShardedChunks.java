@@ -17,7 +17,7 @@ import java.io.IOException;
 import java.util.Optional;
 
 /** Chunks inside shards, each fetched by its byte range. */
-final class ShardedChunks implements ChunkGrid {
+final class ShardedChunks implements FileChunks {
 
     private static final int CACHED_INDEX_BYTES = 4 << 20;
     private static final int ENTRY_OVERHEAD = 512;
@@ -53,17 +53,34 @@ final class ShardedChunks implements ChunkGrid {
 
     @Override
     public @Nullable StoredChunk locate(long[] position) throws IOException {
-        long[] ofShard = new long[sharding.rank()];
-        int[] inShard = new int[sharding.rank()];
-        for (int axis = 0; axis < ofShard.length; axis++) {
-            ofShard[axis] = position[axis] / sharding.chunksAlong(axis);
-            inShard[axis] = (int) (position[axis] % sharding.chunksAlong(axis));
-        }
-        Path file = keys.file(ofShard);
+        Path file = file(position);
         Shard shard = shards.get(file, () -> readIndex(file)).orElse(null);
+        return shard == null ? null : part(file, shard, position);
+    }
+
+    @Override
+    public Path file(long[] position) throws IOException {
+        long[] ofShard = new long[sharding.rank()];
+        Arrays.setAll(ofShard, axis -> position[axis] / sharding.chunksAlong(axis));
+        return keys.file(ofShard);
+    }
+
+    @Override
+    public @Nullable Found load(Path file, long[] position) throws IOException {
+        Shard shard = readIndex(file).orElse(null);
+        if (shard == null) {
+            return null;
+        }
+        StoredChunk.Part part = part(file, shard, position);
+        return new Found(part == null ? null : new StoredChunk.Held(file, storage.read(part.range()), part.decoder()));
+    }
+
+    private StoredChunk.@Nullable Part part(Path file, Shard shard, long[] position) throws IOException {
+        int[] inShard = new int[sharding.rank()];
+        Arrays.setAll(inShard, axis -> (int) (position[axis] % sharding.chunksAlong(axis)));
         try {
             Sharding.Entry entry =
-                    shard == null ? null : sharding.entry(shard.index(), inShard, shard.length());
+                    sharding.entry(shard.index(), inShard, shard.length());
             return entry == null
                     ? null
                     : new StoredChunk.Part(

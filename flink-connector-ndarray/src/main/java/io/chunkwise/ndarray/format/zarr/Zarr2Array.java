@@ -18,8 +18,8 @@ import java.util.stream.IntStream;
 /** An array described by {@code .zarray} and {@code .zattrs}. */
 final class Zarr2Array extends ZarrArray {
 
-    Zarr2Array(Storage storage, Path folder, JsonNode metadata, Attributes attributes) {
-        super(storage, folder, metadata, attributes);
+    Zarr2Array(StoreView view, Path folder, JsonNode metadata, Attributes attributes) {
+        super(view, folder, metadata, attributes);
     }
 
     @Override
@@ -42,7 +42,7 @@ final class Zarr2Array extends ZarrArray {
     }
 
     @Override
-    ChunkGrid chunks(ZarrType type, int rank) throws IOException {
+    FileChunks chunks(ZarrType type, int rank) throws IOException {
         ArrayDecoder.Layout layout =
                 ArrayDecoder.Layout.of(type, chunkShape(metadata, "chunks", rank));
         String order = metadata.path("order").asText();
@@ -73,7 +73,7 @@ final class Zarr2Array extends ZarrArray {
                 metadata.hasNonNull("dimension_separator")
                         ? metadata.get("dimension_separator").asText()
                         : ".";
-        return new ZarrChunks(
+        return new ZarrChunks(storage,
                 layout,
                 keys("", separator),
                 new ArrayDecoder(layout, codecs),

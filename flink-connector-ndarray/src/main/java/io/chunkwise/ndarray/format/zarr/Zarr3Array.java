@@ -45,8 +45,8 @@ final class Zarr3Array extends ZarrArray {
                     "storage_transformers",
                     "dimension_names");
 
-    Zarr3Array(Storage storage, Path folder, JsonNode metadata, Attributes attributes) {
-        super(storage, folder, metadata, attributes);
+    Zarr3Array(StoreView view, Path folder, JsonNode metadata, Attributes attributes) {
+        super(view, folder, metadata, attributes);
     }
 
     @Override
@@ -78,7 +78,7 @@ final class Zarr3Array extends ZarrArray {
     }
 
     @Override
-    ChunkGrid chunks(ZarrType type, int rank) throws IOException {
+    FileChunks chunks(ZarrType type, int rank) throws IOException {
         requireNoUnknownExtension();
         long[] shape =
                 chunkShape(metadata.path("chunk_grid").path("configuration"), "chunk_shape", rank);
@@ -92,7 +92,14 @@ final class Zarr3Array extends ZarrArray {
                     sharding(codecs.path(0).path("configuration"), type, shape, fill));
         }
         ArrayDecoder.Layout layout = ArrayDecoder.Layout.of(type, shape);
-        return new ZarrChunks(layout, keys(), decoder(codecs, layout, fill), fill);
+        return new ZarrChunks(storage, layout, keys(), decoder(codecs, layout, fill), fill);
+    }
+
+    static ChunkDecoder fileDecoder(JsonNode metadata) throws IOException {
+        ZarrType type = ZarrType.ofVersion3(metadata.path("data_type"));
+        int rank = metadata.path("shape").size();
+        long[] shape = chunkShape(metadata.path("chunk_grid").path("configuration"), "chunk_shape", rank);
+        return decoder(metadata.path("codecs"), ArrayDecoder.Layout.of(type, shape), FillValues.cells(metadata.path("fill_value"), type, rank));
     }
 
     private void requireNoUnknownExtension() throws IOException {

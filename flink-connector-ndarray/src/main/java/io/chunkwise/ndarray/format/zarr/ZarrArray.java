@@ -22,13 +22,15 @@ import java.util.stream.LongStream;
 /** Makes a variable of an array's metadata. A subclass knows one version's spelling of it. */
 abstract class ZarrArray {
 
+    private final StoreView view;
     final Storage storage;
     final Path folder;
     final JsonNode metadata;
     final Attributes attributes;
 
-    ZarrArray(Storage storage, Path folder, JsonNode metadata, Attributes attributes) {
-        this.storage = storage;
+    ZarrArray(StoreView view, Path folder, JsonNode metadata, Attributes attributes) {
+        this.view = view;
+this.storage = view.files().storage();
         this.folder = folder;
         this.metadata = metadata;
         this.attributes = attributes;
@@ -39,7 +41,7 @@ abstract class ZarrArray {
 
     abstract ZarrType type() throws IOException;
 
-    abstract ChunkGrid chunks(ZarrType type, int rank) throws IOException;
+    abstract FileChunks chunks(ZarrType type, int rank) throws IOException;
 
     /** Stored values that mean "missing", beside the plain ones in the attributes. */
     abstract List<Object> missingValues(ZarrType type) throws IOException;
@@ -81,12 +83,17 @@ abstract class ZarrArray {
                 missing.add(Long.MIN_VALUE);
             }
             missing.addAll(missingValues(type));
-            chunks = chunks(type, shape.length);
+            FileChunks stored = chunks(type, shape.length);
+chunks = view.commitNumber() == 0 || shape.length == 0 ? stored : new CommittedChunks(stored, view, shape[0]);
         } catch (IOException e) {
             chunks = ChunkGrid.refused(dimensions.size(), folder + ": " + e.getMessage());
         }
-        return new Variable(
-                name, dimensions, type.element(), type.describe(attributes), missing, chunks);
+        Attributes described = type.describe(attributes);
+        // xarray's own mark would make it show a missing boolean as true.
+        if (Objects.equals(attributes.get(ZarrStore.BOOLEAN_ATTRIBUTE), true)) {
+            described = described.with("dtype", "bool");
+        }
+        return new Variable(name, dimensions, type.element(), described, missing, chunks);
     }
 
     /** Names chunks as {@code prefix0.1.2}, with the separator in the dots' place. */

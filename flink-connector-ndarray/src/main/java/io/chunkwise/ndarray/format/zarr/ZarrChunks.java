@@ -11,8 +11,9 @@ import java.io.IOException;
 import java.util.Arrays;
 
 /** Chunks that are each a file. */
-final class ZarrChunks implements ChunkGrid {
+final class ZarrChunks implements FileChunks {
 
+    private final Storage storage;
     private final ArrayDecoder.Layout layout;
     private final Keys keys;
     private final ChunkDecoder decoder;
@@ -24,7 +25,8 @@ final class ZarrChunks implements ChunkGrid {
         Path file(long[] position) throws IOException;
     }
 
-    ZarrChunks(ArrayDecoder.Layout layout, Keys keys, ChunkDecoder decoder, Cells fill) {
+    ZarrChunks(Storage storage, ArrayDecoder.Layout layout, Keys keys, ChunkDecoder decoder, Cells fill) {
+this.storage = storage;
         this.layout = layout;
         this.keys = keys;
         this.decoder = decoder;
@@ -38,8 +40,21 @@ final class ZarrChunks implements ChunkGrid {
 
     @Override
     public StoredChunk locate(long[] position) throws IOException {
-        return new StoredChunk.WholeFile(
-                keys.file(Arrays.copyOf(position, layout.shape().length)), decoder);
+        return new StoredChunk.WholeFile(file(position), decoder);
+    }
+
+    @Override
+    public Path file(long[] position) throws IOException {
+        return keys.file(Arrays.copyOf(position, layout.shape().length));
+    }
+
+    @Override
+    public @Nullable Found load(Path file, long[] position) throws IOException {
+        int plain = layout.cells() * layout.type().element().heapBytes();
+        // Data that does not compress grows a little.
+        int likely = plain + plain / 128 + 256;
+        Bytes stored = storage.readWhole(file, likely, Math.max(likely, Limits.MAX_UNSIZED_BYTES));
+        return stored == null ? null : new Found(new StoredChunk.Held(file, stored, decoder));
     }
 
     @Override

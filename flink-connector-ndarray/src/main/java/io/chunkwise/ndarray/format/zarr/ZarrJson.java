@@ -30,8 +30,7 @@ final class ZarrJson {
     private ZarrJson() {}
 
     /** The document, or null if there is no such file. */
-    static @Nullable JsonNode read(Storage storage, Path folder, String name) throws IOException {
-        Path file = Storage.child(folder, name);
+    static @Nullable JsonNode read(Storage storage, Path file) throws IOException {
         try (Bytes bytes = storage.readWhole(file, LIKELY_BYTES, Limits.MAX_METADATA_BYTES)) {
             if (bytes == null) {
                 return null;

@@ -23,6 +23,13 @@ import java.util.TreeSet;
 @Internal
 public final class ZarrStore {
 
+    /** Marks an int8 variable as booleans that can be missing, which Zarr's own cannot. */
+    public static final String BOOLEAN_ATTRIBUTE = "chunkwise_boolean";
+
+    /** Marks a variable in which a run of missing elements along the last dimension is one NULL. */
+    public static final String NULL_ARRAYS_ATTRIBUTE = "chunkwise_null_arrays";
+
+    private final StoreView view;
     private final Storage storage;
     private final Path root;
     private final int version;
@@ -30,9 +37,10 @@ public final class ZarrStore {
     /** Zarr 2: documents by their path. Zarr 3: documents by their node's path. */
     private final @Nullable JsonNode consolidated;
 
-    private ZarrStore(Storage storage, Path root, int version, @Nullable JsonNode consolidated) {
-        this.storage = storage;
-        this.root = root;
+    private ZarrStore(StoreView view, int version, @Nullable JsonNode consolidated) {
+        this.view = view;
+        this.storage = view.files().storage();
+        this.root = view.files().root();
         this.version = version;
         this.consolidated = consolidated != null && consolidated.isObject() ? consolidated : null;
     }
@@ -40,23 +48,36 @@ public final class ZarrStore {
     /** The group or bare array, or null if the folder is no Zarr store. */
     public static @Nullable Dataset open(Storage storage, Path root, String group)
             throws IOException {
+        return StoreView.open(StoreFiles.of(storage, root), view -> open(view, group));
+    }
+
+    /** The same, as of a view's commit. */
+    public static @Nullable Dataset open(StoreView view, String group) throws IOException {
         String node = group.replaceAll("^/+|/+$", "");
-        JsonNode metadata = ZarrJson.read(storage, root, "zarr.json");
+        JsonNode metadata = document(view, "zarr.json");
         if (metadata != null) {
             ZarrStore store =
                     new ZarrStore(
-                            storage,
-                            root,
-                            3,
+view, 3,
                             metadata.path("consolidated_metadata").get("metadata"));
             return store.dataset(
                     node, node.isEmpty() ? Node.ofVersion3(metadata) : store.node(node));
         }
-        metadata = ZarrJson.read(storage, root, ".zmetadata");
+        metadata = document(view, ".zmetadata");
         ZarrStore store =
-                new ZarrStore(storage, root, 2, metadata == null ? null : metadata.get("metadata"));
+                new ZarrStore(view, 2, metadata == null ? null : metadata.get("metadata"));
         Node found = store.node(node);
         return found == null && store.node("") == null ? null : store.dataset(node, found);
+    }
+
+    /** The metadata file at a key, or null if there is none. */
+    public static @Nullable JsonNode document(StoreView view, String key) throws IOException {
+        return view.document(view.files().path(key), file -> ZarrJson.read(view.files().storage(), file));
+    }
+
+    /** Decodes a whole file, chunk or shard, of the array that a {@code zarr.json} describes. */
+    public static ChunkDecoder fileDecoder(JsonNode metadata) throws IOException {
+        return Zarr3Array.fileDecoder(metadata);
     }
 
     private Dataset dataset(String path, @Nullable Node node) throws IOException {
@@ -92,8 +113,8 @@ public final class ZarrStore {
     private Variable variable(String name, Path folder, Node node) throws IOException {
         ZarrArray array =
                 version == 2
-                        ? new Zarr2Array(storage, folder, node.metadata(), node.attributes())
-                        : new Zarr3Array(storage, folder, node.metadata(), node.attributes());
+                        ? new Zarr2Array(view, folder, node.metadata(), node.attributes())
+                        : new Zarr3Array(view, folder, node.metadata(), node.attributes());
         try {
             if (node.metadata().path("zarr_format").asInt() != version) {
                 throw new IOException("'zarr_format' must be " + version);
@@ -109,7 +130,7 @@ public final class ZarrStore {
             JsonNode metadata =
                     consolidated != null
                             ? consolidated.get(path)
-                            : ZarrJson.read(storage, folder(path), "zarr.json");
+                            : document(view, join(path, "zarr.json"));
             return metadata == null ? null : Node.ofVersion3(metadata);
         }
         JsonNode array = version2Document(path, ".zarray");
@@ -125,7 +146,7 @@ public final class ZarrStore {
     private @Nullable JsonNode version2Document(String path, String name) throws IOException {
         return consolidated != null
                 ? consolidated.get(join(path, name))
-                : ZarrJson.read(storage, folder(path), name);
+                : document(view, join(path, name));
     }
 
     private Set<String> children(String path) throws IOException {

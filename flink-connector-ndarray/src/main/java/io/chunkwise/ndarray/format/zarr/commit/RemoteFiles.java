@@ -1,0 +1,97 @@
+package io.chunkwise.ndarray.format.zarr.commit;
+
+/** A store on any other of Flink's file systems. Only single files are ever renamed. */
+final class RemoteFiles extends StoreFiles {
+
+    /** On an object store a rename is a copy, which takes mostly waiting. */
+    private static final int CONCURRENT_REQUESTS = 16;
+
+    
+
+    RemoteFiles(Storage storage, Path root) { super(storage, root);
+    }
+
+    @Override
+    public List<Entry> list(String folder) throws IOException {
+        try {
+            return storage().list(path(folder)).stream()
+                    .map(status -> new Entry(status.getPath().getName(), status.isDir()))
+                    .toList();
+        } catch (IOException e) {
+            if (exists(folder)) {
+                throw e;
+            }
+            return List.of();
+        }
+    }
+
+    @Override
+    void write(String key, Content content) throws IOException {
+        try (OutputStream out = fileSystem().create(path(key), FileSystem.WriteMode.NO_OVERWRITE)) {
+            content.writeTo(out);
+        }
+    }
+
+    /** Closing the stream has done it. */
+    @Override
+    void sync(String key) {}
+
+    @Override
+    boolean replacesAtomically() {
+        return false;
+    }
+
+    @Override
+    void move(String from, String to) throws IOException {
+        // Hadoop's file systems do not rename over a file.
+        delete(to);
+        if (!rename(from, to)) {
+            throw new IOException(path(from) + ": cannot be renamed to " + path(to));
+        }
+    }
+
+    @Override
+    boolean moveIfAbsent(String from, String to) throws IOException {
+        return !exists(to) && rename(from, to);
+    }
+
+    @Override
+    void delete(String key) throws IOException {
+        if (exists(key) && !fileSystem().delete(path(key), true) && exists(key)) {
+            throw new IOException(path(key) + ": cannot be deleted");
+        }
+    }
+
+    @Override
+    void forEach(Collection<String> keys, Action action) throws IOException {
+        ExecutorService threads = Executors.newFixedThreadPool(CONCURRENT_REQUESTS);
+        try {
+            List<Callable<String>> requests = new ArrayList<>();
+            for (String key : keys) {
+                requests.add(() -> {
+                    action.run(key);
+                    return key;
+                });
+            }
+            for (Future<String> result : threads.invokeAll(requests)) {
+                result.get();
+            }
+        } catch (ExecutionException e) {
+            ExceptionUtils.rethrowIOException(ExceptionUtils.stripExecutionException(e));
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException(root() + ": interrupted");
+        } finally {
+            threads.shutdownNow();
+        }
+    }
+
+    private FileSystem fileSystem() throws IOException {
+return root().getFileSystem();
+}
+
+private boolean rename(String from, String to) throws IOException {
+        fileSystem().mkdirs(requireNonNull(path(to).getParent()));
+        return fileSystem().rename(path(from), path(to));
+    }
+}

@@ -1,0 +1,147 @@
+package io.chunkwise.ndarray.format.zarr.commit;
+
+/**
+ * A store as of a whole commit, whatever a writer is doing or left undone. Where a recorded intent
+ * names a file, the staged one is read until it has been moved into place. Thread-safe.
+ */
+@Internal
+public final class StoreView {
+
+    private static final int ATTEMPTS = 100;
+
+    private final StoreFiles files;
+    private final CommitLog log;
+    private final State opened;
+    private volatile State latest;
+
+    /** Reads from the file that stands for a key just now. */
+    @FunctionalInterface
+    public interface Fetch<T> {
+        /** Null if there is no such file. */
+        @Nullable T from(Path file) throws IOException;
+    }
+
+    /** Reads metadata through a view. */
+    @FunctionalInterface
+    public interface Opener<T> {
+        @Nullable T open(StoreView view) throws IOException;
+    }
+
+    private record State(long number, @Nullable Commit pending) {}
+
+    private StoreView(StoreFiles files) throws IOException {
+        this.files = files;
+        this.log = new CommitLog(files);
+        CommitLog.Head head = log.head();
+        this.opened = new State(head.number(), head.pending() ? log.read(head.number()) : null);
+        this.latest = opened;
+    }
+
+    /** Runs the opener until no commit has begun while it ran. */
+    public static <T> @Nullable T open(StoreFiles files, Opener<T> opener) throws IOException {
+        for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+            StoreView view = new StoreView(files);
+            try {
+                T result = opener.open(view);
+                if (view.isCurrent(view.opened)) {
+                    return result;
+                }
+            } catch (IOException e) {
+                if (view.isCurrent(view.opened)) {
+                    throw e;
+                }
+            }
+        }
+        throw tooBusy(files);
+    }
+
+    public StoreFiles files() {
+        return files;
+    }
+
+    /** The commit that this view shows; 0 for a store that our sink never wrote. */
+    public long commitNumber() {
+        return opened.number();
+    }
+
+    /** Whether that commit was still being carried out when the view was opened. */
+    public boolean isPending() {
+        return opened.pending() != null;
+    }
+
+    /** Reads a metadata file, from within {@link #open}. */
+    public <T> @Nullable T document(Path file, Fetch<T> fetch) throws IOException {
+        return fetch(opened, file, fetch);
+    }
+
+    /**
+     * Reads a chunk file that later commits may replace with one that has more cells.
+     *
+     * @param oneRequest whether the fetch reads the file in one go, and so cannot mix two versions
+     */
+    public <T> @Nullable T chunk(Path file, boolean oneRequest, Fetch<T> fetch) throws IOException {
+        for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+            State state = latest;
+            try {
+                T result = fetch(state, file, fetch);
+                if ((oneRequest && result != null) || isCurrent(state)) {
+                    return result;
+                }
+            } catch (IOException e) {
+                if (isCurrent(state)) {
+                    throw e;
+                }
+            }
+            catchUp();
+        }
+        throw tooBusy(files);
+    }
+
+    private boolean isCurrent(State state) throws IOException {
+        return log.head().number() == state.number();
+    }
+
+    private void catchUp() throws IOException {
+        CommitLog.Head head = log.head();
+        Commit commit = log.read(head.number());
+        if (commit == null) {
+            return;
+        }
+        if (commit.lastOverwrite() > opened.number() || commit.number() < opened.number()) {
+            throw new IOException(files.root() + ": the store was overwritten while it was being read");
+        }
+        latest = new State(head.number(), head.pending() ? commit : null);
+    }
+
+    private <T> @Nullable T fetch(State state, Path file, Fetch<T> fetch) throws IOException {
+        Commit pending = state.pending();
+        if (pending == null) {
+            return fetch.from(file);
+        }
+        String key = file.getPath().substring(files.root().getPath().length()).replaceFirst("^/", "");
+        String name = pending.staged(key);
+        if (name == null) {
+            return pending.overwrites() ? null : fetch.from(file);
+        }
+        String staged = Staging.key(name);
+        try {
+            T result = fetch.from(files.path(staged));
+            if (result != null) {
+                return result;
+            }
+        } catch (IOException e) {
+            if (files.exists(staged)) {
+                throw e;
+            }
+        }
+        T placed = fetch.from(file);
+        if (placed == null) {
+            throw new FileNotFoundException(file + ": commit " + pending.number() + " wrote this file, but it is gone");
+        }
+        return placed;
+    }
+
+    private static IOException tooBusy(StoreFiles files) {
+        return new IOException(files.root() + ": the store is committed to faster than it can be read. Lengthen the writer's checkpoint interval.");
+    }
+}

@@ -1,0 +1,33 @@
+package io.chunkwise.ndarray.format.zarr.write;
+
+/** The lengths of a store's dimensions, and how its variables are cut along them. */
+@Internal
+public record Extent(List<Long> shape, Chunking chunking) {
+
+    /** That of the first dimension, which is the one that grows. */
+    public long length() {
+        return shape.get(0);
+    }
+
+    /** The tiles along a dimension. */
+    public long tiles(int axis) {
+        int tile = chunking.tile().get(axis);
+        return (shape.get(axis) + tile - 1) / tile;
+    }
+
+    public void write(DataOutputView out) throws IOException {
+        chunking.write(out);
+        for (long length : shape) {
+            out.writeLong(length);
+        }
+    }
+
+    public static Extent read(DataInputView in) throws IOException {
+        Chunking chunking = Chunking.read(in);
+        List<Long> shape = new ArrayList<>();
+        while (shape.size() < chunking.chunk().size()) {
+            shape.add(in.readLong());
+        }
+        return new Extent(shape, chunking);
+    }
+}

@@ -1,0 +1,134 @@
+package io.chunkwise.ndarray.sink;
+
+import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.api.connector.sink2.CommitterInitContext;
+import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
+import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.api.connector.sink2.SupportsCommitter;
+import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
+import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
+import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
+import org.apache.flink.streaming.api.datastream.DataStreamSink;
+import org.apache.flink.streaming.api.lineage.DefaultLineageDataset;
+import org.apache.flink.streaming.api.lineage.LineageDataset;
+import org.apache.flink.streaming.api.lineage.LineageVertex;
+import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
+
+/**
+ * Writes rows to a Zarr store, exactly once. With dimensions, a batch job writes a grid. Without
+ * them, a batch or streaming job appends the rows along the dimension {@code row}.
+ *
+ * <pre>{@code
+ * NdArraySink.builder()
+ *         .setPath("/data/embeddings.zarr")
+ *         .addColumn("id", DataTypes.BIGINT())
+ *         .addColumn("embedding", DataTypes.ARRAY(DataTypes.FLOAT()))
+ *         .setArrayLength("embedding", 768)
+ *         .build()
+ *         .addTo(rows);
+ * }</pre>
+ */
+@PublicEvolving
+public final class NdArraySink
+        implements Sink<RowData>, SupportsCommitter<StagedBatch>, SupportsPreWriteTopology<RowData>,
+                SupportsPreCommitTopology<StagedBatch, StagedBatch>, LineageVertexProvider {
+
+    private static final long serialVersionUID = 1L;
+
+    private final SinkSpec spec;
+    private final @Nullable Integer parallelism;
+
+    NdArraySink(SinkSpec spec, @Nullable Integer parallelism) {
+        this.spec = spec;
+        this.parallelism = parallelism;
+    }
+
+    public static NdArraySinkBuilder builder() {
+        return new NdArraySinkBuilder();
+    }
+
+    /**
+     * Writes a stream with as many writers as the memory budget carries. With {@link
+     * DataStream#sinkTo}, appending writers are as many as that sink's parallelism, and share it.
+     */
+    public DataStreamSink<RowData> addTo(DataStream<RowData> rows) {
+        return rows.sinkTo(this).setParallelism(writers(rows.getExecutionEnvironment().getConfiguration()));
+    }
+
+    /** The number of writers in a job with this configuration. */
+    @Internal
+    public int writers(ReadableConfig job) {
+        return spec.sizing().writers(spec.name(), SinkSizing.jobParallelism(job), parallelism);
+    }
+
+    @Override
+    public DataStream<RowData> addPreWriteTopology(DataStream<RowData> rows) {
+        ReadableConfig job = rows.getExecutionEnvironment().getConfiguration();
+        RuntimeExecutionMode mode = job.get(ExecutionOptions.RUNTIME_MODE);
+        requireMode(mode == RuntimeExecutionMode.BATCH || (mode == RuntimeExecutionMode.AUTOMATIC && !SinkInput.isUnbounded(rows)));
+        SinkInput.requireCommits(rows, spec.name());
+        try {
+            spec.inspect();
+        } catch (IOException e) {
+            throw new ValidationException(e.getMessage(), e);
+        }
+        return spec.store().isGrid() ? GridTopology.stage(rows, spec, writers(job)) : rows;
+    }
+
+    /** Refuses what only a batch job can do. */
+    @Internal
+    public void requireMode(boolean batch) {
+        if (!batch && spec.store().isGrid()) {
+            throw new ValidationException(spec.name() + " writes a grid, which needs batch mode. Without a primary key, a stream's rows are appended.");
+        }
+        if (!batch && spec.overwrite()) {
+            throw new ValidationException(spec.name() + " can overwrite only in batch mode.");
+        }
+    }
+
+    @Override
+    public CommittingSinkWriter<RowData, StagedBatch> createWriter(WriterInitContext context) throws IOException {
+        if (spec.store().isGrid()) {
+            return new BatchForwarder(context.metricGroup());
+        }
+        return new AppendWriter(spec,
+                spec.run(context.getJobInfo().getJobId()) + "-" + context.getTaskInfo().getIndexOfThisSubtask(),
+                context.getTaskInfo().getNumberOfParallelSubtasks(),
+                context.getRestoredCheckpointId().orElse(0),
+                context.metricGroup());
+    }
+
+    @Override
+    public DataStream<CommittableMessage<StagedBatch>> addPreCommitTopology(DataStream<CommittableMessage<StagedBatch>> batches) {
+        return batches.global();
+    }
+
+    @Override
+    public Committer<StagedBatch> createCommitter(CommitterInitContext context) {
+        return new StoreCommitter(spec, context.getRestoredCheckpointId().isPresent());
+    }
+
+    @Override
+    public SimpleVersionedSerializer<StagedBatch> getCommittableSerializer() {
+        return StagedBatch.SERIALIZER;
+    }
+
+    @Override
+    public SimpleVersionedSerializer<StagedBatch> getWriteResultSerializer() {
+        return StagedBatch.SERIALIZER;
+    }
+
+    @Override
+    public LineageVertex getLineageVertex() {
+        URI uri = spec.path().toUri();
+        String scheme = Objects.requireNonNullElse(uri.getScheme(), "file");
+        LineageDataset store = new DefaultLineageDataset(uri.getPath(), uri.getAuthority() == null ? scheme : scheme + "://" + uri.getAuthority(), Map.of());
+        return () -> List.of(store);
+    }
+
+    @VisibleForTesting
+    SinkSpec spec() {
+        return spec;
+    }
+}

@@ -1,0 +1,89 @@
+package io.chunkwise.ndarray.sink.commit;
+
+import org.apache.flink.api.connector.sink2.Committer;
+
+/**
+ * Makes one commit of all the batches of a checkpoint or of a batch job. It alone changes files that
+ * readers see, so no two tasks ever touch one chunk.
+ *
+ * <p>It assumes that those batches all reach one subtask, and that a checkpoint's come before the
+ * next one's. Flink commits again after a restore; the store's log tells which batches it has.
+ */
+@Internal
+public final class StoreCommitter implements Committer<StagedBatch> {
+
+    private final SinkSpec spec;
+    private final boolean restored;
+    private OptionalLong lastCommit = OptionalLong.empty();
+
+    /**
+     * @param restored whether the job starts from a checkpoint, so that an earlier attempt of its
+     *     own may have committed since the writers began
+     */
+    public StoreCommitter(SinkSpec spec, boolean restored) {
+        this.spec = spec;
+        this.restored = restored;
+    }
+
+    @Override
+    public void commit(Collection<CommitRequest<StagedBatch>> requests) throws IOException {
+        if (requests.isEmpty()) {
+            return;
+        }
+        StoreFiles files = spec.files();
+        Transaction transaction = Transaction.begin(files, requests.iterator().next().getCommittable().origin().label());
+        List<StagedBatch> batches = new ArrayList<>();
+        for (CommitRequest<StagedBatch> request : requests) {
+            StagedBatch.Origin origin = request.getCommittable().origin();
+            if (transaction.previous().includes(origin.writer(), origin.sequence())) {
+                request.signalAlreadyCommitted();
+            } else {
+                batches.add(request.getCommittable());
+            }
+        }
+        if (!batches.isEmpty()) {
+            commitNew(files, transaction, batches);
+        }
+    }
+
+    private void commitNew(StoreFiles files, Transaction transaction, List<StagedBatch> batches) throws IOException {
+        StoreMetadata metadata = spec.inspect();
+        requireNoOtherWriter(transaction.previous().number(), metadata, batches);
+        Extent extent = spec.store().isGrid()
+                ? placeTiles(transaction, batches)
+                : new RowPlacement(spec, files, transaction, metadata.extent())
+                        .place(batches.stream().map(StagedBatch.Rows.class::cast).toList());
+        if (extent.equals(metadata.extent())) {
+            return;
+        }
+        metadata.write(extent, transaction);
+        batches.forEach(batch -> transaction.include(batch.origin().writer(), batch.origin().sequence()));
+        // After an overwrite or a grid's commit, nothing else that was staged can be committed.
+        boolean sweep = spec.overwrite() || spec.store().isGrid();
+        lastCommit = OptionalLong.of(transaction.commit(spec.overwrite(),
+                folder -> sweep || batches.stream().anyMatch(batch -> batch.origin().supersedes(Staging.label(folder)))));
+    }
+
+    private void requireNoOtherWriter(long current, StoreMetadata metadata, List<StagedBatch> batches) throws IOException {
+        boolean unchanged = lastCommit.isPresent()
+                ? lastCommit.getAsLong() == current
+                : restored || batches.stream().allMatch(batch -> batch.origin().baseCommit() == current);
+        if (!unchanged || metadata.commitNumber() != current) {
+            throw new ConcurrentWriterException(spec.path());
+        }
+    }
+
+    private static Extent placeTiles(Transaction transaction, List<StagedBatch> batches) {
+        List<StagedBatch.Tiles> all = batches.stream().map(StagedBatch.Tiles.class::cast).toList();
+        Extent extent = all.get(0).extent();
+        for (StagedBatch.Tiles tiles : all) {
+            checkState(tiles.extent().equals(extent), "The writers followed different plans.");
+            tiles.additions().forEach(transaction::add);
+            tiles.replacements().forEach(transaction::replace);
+        }
+        return extent;
+    }
+
+    @Override
+    public void close() {}
+}

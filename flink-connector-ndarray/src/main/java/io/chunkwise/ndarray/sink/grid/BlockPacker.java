@@ -1,0 +1,119 @@
+package io.chunkwise.ndarray.sink.grid;
+
+import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+
+/**
+ * Packs rows into blocks, so that Flink shuffles a few large records and no key once for each row.
+ *
+ * <p>A block is a {@link KeySummary}, the values column by column, and then the runs. A run is rows
+ * whose key ids step by one along one dimension: the first row's ids, that dimension, and a length.
+ */
+final class BlockPacker extends AbstractStreamOperator<byte[]> implements OneInputStreamOperator<RowData, byte[]>, BoundedOneInput {
+
+    private static final long serialVersionUID = 1L;
+    private static final int BLOCK_BYTES = 1 << 20;
+    private static final int MOST_ROWS = 1 << 16;
+
+    private final SinkSpec spec;
+    private transient @Nullable Block block;
+
+    BlockPacker(SinkSpec spec) {
+        this.spec = spec;
+    }
+
+    @Override
+    public void processElement(StreamRecord<RowData> row) throws IOException {
+        if (block == null) {
+            block = new Block(spec);
+        }
+        if (block.add(row.getValue())) {
+            endInput();
+        }
+    }
+
+    @Override
+    public void endInput() throws IOException {
+        if (block != null) {
+            output.collect(new StreamRecord<>(block.finish()));
+            block = null;
+        }
+    }
+
+    private static final class Block {
+
+        private final KeyDictionary[] keys;
+        private final CellEncoder[] encoders;
+        private final Tile values;
+        private final CellBuffer[] buffers;
+        private final RowWidth width;
+        private final int capacity;
+        private final DataOutputSerializer runs = new DataOutputSerializer(1 << 12);
+        private int rows;
+        private long bytes;
+        private int runAxis;
+        private int runLength;
+
+        Block(SinkSpec spec) {
+            StoreSpec store = spec.store();
+            keys = Stream.of(spec.encoders(store.coordinates())).map(KeyDictionary::new).toArray(KeyDictionary[]::new);
+            encoders = spec.encoders(store.variables());
+            capacity = (int) Math.max(1, Math.min(MOST_ROWS, BLOCK_BYTES / store.cellBytes()));
+            values = Tile.allocate(store.variables(), capacity);
+            buffers = values.buffers().toArray(CellBuffer[]::new);
+            width = new RowWidth(spec.rowType(), store.arrayLengths());
+        }
+
+        /** Returns whether the block is now full. */
+        boolean add(RowData row) throws IOException {
+            int steps = 0;
+            int moved = -1;
+            for (int axis = 0; axis < keys.length; axis++) {
+                int step = keys[axis].advance(row);
+                if (step != 0) {
+                    steps += step == 1 ? 1 : 2;
+                    moved = axis;
+                }
+            }
+            if (steps == 1 && rows > 0 && (runLength == 1 || moved == runAxis)) {
+                runAxis = moved;
+                runLength++;
+            } else {
+                startRun();
+            }
+            for (int i = 0; i < encoders.length; i++) {
+                encoders[i].encode(row, buffers[i], rows);
+            }
+            bytes += width.measure(row);
+            return ++rows == capacity || bytes >= 4L * BLOCK_BYTES;
+        }
+
+        byte[] finish() throws IOException {
+            endRun();
+            DataOutputSerializer out = new DataOutputSerializer(1 << 16);
+            new KeySummary(rows, bytes, Stream.of(keys).map(KeyDictionary::values).toList()).write(out);
+            try (values) {
+                values.write(0, rows, out);
+            }
+            out.write(runs.getSharedBuffer(), 0, runs.length());
+            return out.getCopyOfBuffer();
+        }
+
+        private void startRun() throws IOException {
+            endRun();
+            for (KeyDictionary key : keys) {
+                runs.writeInt(key.last());
+            }
+            runLength = 1;
+        }
+
+        private void endRun() throws IOException {
+            if (runLength > 0) {
+                runs.writeByte(runAxis);
+                runs.writeInt(runLength);
+            }
+        }
+    }
+}

@@ -1,0 +1,22 @@
+package io.chunkwise.ndarray.sink.grid;
+
+/**
+ * What the planner needs to know of some rows. A block starts with one.
+ *
+ * @param bytes the measured width of all the rows
+ * @param keys for each dimension, values among which are all the rows' keys
+ */
+record KeySummary(long rows, long bytes, List<KeyValues> keys) {
+
+    void write(DataOutputView out) throws IOException {
+        out.writeLong(rows);
+        out.writeLong(bytes);
+        for (KeyValues values : keys) {
+            values.write(out);
+        }
+    }
+
+    static KeySummary read(StoreSpec store, DataInputView in) throws IOException {
+        return new KeySummary(in.readLong(), in.readLong(), KeyValues.read(store.coordinates(), in));
+    }
+}

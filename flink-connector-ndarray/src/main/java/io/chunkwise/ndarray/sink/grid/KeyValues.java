@@ -1,0 +1,186 @@
+package io.chunkwise.ndarray.sink.grid;
+
+import org.apache.flink.types.StringValue;
+
+/** A list of one key column's values. Not thread-safe. */
+final class KeyValues {
+
+    private static final int STRING_OVERHEAD = 48;
+
+    /** By code point, as Flink and NumPy order strings; {@link String#compareTo} does not. */
+    private static final Comparator<String> TEXT_ORDER = (left, right) -> {
+        int shared = Math.min(left.length(), right.length());
+        for (int i = 0; i < shared; i++) {
+            if (left.charAt(i) != right.charAt(i)) {
+                return Integer.compare(left.codePointAt(i), right.codePointAt(i));
+            }
+        }
+        return Integer.compare(left.length(), right.length());
+    };
+
+    private final ArraySpec spec;
+
+    /** Stored bits, changed so that they sort as signed longs. */
+    private long[] numbers = {};
+
+    private String[] texts = {};
+    private int size;
+    private long heapBytes;
+
+    KeyValues(ArraySpec spec) {
+        this.spec = spec;
+    }
+
+    int size() {
+        return size;
+    }
+
+    long heapBytes() {
+        return heapBytes;
+    }
+
+    /** Adds a value by its stored bits, sign-extended. */
+    void addBits(long bits) {
+        // SQL has one zero.
+        boolean negativeZero = spec.kind() == ElementType.Kind.FLOAT && bits == -1L << (Byte.SIZE * spec.width() - 1);
+        addNumber(negativeZero ? 0 : sortable(bits));
+    }
+
+    void addText(String text) {
+        if (size == texts.length) {
+            texts = Arrays.copyOf(texts, size + size / 2 + 16);
+        }
+        texts[size++] = text;
+        heapBytes += STRING_OVERHEAD + text.length();
+    }
+
+    void addAll(KeyValues other) {
+        for (int i = 0; i < other.size; i++) {
+            add(other, i);
+        }
+    }
+
+    /** Adds the first cells of a stored coordinate. */
+    void addCells(CellBuffer cells, int count) {
+        ElementType signed = new ElementType(ElementType.Kind.INT, spec.width());
+        for (int i = 0; i < count; i++) {
+            if (spec.isText()) {
+                addText(cells.texts()[i]);
+            } else {
+                addBits(signed.longAt(cells.bytes(), i * spec.width()));
+            }
+        }
+    }
+
+    void copyTo(int from, int count, CellBuffer cells) {
+        ElementType type = spec.type();
+        for (int i = 0; i < count; i++) {
+            if (spec.isText()) {
+                cells.texts()[i] = texts[from + i];
+            } else {
+                type.putLong(cells.bytes(), i * spec.width(), sortable(numbers[from + i]));
+            }
+        }
+    }
+
+    /** Sorts the values, and keeps one of each. */
+    void sortDistinct() {
+        if (spec.isText()) {
+            Arrays.sort(texts, 0, size, TEXT_ORDER);
+        } else {
+            Arrays.sort(numbers, 0, size);
+        }
+        int count = size;
+        size = 0;
+        heapBytes = 0;
+        for (int i = 0; i < count; i++) {
+            if (size == 0 || compare(size - 1, this, i) != 0) {
+                add(this, i);
+            }
+        }
+    }
+
+    boolean isAscending() {
+        return IntStream.range(1, size).allMatch(i -> compare(i - 1, this, i) < 0);
+    }
+
+    int compare(int index, KeyValues other, int otherIndex) {
+        return spec.isText() ? TEXT_ORDER.compare(texts[index], other.texts[otherIndex]) : Long.compare(numbers[index], other.numbers[otherIndex]);
+    }
+
+    /** Where each of the other's values is in this sorted list; negative if it is not. */
+    int[] indexesOf(KeyValues other) {
+        int[] indexes = new int[other.size];
+        Arrays.setAll(indexes, i -> spec.isText()
+                ? Arrays.binarySearch(texts, 0, size, other.texts[i], TEXT_ORDER)
+                : Arrays.binarySearch(numbers, 0, size, other.numbers[i]));
+        return indexes;
+    }
+
+    /** Such as {@code lat = 40.5}. */
+    String describe(int index) {
+        if (spec.isText()) {
+            return spec.name() + " = '" + texts[index] + "'";
+        }
+        long bits = sortable(numbers[index]);
+        Attributes attributes = new Attributes(spec.attributes());
+        return spec.name() + " = " + switch (spec.kind()) {
+            case FLOAT -> spec.width() == Float.BYTES ? Float.toString(Float.intBitsToFloat((int) bits)) : Double.toString(Double.longBitsToDouble(bits));
+            case UINT -> Long.toUnsignedString(bits);
+            default -> TimeUnits.parse(attributes.text("units"), attributes.text("calendar"))
+                    .map(units -> units.calendar().format(units.micros(bits)))
+                    .orElse(Long.toString(bits));
+        };
+    }
+
+    void write(DataOutputView out) throws IOException {
+        out.writeInt(size);
+        for (int i = 0; i < size; i++) {
+            if (spec.isText()) {
+                StringValue.writeString(texts[i], out);
+            } else {
+                out.writeLong(numbers[i]);
+            }
+        }
+    }
+
+    /** Reads a list for each coordinate. */
+    static List<KeyValues> read(List<ArraySpec> coordinates, DataInputView in) throws IOException {
+        List<KeyValues> lists = coordinates.stream().map(KeyValues::new).toList();
+        for (KeyValues values : lists) {
+            for (int count = in.readInt(); count > 0; count--) {
+                if (values.spec.isText()) {
+                    values.addText(StringValue.readString(in));
+                } else {
+                    values.addNumber(in.readLong());
+                }
+            }
+        }
+        return lists;
+    }
+
+    private void add(KeyValues other, int index) {
+        if (spec.isText()) {
+            addText(other.texts[index]);
+        } else {
+            addNumber(other.numbers[index]);
+        }
+    }
+
+    private void addNumber(long number) {
+        if (size == numbers.length) {
+            numbers = Arrays.copyOf(numbers, size + size / 2 + 16);
+        }
+        numbers[size++] = number;
+        heapBytes += Long.BYTES;
+    }
+
+    /** It is its own inverse. */
+    private long sortable(long bits) {
+        return switch (spec.kind()) {
+            case FLOAT -> bits ^ ((bits >> 63) >>> 1);
+            case UINT -> bits ^ Long.MIN_VALUE;
+            default -> bits;
+        };
+    }
+}

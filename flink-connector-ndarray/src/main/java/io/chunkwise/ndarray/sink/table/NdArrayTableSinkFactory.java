@@ -1,0 +1,53 @@
+package io.chunkwise.ndarray.sink.table;
+
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.factories.DynamicTableSinkFactory;
+
+/**
+ * Creates the sinks of {@code 'connector' = 'ndarray'}. It validates the options that start with
+ * {@code sink.}, {@code fields.} and {@code attr.}, and leaves the rest to the source's factory.
+ */
+@Internal
+public final class NdArrayTableSinkFactory implements DynamicTableSinkFactory {
+
+    @Override
+    public String factoryIdentifier() {
+        return "ndarray";
+    }
+
+    @Override
+    public Set<ConfigOption<?>> requiredOptions() {
+        return Set.of(SharedOptions.PATH);
+    }
+
+    @Override
+    public Set<ConfigOption<?>> optionalOptions() {
+        return Set.of(NdArraySinkOptions.ZARR_VERSION, NdArraySinkOptions.CHUNKS, NdArraySinkOptions.SHARDS,
+                SharedOptions.SINK_MEMORY_BUDGET, FactoryUtil.SINK_PARALLELISM);
+    }
+
+    @Override
+    public DynamicTableSink createDynamicTableSink(Context context) {
+        Map<String, String> given = context.getCatalogTable().getOptions();
+        Configuration options = Configuration.fromMap(given);
+        FactoryUtil.validateFactoryOptions(this, options);
+        FactoryUtil.validateUnconsumedKeys(factoryIdentifier(),
+                given.keySet().stream().filter(key -> key.startsWith("sink.")).collect(Collectors.toSet()),
+                optionalOptions().stream().map(ConfigOption::key).collect(Collectors.toSet()));
+        for (String selection : List.of("group", "path.pattern")) {
+            if (!given.getOrDefault(selection, "").isEmpty()) {
+                throw new ValidationException("A table with '" + selection + "' cannot be written: the sink writes one whole store at its 'path'.");
+            }
+        }
+        ResolvedSchema schema = context.getCatalogTable().getResolvedSchema();
+        NdArrayTableSink sink = new NdArrayTableSink(
+                options,
+                context.getPhysicalRowDataType(),
+                schema.getPrimaryKey().map(key -> key.getColumns()).orElse(List.of()),
+                context.getConfiguration(),
+                false);
+        // Before the planner complains of an updating input, which is not the first thing wrong.
+        sink.build().requireMode(context.getConfiguration().get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH);
+        return sink;
+    }
+}

@@ -1,0 +1,5 @@
+/** The sink's SQL interface. */
+@NullMarked
+package io.chunkwise.ndarray.sink.table;
+
+import org.jspecify.annotations.NullMarked;

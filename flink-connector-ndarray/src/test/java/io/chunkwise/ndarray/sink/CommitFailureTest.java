@@ -1,0 +1,143 @@
+package io.chunkwise.ndarray.sink;
+
+import static io.chunkwise.ndarray.sink.DrivenSink.ids;
+import static io.chunkwise.ndarray.sink.DrivenSink.range;
+
+import java.nio.file.Path;
+import org.apache.flink.util.FileUtils;
+
+/** A commit dies at each of its steps in turn, on a store that replaces nothing atomically. */
+class CommitFailureTest {
+
+    @TempDir Path folder;
+
+    @ParameterizedTest
+    @CsvSource({"3, 4, 4, false", "2, 4, 4, false", "3, 2, 4, false", "3, 4, 4, true", "2, 4, 4, true"})
+    void everyReaderSeesAWholeCommitAndAReplayAddsEachRowOnce(int version, int chunk, int shard, boolean overwrite) throws Exception {
+        List<Long> before = range(0, overwrite ? 14 : 6);
+        List<Long> after = Stream.concat(overwrite ? Stream.empty() : before.stream(), range(100, 109).stream()).toList();
+        Set<List<Long>> outcomes = new HashSet<>();
+        for (int steps = 0; ; steps++) {
+            Path local = folder.resolve("store" + steps);
+            try (ObjectStore store = new ObjectStore(local)) {
+                NdArraySinkBuilder table = DrivenSink.table(store.path()).setZarrVersion(version).setChunks(chunk);
+                if (shard != chunk) {
+                    table.setShards(shard);
+                }
+                DrivenSink.append(table, "first", 0, before.size());
+                Dataset earlier = Datasets.open(new Storage(), Storage.parse(store.path()), "");
+                List<StagedBatch> batches;
+                try (DrivenSink sink = new DrivenSink(table.setOverwrite(overwrite), "second", 2, 0)) {
+                    batches = sink.write(0, 100, 106).write(1, 106, 109).checkpoint();
+                    if (commitsWithin(steps, store, sink, batches)) {
+                        break;
+                    }
+                }
+
+                List<Long> seen = ids(store.path());
+                assertThat(sorted(seen)).isIn(before, after);
+                outcomes.add(sorted(seen));
+                assertOtherToolsSeeNoMixture(local, before, after);
+                if (!overwrite) {
+                    assertThat(idAt(earlier, 5)).as("the last row of a scan that began earlier").isEqualTo(5);
+                }
+
+                try (DrivenSink restored = new DrivenSink(table, "third", 3, 1)) {
+                    restored.commit(batches);
+                    restored.commit(batches);
+                }
+                assertThat(sorted(ids(store.path()))).isEqualTo(after);
+                assertThat(ids(withoutLog(local))).isEqualTo(ids(store.path()));
+                assertThat(local.resolve(".chunkwise/staged")).isEmptyDirectory();
+            }
+        }
+        assertThat(outcomes).as("failures before and after the intent").hasSize(2);
+    }
+
+    @Test
+    void anotherJobFinishesAnInterruptedCommitBeforeItsOwn() throws Exception {
+        try (ObjectStore store = new ObjectStore(folder)) {
+            NdArraySinkBuilder table = DrivenSink.table(store.path()).setChunks(4);
+            DrivenSink.append(table, "first", 0, 6);
+            store.beforeEachChange(change -> {
+                if (change.equals("copy id/c/1")) {
+                    throw new IOException("injected");
+                }
+            });
+            assertThatThrownBy(() -> DrivenSink.append(table, "second", 6, 9)).hasMessage("injected");
+            assertThat(folder.resolve("id/c/1")).doesNotExist();
+
+            store.beforeEachChange(change -> {});
+            DrivenSink.append(table, "third", 9, 11);
+            assertThat(ids(store.path())).isEqualTo(range(0, 11));
+        }
+    }
+
+    @Test
+    void ofTwoWritersThatRaceForOneCommitTheLoserChangesNothing() throws Exception {
+        DrivenSink.append(DrivenSink.table(folder), "first", 0, 3);
+        StoreFiles files = StoreFiles.of(new Storage(), Storage.parse(folder.toString()));
+        Transaction slow = Transaction.begin(files, "slow");
+        slow.putDocument("zarr.json", new byte[0]);
+        DrivenSink.append(DrivenSink.table(folder), "quick", 3, 5);
+
+        assertThatThrownBy(() -> slow.commit(true, staged -> true)).isInstanceOf(ConcurrentWriterException.class);
+        assertThat(ids(folder)).isEqualTo(range(0, 5));
+    }
+
+    @Test
+    void aScanThatOutlivesAnOverwriteOfItsLastShardFails() throws Exception {
+        NdArraySinkBuilder table = DrivenSink.table(folder).setChunks(2).setShards(4);
+        DrivenSink.append(table, "first", 0, 6);
+        Dataset earlier = Datasets.open(new Storage(), Storage.parse(folder.toString()), "");
+        DrivenSink.append(table.setOverwrite(true), "second", 10, 16);
+
+        assertThatThrownBy(() -> idAt(earlier, 5)).hasMessageContaining("overwritten while it was being read");
+    }
+
+    /** A dead process changes nothing more, so every step from that one on fails. */
+    private static boolean commitsWithin(int steps, ObjectStore store, DrivenSink sink, List<StagedBatch> batches) {
+        AtomicInteger left = new AtomicInteger(steps);
+        store.beforeEachChange(change -> {
+            if (left.getAndDecrement() <= 0) {
+                throw new IOException("injected");
+            }
+        });
+        try {
+            sink.commit(batches);
+            return true;
+        } catch (IOException e) {
+            assertThat(e).hasMessageContaining("injected");
+            return false;
+        } finally {
+            store.beforeEachChange(change -> {});
+        }
+    }
+
+    private void assertOtherToolsSeeNoMixture(Path store, List<Long> before, List<Long> after) throws Exception {
+        if (Stream.of("zarr.json", ".zgroup", ".zmetadata").anyMatch(root -> Files.exists(store.resolve(root)))) {
+            assertThat(sorted(ids(withoutLog(store)))).isIn(before, after);
+        }
+    }
+
+    /** The store as tools see it that know nothing of the log. */
+    private Path withoutLog(Path store) throws IOException {
+        Path copy = Files.createTempDirectory(folder, "copy").resolve("store");
+        FileUtils.copy(Storage.parse(store.toString()), Storage.parse(copy.toString()), false);
+        FileUtils.deleteDirectory(copy.resolve(".chunkwise").toFile());
+        return copy;
+    }
+
+    private static long idAt(Dataset dataset, int row) throws IOException {
+        Variable id = dataset.variable("id").orElseThrow();
+        int length = id.chunks().chunkShape()[0];
+        StoredChunk.Held chunk = (StoredChunk.Held) id.chunks().locate(new long[] {row / length});
+        try (Cells cells = chunk.decoder().decode(chunk.bytes())) {
+            return id.type().longAt(cells.bytes(), cells.offset() + row % length * cells.stride(0));
+        }
+    }
+
+    private static List<Long> sorted(List<Long> ids) {
+        return ids.stream().sorted().toList();
+    }
+}

@@ -1,0 +1,104 @@
+package io.chunkwise.ndarray.sink;
+
+import org.apache.flink.api.connector.sink2.Committer;
+import org.apache.flink.api.connector.sink2.mocks.MockCommitRequest;
+import org.apache.flink.runtime.metrics.groups.InternalSinkWriterMetricGroup;
+import org.apache.flink.runtime.metrics.groups.UnregisteredMetricGroups;
+
+/** Runs an appending sink's writers and committer on the test's own thread. Rows are made from ids. */
+final class DrivenSink implements AutoCloseable {
+
+    private final SinkSpec spec;
+    private final List<AppendWriter> writers = new ArrayList<>();
+    private final StoreCommitter committer;
+    private final Map<String, Gauge<?>> gauges = new HashMap<>();
+
+    /**
+     * @param job tells jobs apart
+     * @param restoredCheckpoint 0 for none
+     */
+    DrivenSink(NdArraySinkBuilder sink, String job, int parallelism, long restoredCheckpoint) throws IOException {
+        spec = sink.build().spec();
+        committer = new StoreCommitter(spec, restoredCheckpoint > 0);
+        for (int subtask = 0; subtask < parallelism; subtask++) {
+            writers.add(new AppendWriter(spec, job + "-" + subtask, parallelism, restoredCheckpoint, InternalSinkWriterMetricGroup.wrap(new Metrics())));
+        }
+    }
+
+    static NdArraySinkBuilder table(Object path) {
+        return NdArraySink.builder().setPath(path.toString()).addColumn("id", DataTypes.BIGINT()).addColumn("name", DataTypes.STRING());
+    }
+
+    static RowData row(long id) {
+        return GenericRowData.of(id, StringData.fromString("n" + id));
+    }
+
+    static List<Long> range(long from, long to) {
+        return LongStream.range(from, to).boxed().toList();
+    }
+
+    /** The ids that our source reads, in order. Each must have its own name beside it. */
+    static List<Long> ids(Object path) throws Exception {
+        NdArraySource source = NdArraySource.builder().setPath(path.toString())
+                .addColumn("id", DataTypes.BIGINT().notNull()).addColumn("name", DataTypes.STRING().notNull()).build();
+        try (var driver = SourceDriver.start(source, 1, row -> {
+            assertThat(row.getString(1).toString()).startsWith("n" + row.getLong(0));
+            return row.getLong(0);
+        })) {
+            return driver.finishAll();
+        }
+    }
+
+    /** One whole batch job. */
+    static void append(NdArraySinkBuilder sink, String job, long from, long to) throws Exception {
+        try (DrivenSink driven = new DrivenSink(sink, job, 1, 0)) {
+            driven.commit(driven.write(0, from, to).checkpoint());
+        }
+    }
+
+    DrivenSink write(int subtask, long from, long to) throws Exception {
+        for (long id = from; id < to; id++) {
+            write(subtask, row(id));
+        }
+        return this;
+    }
+
+    void write(int subtask, RowData row) throws Exception {
+        writers.get(subtask).write(row, null);
+    }
+
+    /** The batches go through their serializer. */
+    List<StagedBatch> checkpoint() throws Exception {
+        List<StagedBatch> batches = new ArrayList<>();
+        for (AppendWriter writer : writers) {
+            writer.flush(false);
+            for (StagedBatch batch : writer.prepareCommit()) {
+                batches.add(StagedBatch.SERIALIZER.deserialize(StagedBatch.SERIALIZER.getVersion(), StagedBatch.SERIALIZER.serialize(batch)));
+            }
+        }
+        return batches;
+    }
+
+    void commit(List<StagedBatch> batches) throws IOException {
+        committer.commit(batches.stream().<Committer.CommitRequest<StagedBatch>>map(MockCommitRequest::new).toList());
+    }
+
+    long gauge(String name) {
+        return ((Number) gauges.get(name).getValue()).longValue();
+    }
+
+    @Override
+    public void close() throws IOException {
+        for (AppendWriter writer : writers) {
+            writer.close();
+        }
+    }
+
+    private final class Metrics extends UnregisteredMetricGroups.UnregisteredOperatorMetricGroup {
+        @Override
+        public <V, G extends Gauge<V>> G gauge(String name, G gauge) {
+            gauges.put(name, gauge);
+            return gauge;
+        }
+    }
+}

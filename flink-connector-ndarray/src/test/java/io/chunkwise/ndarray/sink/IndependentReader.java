@@ -1,0 +1,19 @@
+package io.chunkwise.ndarray.sink;
+
+import java.nio.file.Path;
+
+/** Runs a script that prints one line of JSON for each store. */
+final class IndependentReader {
+
+    /** Takes 1 and 1.0 for the same. */
+    static final Comparator<JsonNode> BY_VALUE = (left, right) ->
+            left.isNumber() && right.isNumber() ? Double.compare(left.asDouble(), right.asDouble()) : left.equals(right) ? 0 : 1;
+
+    private IndependentReader() {}
+
+    static List<String> run(String program, String script, List<Path> stores) throws Exception {
+        Path file = Project.root().resolve("flink-connector-ndarray/src/test/resources/sink").resolve(script);
+        String[] command = Stream.concat(Stream.of(program, file), stores.stream()).map(Object::toString).toArray(String[]::new);
+        return Command.run(Project.root(), Map.of("PYTHONUTF8", "1"), command).output().lines().toList();
+    }
+}

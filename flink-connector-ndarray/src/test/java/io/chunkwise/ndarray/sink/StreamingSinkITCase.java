@@ -1,0 +1,95 @@
+package io.chunkwise.ndarray.sink;
+
+import static io.chunkwise.ndarray.sink.DrivenSink.ids;
+import static io.chunkwise.ndarray.sink.DrivenSink.range;
+
+import java.nio.file.Path;
+import org.apache.flink.api.common.state.CheckpointListener;
+import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
+import org.apache.flink.connector.datagen.source.DataGeneratorSource;
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
+
+/** Appending from a stream, on a cluster. */
+class StreamingSinkITCase {
+
+    @RegisterExtension static final MiniClusterExtension CLUSTER = TestCluster.extension();
+
+    private static final int ROWS = 600;
+
+    @TempDir Path folder;
+
+    @Test
+    void eachRowLandsOnceThroughFailuresAndARestoreAtAnotherParallelism() throws Exception {
+        Path local = folder.resolve("store");
+        try (ObjectStore store = new ObjectStore(local)) {
+            Queue<String> failures = new ConcurrentLinkedQueue<>(
+                    List.of("put .chunkwise/staged", "copy .chunkwise/log", "copy id/c", "delete zarr.json", "copy zarr.json", "put .chunkwise/log"));
+            store.beforeEachChange(change -> {
+                if (!failures.isEmpty() && change.startsWith(failures.peek())) {
+                    throw new IOException("injected at " + failures.remove());
+                }
+            });
+            JobClient first = job(store, 2, new Configuration()).executeAsync();
+            Eventually.holds("every failure has struck and a commit has followed",
+                    () -> failures.isEmpty() && Files.exists(local.resolve(".chunkwise/log/4.done")));
+            String savepoint = first.stopWithSavepoint(false, folder.resolve("savepoints").toUri().toString(), SavepointFormatType.CANONICAL).get();
+            List<Long> early = ids(store.path());
+            assertThat(early).doesNotHaveDuplicates().hasSizeBetween(1, ROWS - 1);
+
+            JobClient second = job(store, 3, new Configuration().set(StateRecoveryOptions.SAVEPOINT_PATH, savepoint)).executeAsync();
+            CompletableFuture<?> end = second.getJobExecutionResult();
+            List<Long> seen = early;
+            while (!end.isDone()) {
+                List<Long> now = ids(store.path());
+                assertThat(now).as("a scan beside the commits").doesNotHaveDuplicates().startsWith(seen.toArray(Long[]::new));
+                seen = now;
+            }
+            end.get();
+            assertThat(ids(store.path())).containsExactlyInAnyOrderElementsOf(range(0, ROWS));
+        }
+    }
+
+    @Test
+    void refusesWhatAStreamWouldNeverCommit() {
+        Sql sql = Sql.streaming().execute("CREATE TABLE endless (id BIGINT) WITH ('connector' = 'datagen')")
+                .execute(TestStore.table("t", "id BIGINT", folder));
+        assertThatThrownBy(() -> sql.execute("INSERT INTO t SELECT * FROM endless")).hasStackTraceContaining("would never commit");
+        assertThatThrownBy(() -> sql.execute("INSERT OVERWRITE t VALUES (1)")).hasStackTraceContaining("only in batch mode");
+    }
+
+    @Test
+    void aBoundedStreamNeedsNoCheckpointsAndAnEmptyOverwriteEmpties() {
+        String table = TestStore.table("t", "id BIGINT", folder);
+        Sql.streaming().execute(table).execute("INSERT INTO t VALUES (1), (2)");
+        Sql batch = Sql.batch().execute(table).execute("INSERT INTO t VALUES (3)");
+        assertThat(batch.rows("SELECT * FROM t")).containsExactlyInAnyOrder(Row.of(1L), Row.of(2L), Row.of(3L));
+        assertThat(batch.execute("INSERT OVERWRITE t SELECT * FROM t WHERE id > 9").rows("SELECT * FROM t")).isEmpty();
+    }
+
+    @Test
+    void namesItsStoreForLineageAndItsWritersByTheBudget() {
+        NdArraySinkBuilder table = NdArraySink.builder().setPath("s3://bucket/e.zarr")
+                .addColumn("e", DataTypes.ARRAY(DataTypes.FLOAT())).setArrayLength("e", 768);
+        assertThat(table.build().getLineageVertex().datasets())
+                .extracting(dataset -> dataset.namespace() + dataset.name()).containsExactly("s3://bucket/e.zarr");
+        Configuration job = new Configuration().set(CoreOptions.DEFAULT_PARALLELISM, 8);
+        assertThat(table.build().writers(job)).isEqualTo(8);
+        assertThat(table.setMemoryBudget(MemorySize.parse("128mb")).build().writers(job)).isEqualTo(2);
+        assertThat(table.setParallelism(5).build().writers(job)).isEqualTo(5);
+    }
+
+    private static StreamExecutionEnvironment job(ObjectStore store, int parallelism, Configuration settings) {
+        settings.set(RestartStrategyOptions.RESTART_STRATEGY, "fixed-delay")
+                .set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, 6)
+                .set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY, Duration.ZERO);
+        StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment(settings);
+        env.setParallelism(parallelism).enableCheckpointing(100).getCheckpointConfig().setMinPauseBetweenCheckpoints(50);
+        TypeInformation<RowData> type = InternalTypeInfo.ofFields(DataTypes.BIGINT().getLogicalType(), DataTypes.STRING().getLogicalType());
+        DataStream<RowData> rows = env.fromSource(
+                new DataGeneratorSource<>(DrivenSink::row, ROWS, RateLimiterStrategy.perCheckpoint(30), type),
+                WatermarkStrategy.noWatermarks(), "ids").uid("ids").setParallelism(1);
+        DrivenSink.table(store.path()).setChunks(7).build().addTo(rows).uid("zarr");
+        return env;
+    }
+}
