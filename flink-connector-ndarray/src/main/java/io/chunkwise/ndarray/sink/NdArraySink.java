@@ -1,19 +1,46 @@
 package io.chunkwise.ndarray.sink;
 
+import io.chunkwise.core.sink.SinkInput;
+import io.chunkwise.core.sink.SinkSizing;
+import io.chunkwise.ndarray.sink.append.AppendWriter;
+import io.chunkwise.ndarray.sink.commit.StagedBatch;
+import io.chunkwise.ndarray.sink.commit.StoreCommitter;
+import io.chunkwise.ndarray.sink.grid.BatchForwarder;
+import io.chunkwise.ndarray.sink.grid.GridTopology;
+import io.chunkwise.ndarray.sink.spec.SinkSpec;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.annotation.VisibleForTesting;
+import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.api.connector.sink2.CommitterInitContext;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.connector.sink2.SupportsCommitter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
 import org.apache.flink.streaming.api.lineage.DefaultLineageDataset;
 import org.apache.flink.streaming.api.lineage.LineageDataset;
 import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.data.RowData;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.net.URI;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 
 /**
  * Writes rows to a Zarr store, exactly once. With dimensions, a batch job writes a grid. Without
@@ -31,13 +58,19 @@ import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
  */
 @PublicEvolving
 public final class NdArraySink
-        implements Sink<RowData>, SupportsCommitter<StagedBatch>, SupportsPreWriteTopology<RowData>,
-                SupportsPreCommitTopology<StagedBatch, StagedBatch>, LineageVertexProvider {
+        implements Sink<RowData>,
+                SupportsCommitter<StagedBatch>,
+                SupportsPreWriteTopology<RowData>,
+                SupportsPreCommitTopology<StagedBatch, StagedBatch>,
+                LineageVertexProvider {
 
     private static final long serialVersionUID = 1L;
 
     private final SinkSpec spec;
     private final @Nullable Integer parallelism;
+
+/** Set when the job is planned, since Flink does not tell a writer. */
+private boolean checkpointed = true;
 
     NdArraySink(SinkSpec spec, @Nullable Integer parallelism) {
         this.spec = spec;
@@ -53,7 +86,8 @@ public final class NdArraySink
      * DataStream#sinkTo}, appending writers are as many as that sink's parallelism, and share it.
      */
     public DataStreamSink<RowData> addTo(DataStream<RowData> rows) {
-        return rows.sinkTo(this).setParallelism(writers(rows.getExecutionEnvironment().getConfiguration()));
+        return rows.sinkTo(this)
+                .setParallelism(writers(rows.getExecutionEnvironment().getConfiguration()));
     }
 
     /** The number of writers in a job with this configuration. */
@@ -66,7 +100,9 @@ public final class NdArraySink
     public DataStream<RowData> addPreWriteTopology(DataStream<RowData> rows) {
         ReadableConfig job = rows.getExecutionEnvironment().getConfiguration();
         RuntimeExecutionMode mode = job.get(ExecutionOptions.RUNTIME_MODE);
-        requireMode(mode == RuntimeExecutionMode.BATCH || (mode == RuntimeExecutionMode.AUTOMATIC && !SinkInput.isUnbounded(rows)));
+        boolean batch = mode == RuntimeExecutionMode.BATCH || (mode == RuntimeExecutionMode.AUTOMATIC && !SinkInput.isUnbounded(rows));
+requireMode(batch);
+checkpointed = !batch && rows.getExecutionEnvironment().getCheckpointConfig().isCheckpointingEnabled();
         SinkInput.requireCommits(rows, spec.name());
         try {
             spec.inspect();
@@ -80,7 +116,9 @@ public final class NdArraySink
     @Internal
     public void requireMode(boolean batch) {
         if (!batch && spec.store().isGrid()) {
-            throw new ValidationException(spec.name() + " writes a grid, which needs batch mode. Without a primary key, a stream's rows are appended.");
+            throw new ValidationException(
+                    spec.name()
+                            + " writes a grid, which needs batch mode. Without a primary key, a stream's rows are appended.");
         }
         if (!batch && spec.overwrite()) {
             throw new ValidationException(spec.name() + " can overwrite only in batch mode.");
@@ -88,19 +126,22 @@ public final class NdArraySink
     }
 
     @Override
-    public CommittingSinkWriter<RowData, StagedBatch> createWriter(WriterInitContext context) throws IOException {
+    public CommittingSinkWriter<RowData, StagedBatch> createWriter(WriterInitContext context)
+            throws IOException {
         if (spec.store().isGrid()) {
             return new BatchForwarder(context.metricGroup());
         }
-        return new AppendWriter(spec,
-                spec.run(context.getJobInfo().getJobId()) + "-" + context.getTaskInfo().getIndexOfThisSubtask(),
+        return new AppendWriter(
+                spec,
+                StagedBatch.Origin.writerName(spec.run(context.getJobInfo().getJobId()), context.getTaskInfo().getIndexOfThisSubtask(), checkpointed),
                 context.getTaskInfo().getNumberOfParallelSubtasks(),
-                context.getRestoredCheckpointId().orElse(0),
+                
                 context.metricGroup());
     }
 
     @Override
-    public DataStream<CommittableMessage<StagedBatch>> addPreCommitTopology(DataStream<CommittableMessage<StagedBatch>> batches) {
+    public DataStream<CommittableMessage<StagedBatch>> addPreCommitTopology(
+            DataStream<CommittableMessage<StagedBatch>> batches) {
         return batches.global();
     }
 
@@ -123,7 +164,11 @@ public final class NdArraySink
     public LineageVertex getLineageVertex() {
         URI uri = spec.path().toUri();
         String scheme = Objects.requireNonNullElse(uri.getScheme(), "file");
-        LineageDataset store = new DefaultLineageDataset(uri.getPath(), uri.getAuthority() == null ? scheme : scheme + "://" + uri.getAuthority(), Map.of());
+        LineageDataset store =
+                new DefaultLineageDataset(
+                        uri.getPath(),
+                        uri.getAuthority() == null ? scheme : scheme + "://" + uri.getAuthority(),
+                        Map.of());
         return () -> List.of(store);
     }
 

@@ -1,6 +1,38 @@
 package io.chunkwise.ndarray.sink;
 
+import io.chunkwise.core.SharedOptions;
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.core.sink.RowWidth;
+import io.chunkwise.core.sink.SinkSizing;
+import io.chunkwise.ndarray.format.zarr.write.ArraySpec;
+import io.chunkwise.ndarray.format.zarr.write.Chunking;
+import io.chunkwise.ndarray.format.zarr.write.StoreSpec;
+import io.chunkwise.ndarray.model.Limits;
+import io.chunkwise.ndarray.sink.spec.ColumnEncodings;
+import io.chunkwise.ndarray.sink.spec.ColumnOptions;
+import io.chunkwise.ndarray.sink.spec.SinkSpec;
+
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.RowType;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.UUID;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static java.util.Objects.requireNonNull;
 
 /** Builds an {@link NdArraySink}. The path and the columns are required. */
 @PublicEvolving
@@ -112,35 +144,76 @@ public final class NdArraySinkBuilder {
     public NdArraySink build() {
         Path store = requireNonNull(path, "The path is required.");
         require(!Storage.isHttp(store), store + ": a web server cannot be written to");
-RowType rowType = new RowType(columns);
+        RowType rowType = new RowType(columns);
         StoreSpec storeSpec = storeSpec(rowType);
         Chunking chunking = chunking(storeSpec);
-        long unsplittable = chunking != null ? chunking.tileCells() * storeSpec.cellBytes()
-                : storeSpec.isGrid() ? SinkSizing.LARGEST_BATCH_BYTES : new RowWidth(rowType, lengths).estimate();
+        long unsplittable =
+                chunking != null
+                        ? chunking.tileCells() * storeSpec.cellBytes()
+                        : storeSpec.isGrid()
+                                ? SinkSizing.LARGEST_BATCH_BYTES
+                                : new RowWidth(rowType, lengths).estimate();
         SinkSizing sizing = new SinkSizing(budget.getBytes(), unsplittable, STANDING_BYTES);
-        return new NdArraySink(new SinkSpec(UUID.randomUUID(), store, rowType, storeSpec, chunking, overwrite, sizing), parallelism);
+        return new NdArraySink(
+                new SinkSpec(
+                        UUID.randomUUID(), store, rowType, storeSpec, chunking, overwrite, sizing),
+                parallelism);
     }
 
     private StoreSpec storeSpec(RowType rowType) {
-        require(version == 2 || version == 3, "'sink.zarr-version' must be 2 or 3, but is " + version);
+        require(
+                version == 2 || version == 3,
+                "'sink.zarr-version' must be 2 or 3, but is " + version);
         List<String> names = rowType.getFieldNames();
         Stream.of(dimensions, lengths.keySet(), fills.keySet(), columnAttributes.keySet())
                 .flatMap(Collection::stream)
-                .forEach(name -> require(names.contains(name), "There is no column '" + name + "'. The columns are " + names));
-        require(Set.copyOf(dimensions).size() == dimensions.size() && dimensions.size() < Limits.MAX_RANK,
-                "A grid takes fewer than " + Limits.MAX_RANK + " dimensions, all different, but has " + dimensions);
-        List<ArraySpec> coordinates = dimensions.stream()
-                .map(name -> encode(columns.get(names.indexOf(name)), ColumnEncodings.Role.COORDINATE)).toList();
-        ColumnEncodings.Role role = dimensions.isEmpty() ? ColumnEncodings.Role.APPENDED : ColumnEncodings.Role.GRIDDED;
-        List<ArraySpec> variables = columns.stream()
-                .filter(column -> !dimensions.contains(column.getName())).map(column -> encode(column, role)).toList();
-        require(!variables.isEmpty(), "A Zarr table needs a column that is not part of its primary key");
+                .forEach(
+                        name ->
+                                require(
+                                        names.contains(name),
+                                        "There is no column '"
+                                                + name
+                                                + "'. The columns are "
+                                                + names));
+        require(
+                Set.copyOf(dimensions).size() == dimensions.size()
+                        && dimensions.size() < Limits.MAX_RANK,
+                "A grid takes fewer than "
+                        + Limits.MAX_RANK
+                        + " dimensions, all different, but has "
+                        + dimensions);
+        List<ArraySpec> coordinates =
+                dimensions.stream()
+                        .map(
+                                name ->
+                                        encode(
+                                                columns.get(names.indexOf(name)),
+                                                ColumnEncodings.Role.COORDINATE))
+                        .toList();
+        ColumnEncodings.Role role =
+                dimensions.isEmpty() ? ColumnEncodings.Role.APPENDED : ColumnEncodings.Role.GRIDDED;
+        List<ArraySpec> variables =
+                columns.stream()
+                        .filter(column -> !dimensions.contains(column.getName()))
+                        .map(column -> encode(column, role))
+                        .toList();
+        require(
+                !variables.isEmpty(),
+                "A Zarr table needs a column that is not part of its primary key");
         for (ArraySpec variable : variables) {
             if (variable.length() > 0) {
-                require(!names.contains(variable.elementDimension()),
-                        "The column '" + variable.elementDimension() + "' has the name of the last dimension of '" + variable.name() + "'");
-                require(!coordinates.isEmpty() || !variable.name().equals(StoreSpec.ROW),
-                        "An ARRAY column cannot have the name of the dimension '" + StoreSpec.ROW + "'");
+                require(
+                        !names.contains(variable.elementDimension()),
+                        "The column '"
+                                + variable.elementDimension()
+                                + "' has the name of the last dimension of '"
+                                + variable.name()
+                                + "'");
+                require(
+                        !coordinates.isEmpty() || !variable.name().equals(StoreSpec.ROW),
+                        "An ARRAY column cannot have the name of the dimension '"
+                                + StoreSpec.ROW
+                                + "'");
             }
         }
         return new StoreSpec(version, coordinates, variables, new TreeMap<>(attributes));
@@ -148,7 +221,13 @@ RowType rowType = new RowType(columns);
 
     private ArraySpec encode(RowType.RowField column, ColumnEncodings.Role role) {
         String name = column.getName();
-        return ColumnEncodings.of(column, role, new ColumnOptions(lengths.get(name), fills.get(name), columnAttributes.getOrDefault(name, Map.of())));
+        return ColumnEncodings.of(
+                column,
+                role,
+                new ColumnOptions(
+                        lengths.get(name),
+                        fills.get(name),
+                        columnAttributes.getOrDefault(name, Map.of())));
     }
 
     private @Nullable Chunking chunking(StoreSpec store) {
@@ -160,20 +239,35 @@ RowType rowType = new RowType(columns);
         if (!shards.isEmpty()) {
             require(version == 3, "'sink.shards' needs Zarr 3");
             requireShape("sink.shards", shards, store);
-            require(IntStream.range(0, chunks.size()).allMatch(axis -> shards.get(axis) % chunks.get(axis) == 0),
-                    "'sink.shards' must be a multiple of the chunks " + chunks + ", but is " + shards);
+            require(
+                    IntStream.range(0, chunks.size())
+                            .allMatch(axis -> shards.get(axis) % chunks.get(axis) == 0),
+                    "'sink.shards' must be a multiple of the chunks "
+                            + chunks
+                            + ", but is "
+                            + shards);
         }
         Chunking chunking = new Chunking(chunks, shards.equals(chunks) ? List.of() : shards);
-        require(Limits.product(chunking.tileCells(), store.cellBytes()) <= Limits.MAX_CHUNK_BYTES,
+        require(
+                Limits.product(chunking.tileCells(), store.cellBytes()) <= Limits.MAX_CHUNK_BYTES,
                 "One file of every column may hold 1 GiB, which " + chunking + " exceed");
-        require(chunking.tileCells() / Chunking.unsharded(chunks).tileCells() <= Limits.MAX_METADATA_BYTES / (2 * Long.BYTES),
+        require(
+                chunking.tileCells() / Chunking.unsharded(chunks).tileCells()
+                        <= Limits.MAX_METADATA_BYTES / (2 * Long.BYTES),
                 "A shard's index may take 32 MiB, which " + chunking + " exceed");
         return chunking;
     }
 
     private static void requireShape(String option, List<Integer> shape, StoreSpec store) {
-        require(shape.size() == store.dimensions().size() && shape.stream().allMatch(length -> length > 0),
-                "'" + option + "' needs a positive length for each of " + store.dimensions() + ", but is " + shape);
+        require(
+                shape.size() == store.dimensions().size()
+                        && shape.stream().allMatch(length -> length > 0),
+                "'"
+                        + option
+                        + "' needs a positive length for each of "
+                        + store.dimensions()
+                        + ", but is "
+                        + shape);
     }
 
     private static void require(boolean condition, String problem) {

@@ -1,10 +1,36 @@
 package io.chunkwise.ndarray.sink;
 
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.format.Datasets;
+import io.chunkwise.ndarray.format.zarr.commit.ConcurrentWriterException;
+import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
+import io.chunkwise.ndarray.format.zarr.commit.Transaction;
+import io.chunkwise.ndarray.model.Cells;
+import io.chunkwise.ndarray.model.Dataset;
+import io.chunkwise.ndarray.model.StoredChunk;
+import io.chunkwise.ndarray.model.Variable;
+import io.chunkwise.ndarray.sink.commit.StagedBatch;
+
+import org.apache.flink.util.FileUtils;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+
 import static io.chunkwise.ndarray.sink.DrivenSink.ids;
 import static io.chunkwise.ndarray.sink.DrivenSink.range;
-
-import java.nio.file.Path;
-import org.apache.flink.util.FileUtils;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** A commit dies at each of its steps in turn, on a store that replaces nothing atomically. */
 class CommitFailureTest {
@@ -12,22 +38,35 @@ class CommitFailureTest {
     @TempDir Path folder;
 
     @ParameterizedTest
-    @CsvSource({"3, 4, 4, false", "2, 4, 4, false", "3, 2, 4, false", "3, 4, 4, true", "2, 4, 4, true"})
-    void everyReaderSeesAWholeCommitAndAReplayAddsEachRowOnce(int version, int chunk, int shard, boolean overwrite) throws Exception {
+    @CsvSource({
+        "3, 4, 4, false",
+        "2, 4, 4, false",
+        "3, 2, 4, false",
+        "3, 4, 4, true",
+        "2, 4, 4, true"
+    })
+    void everyReaderSeesAWholeCommitAndAReplayAddsEachRowOnce(
+            int version, int chunk, int shard, boolean overwrite) throws Exception {
         List<Long> before = range(0, overwrite ? 14 : 6);
-        List<Long> after = Stream.concat(overwrite ? Stream.empty() : before.stream(), range(100, 109).stream()).toList();
+        List<Long> after =
+                Stream.concat(
+                                overwrite ? Stream.empty() : before.stream(),
+                                range(100, 109).stream())
+                        .toList();
         Set<List<Long>> outcomes = new HashSet<>();
         for (int steps = 0; ; steps++) {
             Path local = folder.resolve("store" + steps);
             try (ObjectStore store = new ObjectStore(local)) {
-                NdArraySinkBuilder table = DrivenSink.table(store.path()).setZarrVersion(version).setChunks(chunk);
+                NdArraySinkBuilder table =
+                        DrivenSink.table(store.path()).setZarrVersion(version).setChunks(chunk);
                 if (shard != chunk) {
                     table.setShards(shard);
                 }
                 DrivenSink.append(table, "first", 0, before.size());
                 Dataset earlier = Datasets.open(new Storage(), Storage.parse(store.path()), "");
                 List<StagedBatch> batches;
-                try (DrivenSink sink = new DrivenSink(table.setOverwrite(overwrite), "second", 2, 0)) {
+                try (DrivenSink sink =
+                        new DrivenSink(table.setOverwrite(overwrite), "second", 2, 0)) {
                     batches = sink.write(0, 100, 106).write(1, 106, 109).checkpoint();
                     if (commitsWithin(steps, store, sink, batches)) {
                         break;
@@ -39,7 +78,9 @@ class CommitFailureTest {
                 outcomes.add(sorted(seen));
                 assertOtherToolsSeeNoMixture(local, before, after);
                 if (!overwrite) {
-                    assertThat(idAt(earlier, 5)).as("the last row of a scan that began earlier").isEqualTo(5);
+                    assertThat(idAt(earlier, 5))
+                            .as("the last row of a scan that began earlier")
+                            .isEqualTo(5);
                 }
 
                 try (DrivenSink restored = new DrivenSink(table, "third", 3, 1)) {
@@ -59,12 +100,14 @@ class CommitFailureTest {
         try (ObjectStore store = new ObjectStore(folder)) {
             NdArraySinkBuilder table = DrivenSink.table(store.path()).setChunks(4);
             DrivenSink.append(table, "first", 0, 6);
-            store.beforeEachChange(change -> {
-                if (change.equals("copy id/c/1")) {
-                    throw new IOException("injected");
-                }
-            });
-            assertThatThrownBy(() -> DrivenSink.append(table, "second", 6, 9)).hasMessage("injected");
+            store.beforeEachChange(
+                    change -> {
+                        if (change.equals("copy id/c/1")) {
+                            throw new IOException("injected");
+                        }
+                    });
+            assertThatThrownBy(() -> DrivenSink.append(table, "second", 6, 9))
+                    .hasMessage("injected");
             assertThat(folder.resolve("id/c/1")).doesNotExist();
 
             store.beforeEachChange(change -> {});
@@ -81,7 +124,8 @@ class CommitFailureTest {
         slow.putDocument("zarr.json", new byte[0]);
         DrivenSink.append(DrivenSink.table(folder), "quick", 3, 5);
 
-        assertThatThrownBy(() -> slow.commit(true, staged -> true)).isInstanceOf(ConcurrentWriterException.class);
+        assertThatThrownBy(() -> slow.commit(true, staged -> true))
+                .isInstanceOf(ConcurrentWriterException.class);
         assertThat(ids(folder)).isEqualTo(range(0, 5));
     }
 
@@ -92,17 +136,20 @@ class CommitFailureTest {
         Dataset earlier = Datasets.open(new Storage(), Storage.parse(folder.toString()), "");
         DrivenSink.append(table.setOverwrite(true), "second", 10, 16);
 
-        assertThatThrownBy(() -> idAt(earlier, 5)).hasMessageContaining("overwritten while it was being read");
+        assertThatThrownBy(() -> idAt(earlier, 5))
+                .hasMessageContaining("overwritten while it was being read");
     }
 
     /** A dead process changes nothing more, so every step from that one on fails. */
-    private static boolean commitsWithin(int steps, ObjectStore store, DrivenSink sink, List<StagedBatch> batches) {
+    private static boolean commitsWithin(
+            int steps, ObjectStore store, DrivenSink sink, List<StagedBatch> batches) {
         AtomicInteger left = new AtomicInteger(steps);
-        store.beforeEachChange(change -> {
-            if (left.getAndDecrement() <= 0) {
-                throw new IOException("injected");
-            }
-        });
+        store.beforeEachChange(
+                change -> {
+                    if (left.getAndDecrement() <= 0) {
+                        throw new IOException("injected");
+                    }
+                });
         try {
             sink.commit(batches);
             return true;
@@ -114,8 +161,10 @@ class CommitFailureTest {
         }
     }
 
-    private void assertOtherToolsSeeNoMixture(Path store, List<Long> before, List<Long> after) throws Exception {
-        if (Stream.of("zarr.json", ".zgroup", ".zmetadata").anyMatch(root -> Files.exists(store.resolve(root)))) {
+    private void assertOtherToolsSeeNoMixture(Path store, List<Long> before, List<Long> after)
+            throws Exception {
+        if (Stream.of("zarr.json", ".zgroup", ".zmetadata")
+                .anyMatch(root -> Files.exists(store.resolve(root)))) {
             assertThat(sorted(ids(withoutLog(store)))).isIn(before, after);
         }
     }

@@ -1,11 +1,33 @@
 package io.chunkwise.ndarray.sink;
 
+import io.chunkwise.ndarray.sink.append.AppendWriter;
+import io.chunkwise.ndarray.sink.commit.StagedBatch;
+import io.chunkwise.ndarray.sink.commit.StoreCommitter;
+import io.chunkwise.ndarray.sink.spec.SinkSpec;
+import io.chunkwise.ndarray.source.NdArraySource;
+import io.chunkwise.testing.SourceDriver;
+
 import org.apache.flink.api.connector.sink2.Committer;
-import org.apache.flink.api.connector.sink2.mocks.MockCommitRequest;
+import org.apache.flink.metrics.Gauge;
 import org.apache.flink.runtime.metrics.groups.InternalSinkWriterMetricGroup;
 import org.apache.flink.runtime.metrics.groups.UnregisteredMetricGroups;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
 
-/** Runs an appending sink's writers and committer on the test's own thread. Rows are made from ids. */
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+/**
+ * Runs an appending sink's writers and committer on the test's own thread. Rows are made from ids.
+ */
 final class DrivenSink implements AutoCloseable {
 
     private final SinkSpec spec;
@@ -17,16 +39,24 @@ final class DrivenSink implements AutoCloseable {
      * @param job tells jobs apart
      * @param restoredCheckpoint 0 for none
      */
-    DrivenSink(NdArraySinkBuilder sink, String job, int parallelism, long restoredCheckpoint) throws IOException {
+    DrivenSink(NdArraySinkBuilder sink, String job, int parallelism, long restoredCheckpoint)
+            throws IOException {
         spec = sink.build().spec();
         committer = new StoreCommitter(spec, restoredCheckpoint > 0);
         for (int subtask = 0; subtask < parallelism; subtask++) {
-            writers.add(new AppendWriter(spec, job + "-" + subtask, parallelism, restoredCheckpoint, InternalSinkWriterMetricGroup.wrap(new Metrics())));
+            writers.add(
+                    new AppendWriter(
+                            spec,
+                            StagedBatch.Origin.writerName(job, subtask, true), parallelism,
+                            InternalSinkWriterMetricGroup.wrap(new Metrics())));
         }
     }
 
     static NdArraySinkBuilder table(Object path) {
-        return NdArraySink.builder().setPath(path.toString()).addColumn("id", DataTypes.BIGINT()).addColumn("name", DataTypes.STRING());
+        return NdArraySink.builder()
+                .setPath(path.toString())
+                .addColumn("id", DataTypes.BIGINT())
+                .addColumn("name", DataTypes.STRING());
     }
 
     static RowData row(long id) {
@@ -39,12 +69,21 @@ final class DrivenSink implements AutoCloseable {
 
     /** The ids that our source reads, in order. Each must have its own name beside it. */
     static List<Long> ids(Object path) throws Exception {
-        NdArraySource source = NdArraySource.builder().setPath(path.toString())
-                .addColumn("id", DataTypes.BIGINT().notNull()).addColumn("name", DataTypes.STRING().notNull()).build();
-        try (var driver = SourceDriver.start(source, 1, row -> {
-            assertThat(row.getString(1).toString()).startsWith("n" + row.getLong(0));
-            return row.getLong(0);
-        })) {
+        NdArraySource source =
+                NdArraySource.builder()
+                        .setPath(path.toString())
+                        .addColumn("id", DataTypes.BIGINT().notNull())
+                        .addColumn("name", DataTypes.STRING().notNull())
+                        .build();
+        try (var driver =
+                SourceDriver.start(
+                        source,
+                        1,
+                        row -> {
+                            assertThat(row.getString(1).toString())
+                                    .startsWith("n" + row.getLong(0));
+                            return row.getLong(0);
+                        })) {
             return driver.finishAll();
         }
     }
@@ -73,14 +112,18 @@ final class DrivenSink implements AutoCloseable {
         for (AppendWriter writer : writers) {
             writer.flush(false);
             for (StagedBatch batch : writer.prepareCommit()) {
-                batches.add(StagedBatch.SERIALIZER.deserialize(StagedBatch.SERIALIZER.getVersion(), StagedBatch.SERIALIZER.serialize(batch)));
+                batches.add(
+                        StagedBatch.SERIALIZER.deserialize(
+                                StagedBatch.SERIALIZER.getVersion(),
+                                StagedBatch.SERIALIZER.serialize(batch)));
             }
         }
         return batches;
     }
 
     void commit(List<StagedBatch> batches) throws IOException {
-        committer.commit(batches.stream().<Committer.CommitRequest<StagedBatch>>map(MockCommitRequest::new).toList());
+        committer.commit(
+                batches.stream().<Committer.CommitRequest<StagedBatch>>map(Request::new).toList());
     }
 
     long gauge(String name) {
@@ -92,6 +135,37 @@ final class DrivenSink implements AutoCloseable {
         for (AppendWriter writer : writers) {
             writer.close();
         }
+    }
+
+    private record Request(StagedBatch getCommittable)
+            implements Committer.CommitRequest<StagedBatch> {
+        @Override
+        public int getNumberOfRetries() {
+            return 0;
+        }
+
+        @Override
+        public void signalFailedWithKnownReason(Throwable reason) {
+            throw new AssertionError(reason);
+        }
+
+        @Override
+        public void signalFailedWithUnknownReason(Throwable reason) {
+            throw new AssertionError(reason);
+        }
+
+        @Override
+        public void retryLater() {
+            throw new AssertionError("No batch is put off.");
+        }
+
+        @Override
+        public void updateAndRetryLater(StagedBatch batch) {
+            retryLater();
+        }
+
+        @Override
+        public void signalAlreadyCommitted() {}
     }
 
     private final class Metrics extends UnregisteredMetricGroups.UnregisteredOperatorMetricGroup {

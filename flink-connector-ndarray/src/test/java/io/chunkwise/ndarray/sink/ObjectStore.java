@@ -1,7 +1,17 @@
 package io.chunkwise.ndarray.sink;
 
-import java.nio.file.StandardCopyOption;
 import org.apache.flink.core.fs.FSDataOutputStream;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.fs.FileSystemFactory;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.core.fs.local.LocalFileSystem;
+
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /**
  * A folder that behaves as an object store at its worst: a rename is a copy and then a delete, and
@@ -55,11 +65,11 @@ public final class ObjectStore implements AutoCloseable {
 
         @Override
         public FileSystem create(URI uri) {
-            return new Objects();
+            return new ObjectFileSystem();
         }
     }
 
-    private static final class Objects extends LocalFileSystem {
+    private static final class ObjectFileSystem extends LocalFileSystem {
         @Override
         public URI getUri() {
             return URI.create("objects:///");
@@ -93,7 +103,8 @@ public final class ObjectStore implements AutoCloseable {
                 announce("copy", to);
                 // An object appears whole or not at all.
                 java.nio.file.Path target = pathToFile(to).toPath();
-                java.nio.file.Path upload = pathToFile(from).toPath().resolveSibling(from.getName() + ".upload");
+                java.nio.file.Path upload =
+                        pathToFile(from).toPath().resolveSibling(from.getName() + ".upload");
                 Files.copy(pathToFile(from).toPath(), upload);
                 Files.move(upload, target, StandardCopyOption.ATOMIC_MOVE);
                 return delete(from, false);

@@ -1,14 +1,46 @@
 package io.chunkwise.ndarray.sink;
 
-import static io.chunkwise.ndarray.sink.DrivenSink.ids;
-import static io.chunkwise.ndarray.sink.DrivenSink.range;
+import io.chunkwise.ndarray.TestStore;
+import io.chunkwise.testing.Eventually;
+import io.chunkwise.testing.Sql;
+import io.chunkwise.testing.TestCluster;
 
-import java.nio.file.Path;
-import org.apache.flink.api.common.state.CheckpointListener;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.connector.datagen.source.DataGeneratorSource;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.test.junit5.MiniClusterExtension;
+import org.apache.flink.types.Row;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+import static io.chunkwise.ndarray.sink.DrivenSink.ids;
+import static io.chunkwise.ndarray.sink.DrivenSink.range;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** Appending from a stream, on a cluster. */
 class StreamingSinkITCase {
@@ -23,26 +55,51 @@ class StreamingSinkITCase {
     void eachRowLandsOnceThroughFailuresAndARestoreAtAnotherParallelism() throws Exception {
         Path local = folder.resolve("store");
         try (ObjectStore store = new ObjectStore(local)) {
-            Queue<String> failures = new ConcurrentLinkedQueue<>(
-                    List.of("put .chunkwise/staged", "copy .chunkwise/log", "copy id/c", "delete zarr.json", "copy zarr.json", "put .chunkwise/log"));
-            store.beforeEachChange(change -> {
-                if (!failures.isEmpty() && change.startsWith(failures.peek())) {
-                    throw new IOException("injected at " + failures.remove());
-                }
-            });
+            Queue<String> failures =
+                    new ConcurrentLinkedQueue<>(
+                            List.of(
+                                    "put .chunkwise/staged",
+                                    "copy .chunkwise/log",
+                                    "copy id/c",
+                                    "delete zarr.json",
+                                    "copy zarr.json",
+                                    "put .chunkwise/log"));
+            store.beforeEachChange(
+                    change -> {
+                        if (!failures.isEmpty() && change.startsWith(failures.peek())) {
+                            throw new IOException("injected at " + failures.remove());
+                        }
+                    });
             JobClient first = job(store, 2, new Configuration()).executeAsync();
-            Eventually.holds("every failure has struck and a commit has followed",
-                    () -> failures.isEmpty() && Files.exists(local.resolve(".chunkwise/log/4.done")));
-            String savepoint = first.stopWithSavepoint(false, folder.resolve("savepoints").toUri().toString(), SavepointFormatType.CANONICAL).get();
+            Eventually.holds(
+                    "every failure has struck and a commit has followed",
+                    () ->
+                            failures.isEmpty()
+                                    && Files.exists(local.resolve(".chunkwise/log/4.done")));
+            String savepoint =
+                    first.stopWithSavepoint(
+                                    false,
+                                    folder.resolve("savepoints").toUri().toString(),
+                                    SavepointFormatType.CANONICAL)
+                            .get();
             List<Long> early = ids(store.path());
             assertThat(early).doesNotHaveDuplicates().hasSizeBetween(1, ROWS - 1);
 
-            JobClient second = job(store, 3, new Configuration().set(StateRecoveryOptions.SAVEPOINT_PATH, savepoint)).executeAsync();
+            JobClient second =
+                    job(
+                                    store,
+                                    3,
+                                    new Configuration()
+                                            .set(StateRecoveryOptions.SAVEPOINT_PATH, savepoint))
+                            .executeAsync();
             CompletableFuture<?> end = second.getJobExecutionResult();
             List<Long> seen = early;
             while (!end.isDone()) {
                 List<Long> now = ids(store.path());
-                assertThat(now).as("a scan beside the commits").doesNotHaveDuplicates().startsWith(seen.toArray(Long[]::new));
+                assertThat(now)
+                        .as("a scan beside the commits")
+                        .doesNotHaveDuplicates()
+                        .startsWith(seen.toArray(Long[]::new));
                 seen = now;
             }
             end.get();
@@ -52,10 +109,14 @@ class StreamingSinkITCase {
 
     @Test
     void refusesWhatAStreamWouldNeverCommit() {
-        Sql sql = Sql.streaming().execute("CREATE TABLE endless (id BIGINT) WITH ('connector' = 'datagen')")
-                .execute(TestStore.table("t", "id BIGINT", folder));
-        assertThatThrownBy(() -> sql.execute("INSERT INTO t SELECT * FROM endless")).hasStackTraceContaining("would never commit");
-        assertThatThrownBy(() -> sql.execute("INSERT OVERWRITE t VALUES (1)")).hasStackTraceContaining("only in batch mode");
+        Sql sql =
+                Sql.streaming()
+                        .execute("CREATE TABLE endless (id BIGINT) WITH ('connector' = 'datagen')")
+                        .execute(TestStore.table("t", "id BIGINT", folder));
+        assertThatThrownBy(() -> sql.execute("INSERT INTO t SELECT * FROM endless"))
+                .hasStackTraceContaining("would never commit");
+        assertThatThrownBy(() -> sql.execute("INSERT OVERWRITE t VALUES (1)"))
+                .hasStackTraceContaining("only in batch mode");
     }
 
     @Test
@@ -63,32 +124,56 @@ class StreamingSinkITCase {
         String table = TestStore.table("t", "id BIGINT", folder);
         Sql.streaming().execute(table).execute("INSERT INTO t VALUES (1), (2)");
         Sql batch = Sql.batch().execute(table).execute("INSERT INTO t VALUES (3)");
-        assertThat(batch.rows("SELECT * FROM t")).containsExactlyInAnyOrder(Row.of(1L), Row.of(2L), Row.of(3L));
-        assertThat(batch.execute("INSERT OVERWRITE t SELECT * FROM t WHERE id > 9").rows("SELECT * FROM t")).isEmpty();
+        assertThat(batch.rows("SELECT * FROM t"))
+                .containsExactlyInAnyOrder(Row.of(1L), Row.of(2L), Row.of(3L));
+        assertThat(
+                        batch.execute("INSERT OVERWRITE t SELECT * FROM t WHERE id > 9")
+                                .rows("SELECT * FROM t"))
+                .isEmpty();
     }
 
     @Test
     void namesItsStoreForLineageAndItsWritersByTheBudget() {
-        NdArraySinkBuilder table = NdArraySink.builder().setPath("s3://bucket/e.zarr")
-                .addColumn("e", DataTypes.ARRAY(DataTypes.FLOAT())).setArrayLength("e", 768);
+        NdArraySinkBuilder table =
+                NdArraySink.builder()
+                        .setPath("s3://bucket/e.zarr")
+                        .addColumn("e", DataTypes.ARRAY(DataTypes.FLOAT()))
+                        .setArrayLength("e", 768);
         assertThat(table.build().getLineageVertex().datasets())
-                .extracting(dataset -> dataset.namespace() + dataset.name()).containsExactly("s3://bucket/e.zarr");
+                .extracting(dataset -> dataset.namespace() + dataset.name())
+                .containsExactly("s3://bucket/e.zarr");
         Configuration job = new Configuration().set(CoreOptions.DEFAULT_PARALLELISM, 8);
         assertThat(table.build().writers(job)).isEqualTo(8);
-        assertThat(table.setMemoryBudget(MemorySize.parse("128mb")).build().writers(job)).isEqualTo(2);
+        assertThat(table.setMemoryBudget(MemorySize.parse("128mb")).build().writers(job))
+                .isEqualTo(2);
         assertThat(table.setParallelism(5).build().writers(job)).isEqualTo(5);
     }
 
-    private static StreamExecutionEnvironment job(ObjectStore store, int parallelism, Configuration settings) {
+    private static StreamExecutionEnvironment job(
+            ObjectStore store, int parallelism, Configuration settings) {
         settings.set(RestartStrategyOptions.RESTART_STRATEGY, "fixed-delay")
                 .set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, 6)
                 .set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY, Duration.ZERO);
-        StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment(settings);
-        env.setParallelism(parallelism).enableCheckpointing(100).getCheckpointConfig().setMinPauseBetweenCheckpoints(50);
-        TypeInformation<RowData> type = InternalTypeInfo.ofFields(DataTypes.BIGINT().getLogicalType(), DataTypes.STRING().getLogicalType());
-        DataStream<RowData> rows = env.fromSource(
-                new DataGeneratorSource<>(DrivenSink::row, ROWS, RateLimiterStrategy.perCheckpoint(30), type),
-                WatermarkStrategy.noWatermarks(), "ids").uid("ids").setParallelism(1);
+        StreamExecutionEnvironment env =
+                StreamExecutionEnvironment.getExecutionEnvironment(settings);
+        env.setParallelism(parallelism)
+                .enableCheckpointing(100)
+                .getCheckpointConfig()
+                .setMinPauseBetweenCheckpoints(50);
+        TypeInformation<RowData> type =
+                InternalTypeInfo.ofFields(
+                        DataTypes.BIGINT().getLogicalType(), DataTypes.STRING().getLogicalType());
+        DataStream<RowData> rows =
+                env.fromSource(
+                                new DataGeneratorSource<>(
+                                        DrivenSink::row,
+                                        ROWS,
+                                        RateLimiterStrategy.perCheckpoint(30),
+                                        type),
+                                WatermarkStrategy.noWatermarks(),
+                                "ids")
+                        .uid("ids")
+                        .setParallelism(1);
         DrivenSink.table(store.path()).setChunks(7).build().addTo(rows).uid("zarr");
         return env;
     }

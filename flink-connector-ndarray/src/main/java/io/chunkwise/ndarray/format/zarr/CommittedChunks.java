@@ -1,5 +1,14 @@
 package io.chunkwise.ndarray.format.zarr;
 
+import io.chunkwise.ndarray.format.zarr.commit.StoreView;
+import io.chunkwise.ndarray.model.Cells;
+import io.chunkwise.ndarray.model.ChunkGrid;
+import io.chunkwise.ndarray.model.StoredChunk;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+
 /**
  * The chunks of a store that our sink writes. Those that a commit may be moving are read through
  * the {@link StoreView}, since a file that is missing for a moment must not pass for fill values.
@@ -35,7 +44,10 @@ final class CommittedChunks implements ChunkGrid {
             return chunks.locate(position);
         }
         FileChunks.Found found =
-                view.chunk(chunks.file(position), chunks instanceof ZarrChunks, file -> chunks.load(file, position));
+                view.chunk(
+                        chunks.file(position),
+                        chunks instanceof ZarrChunks,
+                        file -> chunks.load(file, position));
         return found == null ? null : found.chunk();
     }
 

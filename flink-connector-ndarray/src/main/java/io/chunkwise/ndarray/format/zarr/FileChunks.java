@@ -1,5 +1,14 @@
 package io.chunkwise.ndarray.format.zarr;
 
+import io.chunkwise.ndarray.model.ChunkGrid;
+import io.chunkwise.ndarray.model.StoredChunk;
+
+import org.apache.flink.core.fs.Path;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+
 /** Chunks that can also be read from another file than their own. */
 interface FileChunks extends ChunkGrid {
 

@@ -5,7 +5,6 @@ import io.chunkwise.core.io.Storage;
 import io.chunkwise.core.memory.Bytes;
 import io.chunkwise.core.memory.LruCache;
 import io.chunkwise.ndarray.model.Cells;
-import io.chunkwise.ndarray.model.ChunkGrid;
 import io.chunkwise.ndarray.model.StoredChunk;
 
 import org.apache.flink.core.fs.FileStatus;
@@ -14,6 +13,7 @@ import org.apache.flink.core.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.Optional;
 
 /** Chunks inside shards, each fetched by its byte range. */
@@ -72,15 +72,18 @@ final class ShardedChunks implements FileChunks {
             return null;
         }
         StoredChunk.Part part = part(file, shard, position);
-        return new Found(part == null ? null : new StoredChunk.Held(file, storage.read(part.range()), part.decoder()));
+        return new Found(
+                part == null
+                        ? null
+                        : new StoredChunk.Held(file, storage.read(part.range()), part.decoder()));
     }
 
-    private StoredChunk.@Nullable Part part(Path file, Shard shard, long[] position) throws IOException {
+    private StoredChunk.@Nullable Part part(Path file, Shard shard, long[] position)
+            throws IOException {
         int[] inShard = new int[sharding.rank()];
         Arrays.setAll(inShard, axis -> (int) (position[axis] % sharding.chunksAlong(axis)));
         try {
-            Sharding.Entry entry =
-                    sharding.entry(shard.index(), inShard, shard.length());
+            Sharding.Entry entry = sharding.entry(shard.index(), inShard, shard.length());
             return entry == null
                     ? null
                     : new StoredChunk.Part(

@@ -1,9 +1,8 @@
 package io.chunkwise.ndarray.format.zarr;
 
-import io.chunkwise.core.io.Storage;
 import io.chunkwise.ndarray.codec.Codec;
+import io.chunkwise.ndarray.format.zarr.commit.StoreView;
 import io.chunkwise.ndarray.model.Attributes;
-import io.chunkwise.ndarray.model.ChunkGrid;
 import io.chunkwise.ndarray.model.ElementType;
 
 import org.apache.flink.core.fs.Path;
@@ -73,7 +72,8 @@ final class Zarr2Array extends ZarrArray {
                 metadata.hasNonNull("dimension_separator")
                         ? metadata.get("dimension_separator").asText()
                         : ".";
-        return new ZarrChunks(storage,
+        return new ZarrChunks(
+                storage,
                 layout,
                 keys("", separator),
                 new ArrayDecoder(layout, codecs),

@@ -1,13 +1,12 @@
 package io.chunkwise.ndarray.format.zarr;
 
-import io.chunkwise.core.io.Storage;
 import io.chunkwise.core.memory.Bytes;
 import io.chunkwise.ndarray.codec.Codec;
 import io.chunkwise.ndarray.codec.CodecChain;
+import io.chunkwise.ndarray.format.zarr.commit.StoreView;
 import io.chunkwise.ndarray.model.Attributes;
 import io.chunkwise.ndarray.model.Cells;
 import io.chunkwise.ndarray.model.ChunkDecoder;
-import io.chunkwise.ndarray.model.ChunkGrid;
 import io.chunkwise.ndarray.model.ElementType;
 import io.chunkwise.ndarray.model.Limits;
 
@@ -98,8 +97,12 @@ final class Zarr3Array extends ZarrArray {
     static ChunkDecoder fileDecoder(JsonNode metadata) throws IOException {
         ZarrType type = ZarrType.ofVersion3(metadata.path("data_type"));
         int rank = metadata.path("shape").size();
-        long[] shape = chunkShape(metadata.path("chunk_grid").path("configuration"), "chunk_shape", rank);
-        return decoder(metadata.path("codecs"), ArrayDecoder.Layout.of(type, shape), FillValues.cells(metadata.path("fill_value"), type, rank));
+        long[] shape =
+                chunkShape(metadata.path("chunk_grid").path("configuration"), "chunk_shape", rank);
+        return decoder(
+                metadata.path("codecs"),
+                ArrayDecoder.Layout.of(type, shape),
+                FillValues.cells(metadata.path("fill_value"), type, rank));
     }
 
     private void requireNoUnknownExtension() throws IOException {

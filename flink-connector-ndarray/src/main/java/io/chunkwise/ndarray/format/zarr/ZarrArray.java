@@ -1,6 +1,7 @@
 package io.chunkwise.ndarray.format.zarr;
 
 import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.format.zarr.commit.StoreView;
 import io.chunkwise.ndarray.model.Attributes;
 import io.chunkwise.ndarray.model.ChunkGrid;
 import io.chunkwise.ndarray.model.Dimension;
@@ -16,6 +17,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.stream.LongStream;
 
@@ -30,7 +32,7 @@ abstract class ZarrArray {
 
     ZarrArray(StoreView view, Path folder, JsonNode metadata, Attributes attributes) {
         this.view = view;
-this.storage = view.files().storage();
+        this.storage = view.files().storage();
         this.folder = folder;
         this.metadata = metadata;
         this.attributes = attributes;
@@ -84,7 +86,10 @@ this.storage = view.files().storage();
             }
             missing.addAll(missingValues(type));
             FileChunks stored = chunks(type, shape.length);
-chunks = view.commitNumber() == 0 || shape.length == 0 ? stored : new CommittedChunks(stored, view, shape[0]);
+            chunks =
+                    view.commitNumber() == 0 || shape.length == 0
+                            ? stored
+                            : new CommittedChunks(stored, view, shape[0]);
         } catch (IOException e) {
             chunks = ChunkGrid.refused(dimensions.size(), folder + ": " + e.getMessage());
         }

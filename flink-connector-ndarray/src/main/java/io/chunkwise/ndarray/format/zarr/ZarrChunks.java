@@ -1,11 +1,15 @@
 package io.chunkwise.ndarray.format.zarr;
 
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.core.memory.Bytes;
 import io.chunkwise.ndarray.model.Cells;
 import io.chunkwise.ndarray.model.ChunkDecoder;
-import io.chunkwise.ndarray.model.ChunkGrid;
+import io.chunkwise.ndarray.model.Limits;
 import io.chunkwise.ndarray.model.StoredChunk;
 
 import org.apache.flink.core.fs.Path;
+
+import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.util.Arrays;
@@ -25,8 +29,13 @@ final class ZarrChunks implements FileChunks {
         Path file(long[] position) throws IOException;
     }
 
-    ZarrChunks(Storage storage, ArrayDecoder.Layout layout, Keys keys, ChunkDecoder decoder, Cells fill) {
-this.storage = storage;
+    ZarrChunks(
+            Storage storage,
+            ArrayDecoder.Layout layout,
+            Keys keys,
+            ChunkDecoder decoder,
+            Cells fill) {
+        this.storage = storage;
         this.layout = layout;
         this.keys = keys;
         this.decoder = decoder;

@@ -1,7 +1,10 @@
 package io.chunkwise.ndarray.format.zarr;
 
 import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
+import io.chunkwise.ndarray.format.zarr.commit.StoreView;
 import io.chunkwise.ndarray.model.Attributes;
+import io.chunkwise.ndarray.model.ChunkDecoder;
 import io.chunkwise.ndarray.model.Dataset;
 import io.chunkwise.ndarray.model.Variable;
 
@@ -57,9 +60,7 @@ public final class ZarrStore {
         JsonNode metadata = document(view, "zarr.json");
         if (metadata != null) {
             ZarrStore store =
-                    new ZarrStore(
-view, 3,
-                            metadata.path("consolidated_metadata").get("metadata"));
+                    new ZarrStore(view, 3, metadata.path("consolidated_metadata").get("metadata"));
             return store.dataset(
                     node, node.isEmpty() ? Node.ofVersion3(metadata) : store.node(node));
         }
@@ -72,7 +73,8 @@ view, 3,
 
     /** The metadata file at a key, or null if there is none. */
     public static @Nullable JsonNode document(StoreView view, String key) throws IOException {
-        return view.document(view.files().path(key), file -> ZarrJson.read(view.files().storage(), file));
+        return view.document(
+                view.files().path(key), file -> ZarrJson.read(view.files().storage(), file));
     }
 
     /** Decodes a whole file, chunk or shard, of the array that a {@code zarr.json} describes. */

@@ -1,7 +1,31 @@
 package io.chunkwise.ndarray.sink.append;
 
+import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.core.sink.RowWidth;
+import io.chunkwise.core.sink.SinkSizing;
+import io.chunkwise.core.sink.WriteBehind;
+import io.chunkwise.ndarray.format.zarr.commit.Staging;
+import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
+import io.chunkwise.ndarray.format.zarr.write.ArraySpec;
+import io.chunkwise.ndarray.format.zarr.write.Chunking;
+import io.chunkwise.ndarray.format.zarr.write.Extent;
+import io.chunkwise.ndarray.format.zarr.write.StoreMetadata;
+import io.chunkwise.ndarray.format.zarr.write.Tile;
+import io.chunkwise.ndarray.sink.commit.StagedBatch;
+import io.chunkwise.ndarray.sink.spec.CellEncoder;
+import io.chunkwise.ndarray.sink.spec.SinkSpec;
+
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
+import org.apache.flink.table.data.RowData;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
 
 /**
  * Fills tiles with rows, and compresses and stages them behind the task thread. It never learns
@@ -31,7 +55,9 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
     /** Whether that is known to be the store's. */
     private boolean settled;
 
-    /** The store's length after this writer's rows, if it is the only one. Only speed rests on it. */
+    /**
+     * The store's length after this writer's rows, if it is the only one. Only speed rests on it.
+     */
     private long expectedLength;
 
     private long rowsWritten;
@@ -41,14 +67,19 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
     private @Nullable Filling filling;
 
     /** What is staged between two checkpoints. The background thread has it until it is flushed. */
-    private record Batch(StagedBatch.Origin origin, Staging staging, List<StagedBatch.Piece> pieces) {}
+    private record Batch(
+            StagedBatch.Origin origin, Staging staging, List<StagedBatch.Piece> pieces) {}
 
     /**
-     * @param writer names this subtask across restarts
-     * @param restoredCheckpoint 0 if there is none. No sequence number exceeds the id of the
-     *     checkpoint that holds its batch, so numbers above this one are unused.
+     * @param writer see {@link StagedBatch.Origin}
      */
-    public AppendWriter(SinkSpec spec, String writer, int writers, long restoredCheckpoint, SinkWriterMetricGroup metrics) throws IOException {
+    public AppendWriter(
+            SinkSpec spec,
+            String writer,
+            int writers,
+            
+            SinkWriterMetricGroup metrics)
+            throws IOException {
         this.spec = spec;
         this.files = spec.files();
         this.encoders = spec.encoders(spec.store().variables());
@@ -60,7 +91,11 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
         Extent extent = metadata.extent();
         this.chunking = extent != null ? extent.chunking() : spec.chunking();
         this.expectedLength = extent != null ? extent.length() : 0;
-        this.batch = newBatch(files, new StagedBatch.Origin(writer, restoredCheckpoint + 1, metadata.commitNumber()));
+        this.batch =
+                newBatch(
+                        files,
+                        new StagedBatch.Origin(
+                                writer, 1, metadata.commitNumber()));
         ByteBudget budget = spec.sizing().newWriterBudget(writers);
         budget.registerMetrics(metrics);
         this.batchBytes = SinkSizing.batchBytes(budget);
@@ -74,12 +109,16 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
         }
         filling.add(row);
         int rows = filling.rows;
-        if (chunking == null && Integer.bitCount(rows) == 1 && rows >= defaultRows(filling.measuredBytes / rows)) {
+        if (chunking == null
+                && Integer.bitCount(rows) == 1
+                && rows >= defaultRows(filling.measuredBytes / rows)) {
             chunking = Chunking.unsharded(List.of(rows));
         }
         expectedLength++;
         // An only writer cuts where the store's tiles end, so that they need only be renamed.
-        if (chunking != null && (rows == filling.capacity(chunking) || (ordered && expectedLength % filling.capacity(chunking) == 0))) {
+        if (chunking != null
+                && (rows == filling.capacity(chunking)
+                        || (ordered && expectedLength % filling.capacity(chunking) == 0))) {
             submit(filling, chunking);
         }
     }
@@ -89,7 +128,13 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
         ended = endOfInput;
         if (filling != null) {
             if (chunking == null) {
-                chunking = Chunking.unsharded(List.of(Math.max(filling.rows, defaultRows(filling.measuredBytes / filling.rows))));
+                chunking =
+                        Chunking.unsharded(
+                                List.of(
+                                        Math.max(
+                                                filling.rows,
+                                                defaultRows(
+                                                        filling.measuredBytes / filling.rows))));
             }
             submit(filling, chunking);
         }
@@ -100,14 +145,23 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
     @Override
     public Collection<StagedBatch> prepareCommit() throws IOException {
         StagedBatch.Origin origin = batch.origin();
-        StagedBatch.Rows staged = new StagedBatch.Rows(origin, spec.store().encoding(),
-                chunking != null ? chunking : Chunking.unsharded(List.of(defaultRows(0))), ordered, batch.pieces());
+        StagedBatch.Rows staged =
+                new StagedBatch.Rows(
+                        origin,
+                        spec.store().encoding(),
+                        chunking != null ? chunking : Chunking.unsharded(List.of(defaultRows(0))),
+                        ordered,
+                        batch.pieces());
         // Even without rows, the first batch creates the store and the last one may replace it.
         boolean needed = !staged.pieces().isEmpty() || firstBatch || ended;
         if (!settled && !ended) {
             catchUpWithStore();
         }
-        batch = newBatch(files, new StagedBatch.Origin(origin.writer(), origin.sequence() + 1, origin.baseCommit()));
+        batch =
+                newBatch(
+                        files,
+                        new StagedBatch.Origin(
+                                origin.writer(), origin.sequence() + 1, origin.baseCommit()));
         firstBatch = false;
         return needed ? List.of(staged) : List.of();
     }
@@ -148,24 +202,29 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
         Batch target = batch;
         filling = null;
         rowsWritten += full.rows;
-        writes.submit(full.lease, new WriteBehind.Write() {
-            @Override
-            public void run() throws IOException {
-                Staging staging = target.staging();
-                long before = staging.bytes();
-                List<String> staged = full.rows == tiles.tileCells()
-                        ? full.tile.stage(tiles, staging)
-                        : List.of(staging.addData(out -> full.tile.write(0, full.rows, out)));
-                target.pieces().add(new StagedBatch.Piece(full.rows, staged));
-                metrics.getNumRecordsSendCounter().inc(full.rows);
-                metrics.getNumBytesSendCounter().inc(staging.bytes() - before);
-            }
+        writes.submit(
+                full.lease,
+                new WriteBehind.Write() {
+                    @Override
+                    public void run() throws IOException {
+                        Staging staging = target.staging();
+                        long before = staging.bytes();
+                        List<String> staged =
+                                full.rows == tiles.tileCells()
+                                        ? full.tile.stage(tiles, staging)
+                                        : List.of(
+                                                staging.addData(
+                                                        out -> full.tile.write(0, full.rows, out)));
+                        target.pieces().add(new StagedBatch.Piece(full.rows, staged));
+                        metrics.getNumRecordsSendCounter().inc(full.rows);
+                        metrics.getNumBytesSendCounter().inc(staging.bytes() - before);
+                    }
 
-            @Override
-            public void release() {
-                full.tile.close();
-            }
-        });
+                    @Override
+                    public void release() {
+                        full.tile.close();
+                    }
+                });
     }
 
     private static Batch newBatch(StoreFiles files, StagedBatch.Origin origin) {
@@ -183,7 +242,8 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
         private int rows;
 
         Filling() throws IOException, InterruptedException {
-            Chunking tiles = chunking != null ? chunking : Chunking.unsharded(List.of(defaultRows(0)));
+            Chunking tiles =
+                    chunking != null ? chunking : Chunking.unsharded(List.of(defaultRows(0)));
             fixedBytes = spec.tileBytes(tiles);
             leasedBytes = fixedBytes;
             lease = writes.acquire(leasedBytes);
@@ -200,7 +260,8 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
                 if (chunking != null) {
                     spec.requireReadable(tile, rows, chunking);
                 }
-                long more = fixedBytes + measuredBytes - leasedBytes + Math.min(LEASE_STEP, fixedBytes);
+                long more =
+                        fixedBytes + measuredBytes - leasedBytes + Math.min(LEASE_STEP, fixedBytes);
                 writes.acquire(more).close();
                 leasedBytes += more;
                 lease.resize(leasedBytes);

@@ -1,5 +1,21 @@
 package io.chunkwise.ndarray.sink.commit;
 
+import io.chunkwise.ndarray.format.zarr.commit.Staging;
+import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
+import io.chunkwise.ndarray.format.zarr.commit.Transaction;
+import io.chunkwise.ndarray.format.zarr.write.Chunking;
+import io.chunkwise.ndarray.format.zarr.write.Extent;
+import io.chunkwise.ndarray.format.zarr.write.StoreSpec;
+import io.chunkwise.ndarray.format.zarr.write.Tile;
+import io.chunkwise.ndarray.sink.spec.SinkSpec;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+
 /**
  * Gives one commit's rows their places after the rows that are there, without a gap. A full tile is
  * only renamed. The writers' leftovers top up the store's last tile and make new ones, so what is
@@ -13,7 +29,8 @@ final class RowPlacement {
     private final Transaction transaction;
     private final @Nullable Extent existing;
 
-    RowPlacement(SinkSpec spec, StoreFiles files, Transaction transaction, @Nullable Extent existing) {
+    RowPlacement(
+            SinkSpec spec, StoreFiles files, Transaction transaction, @Nullable Extent existing) {
         this.spec = spec;
         this.store = spec.store();
         this.files = files;
@@ -25,11 +42,17 @@ final class RowPlacement {
     Extent place(List<StagedBatch.Rows> batches) throws IOException {
         for (StagedBatch.Rows batch : batches) {
             if (!batch.encoding().equals(store.encoding())) {
-                throw new IOException(spec.path() + ": the checkpoint holds rows of a table with other columns. Restore it with the table that wrote them.");
+                throw new IOException(
+                        spec.path()
+                                + ": the checkpoint holds rows of a table with other columns. Restore it with the table that wrote them.");
             }
         }
-        Chunking chunking = existing != null ? existing.chunking()
-                : Collections.max(batches, Comparator.comparingLong(StagedBatch.Rows::count)).chunking();
+        Chunking chunking =
+                existing != null
+                        ? existing.chunking()
+                        : Collections.max(
+                                        batches, Comparator.comparingLong(StagedBatch.Rows::count))
+                                .chunking();
         long start = existing != null ? existing.length() : 0;
         long added = batches.stream().mapToLong(StagedBatch.Rows::count).sum();
         Extent extent = new Extent(List.of(start + added), chunking);
@@ -78,11 +101,14 @@ final class RowPlacement {
         if (piece.rows() == batch.chunking().tileCells()) {
             return Tile.load(files, store.variables(), batch.chunking(), keys, true);
         }
-        return Staging.read(files, piece.files().get(0), in -> {
-Tile cells = Tile.allocate(store.variables(), piece.rows());
-            cells.read(0, piece.rows(), in);
-            return cells;
-        });
+        return Staging.read(
+                files,
+                piece.files().get(0),
+                in -> {
+                    Tile cells = Tile.allocate(store.variables(), piece.rows());
+                    cells.read(0, piece.rows(), in);
+                    return cells;
+                });
     }
 
     /** The rows that do not yet fill a tile, and the next free position. */
@@ -103,9 +129,15 @@ Tile cells = Tile.allocate(store.variables(), piece.rows());
             this.position = start / capacity;
             this.rows = (int) (start % capacity);
             this.holdsCommittedRows = rows > 0;
-            this.tile = holdsCommittedRows
-                    ? Tile.load(files, store.variables(), extent.chunking(), store.keys(extent, position), false)
-                    : Tile.allocate(store.variables(), capacity);
+            this.tile =
+                    holdsCommittedRows
+                            ? Tile.load(
+                                    files,
+                                    store.variables(),
+                                    extent.chunking(),
+                                    store.keys(extent, position),
+                                    false)
+                            : Tile.allocate(store.variables(), capacity);
         }
 
         boolean fits(StagedBatch.Rows batch, StagedBatch.Piece piece) {

@@ -1,4 +1,14 @@
 package io.chunkwise.ndarray.sink.commit;
+import java.security.SecureRandom;
+
+import io.chunkwise.ndarray.format.zarr.write.Chunking;
+import io.chunkwise.ndarray.format.zarr.write.Extent;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+
+import java.util.List;
+import java.util.Map;
 
 /** Files that a writer has staged. It is the sink's only checkpointed state. */
 @Internal
@@ -9,21 +19,41 @@ public sealed interface StagedBatch {
     Origin origin();
 
     /**
-     * @param writer the same for a subtask across its job's restarts
+     * @param writer a second batch of this name and sequence number is taken for a replay
      * @param sequence rises with each of the writer's batches, so that a replay is recognised
      * @param baseCommit the store's last commit when the writer began
      */
     record Origin(String writer, long sequence, long baseCommit) {
 
-        /** That of the batch's staging folder. */
+private static final Pattern LABEL = Pattern.compile("(?<writer>(?<subtask>.*_).*)\\.(?<sequence>[0-9]{1,18})");
+
+
+        /**
+ * Names a writer. With checkpoints, each attempt writes other rows and needs a name of its own. Without them a restart writes
+ * all rows again, so it keeps the name, in case the commit has already been made.
+ */
+public static String writerName(String run, int subtask, boolean checkpointed) {
+  return run + "-" + subtask + "_" + (checkpointed ? HexFormat.of().toHexDigits(new SecureRandom().nextLong()) : "");
+}
+
+/** That of the batch's staging folder. */
         public String label() {
             return writer + "." + sequence;
         }
 
-        /** Whether a label is this batch's or that of an earlier attempt of its writer. */
-        boolean supersedes(String label) {
-            String rest = label.startsWith(writer + ".") ? label.substring(writer.length() + 1) : "";
-            return rest.matches("[0-9]{1,18}") && Long.parseLong(rest) <= sequence;
+        /**
+ * Whether nothing under a label can be committed after this batch.
+ *
+ * @param committed the writers of earlier commits, which are this one's predecessors if they were the same subtask
+ */
+boolean supersedes(String label, Set<String> committed) {
+  Matcher parts = LABEL.matcher(label);
+  if (!parts.matches()) {
+    return false;
+  }
+  String other = parts.group("writer");
+  return other.equals(writer) ? Long.parseLong(parts.group("sequence")) <= sequence
+     : writer.startsWith(parts.group("subtask")) && committed.contains(other);
         }
     }
 
@@ -33,7 +63,9 @@ public sealed interface StagedBatch {
      * @param encoding {@link StoreSpec#encoding} of the table that wrote them
      * @param ordered whether they come from the sink's only writer, and so keep their order
      */
-    record Rows(Origin origin, String encoding, Chunking chunking, boolean ordered, List<Piece> pieces) implements StagedBatch {
+    record Rows(
+            Origin origin, String encoding, Chunking chunking, boolean ordered, List<Piece> pieces)
+            implements StagedBatch {
 
         long count() {
             return pieces.stream().mapToLong(Piece::rows).sum();
@@ -52,5 +84,12 @@ public sealed interface StagedBatch {
      *
      * @param extent that of the grid once all batches are committed
      */
-    record Tiles(Origin origin, Extent extent, long rows, long bytes, Map<String, String> additions, Map<String, String> replacements) implements StagedBatch {}
+    record Tiles(
+            Origin origin,
+            Extent extent,
+            long rows,
+            long bytes,
+            Map<String, String> additions,
+            Map<String, String> replacements)
+            implements StagedBatch {}
 }

@@ -1,5 +1,19 @@
 package io.chunkwise.ndarray.sink.commit;
 
+import io.chunkwise.core.source.StateSerializer;
+import io.chunkwise.ndarray.format.zarr.write.Chunking;
+import io.chunkwise.ndarray.format.zarr.write.Extent;
+
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
 /** The checkpoint format of a {@link StagedBatch}. */
 final class StagedBatchSerializer extends StateSerializer<StagedBatch> {
 
@@ -35,9 +49,16 @@ final class StagedBatchSerializer extends StateSerializer<StagedBatch> {
 
     @Override
     protected StagedBatch read(int version, DataInputView in) throws IOException {
-        StagedBatch.Origin origin = new StagedBatch.Origin(in.readUTF(), in.readLong(), in.readLong());
+        StagedBatch.Origin origin =
+                new StagedBatch.Origin(in.readUTF(), in.readLong(), in.readLong());
         if (!in.readBoolean()) {
-            return new StagedBatch.Tiles(origin, Extent.read(in), in.readLong(), in.readLong(), readFiles(in), readFiles(in));
+            return new StagedBatch.Tiles(
+                    origin,
+                    Extent.read(in),
+                    in.readLong(),
+                    in.readLong(),
+                    readFiles(in),
+                    readFiles(in));
         }
         String encoding = in.readUTF();
         Chunking chunking = Chunking.read(in);
@@ -49,7 +70,8 @@ final class StagedBatchSerializer extends StateSerializer<StagedBatch> {
         return new StagedBatch.Rows(origin, encoding, chunking, ordered, pieces);
     }
 
-    private static void writeNames(Collection<String> names, DataOutputView out) throws IOException {
+    private static void writeNames(Collection<String> names, DataOutputView out)
+            throws IOException {
         out.writeInt(names.size());
         for (String name : names) {
             out.writeUTF(name);

@@ -1,10 +1,27 @@
 package io.chunkwise.ndarray.sink.commit;
 
+import io.chunkwise.ndarray.format.zarr.commit.ConcurrentWriterException;
+import io.chunkwise.ndarray.format.zarr.commit.Staging;
+import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
+import io.chunkwise.ndarray.format.zarr.commit.Transaction;
+import io.chunkwise.ndarray.format.zarr.write.Extent;
+import io.chunkwise.ndarray.format.zarr.write.StoreMetadata;
+import io.chunkwise.ndarray.sink.spec.SinkSpec;
+
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.sink2.Committer;
 
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.OptionalLong;
+
+import static org.apache.flink.util.Preconditions.checkState;
+
 /**
- * Makes one commit of all the batches of a checkpoint or of a batch job. It alone changes files that
- * readers see, so no two tasks ever touch one chunk.
+ * Makes one commit of all the batches of a checkpoint or of a batch job. It alone changes files
+ * that readers see, so no two tasks ever touch one chunk.
  *
  * <p>It assumes that those batches all reach one subtask, and that a checkpoint's come before the
  * next one's. Flink commits again after a restore; the store's log tells which batches it has.
@@ -31,7 +48,9 @@ public final class StoreCommitter implements Committer<StagedBatch> {
             return;
         }
         StoreFiles files = spec.files();
-        Transaction transaction = Transaction.begin(files, requests.iterator().next().getCommittable().origin().label());
+        Transaction transaction =
+                Transaction.begin(
+                        files, requests.iterator().next().getCommittable().origin().label());
         List<StagedBatch> batches = new ArrayList<>();
         for (CommitRequest<StagedBatch> request : requests) {
             StagedBatch.Origin origin = request.getCommittable().origin();
@@ -46,28 +65,44 @@ public final class StoreCommitter implements Committer<StagedBatch> {
         }
     }
 
-    private void commitNew(StoreFiles files, Transaction transaction, List<StagedBatch> batches) throws IOException {
+    private void commitNew(StoreFiles files, Transaction transaction, List<StagedBatch> batches)
+            throws IOException {
         StoreMetadata metadata = spec.inspect();
         requireNoOtherWriter(transaction.previous().number(), metadata, batches);
-        Extent extent = spec.store().isGrid()
-                ? placeTiles(transaction, batches)
-                : new RowPlacement(spec, files, transaction, metadata.extent())
-                        .place(batches.stream().map(StagedBatch.Rows.class::cast).toList());
+        Extent extent =
+                spec.store().isGrid()
+                        ? placeTiles(transaction, batches)
+                        : new RowPlacement(spec, files, transaction, metadata.extent())
+                                .place(batches.stream().map(StagedBatch.Rows.class::cast).toList());
         if (extent.equals(metadata.extent())) {
             return;
         }
         metadata.write(extent, transaction);
-        batches.forEach(batch -> transaction.include(batch.origin().writer(), batch.origin().sequence()));
+        batches.forEach(
+                batch -> transaction.include(batch.origin().writer(), batch.origin().sequence()));
         // After an overwrite or a grid's commit, nothing else that was staged can be committed.
         boolean sweep = spec.overwrite() || spec.store().isGrid();
-        lastCommit = OptionalLong.of(transaction.commit(spec.overwrite(),
-                folder -> sweep || batches.stream().anyMatch(batch -> batch.origin().supersedes(Staging.label(folder)))));
+        lastCommit =
+                OptionalLong.of(
+                        transaction.commit(
+                                spec.overwrite(),
+                                folder ->
+                                        sweep
+                                                || batches.stream()
+                                                        .anyMatch(
+                                                                batch ->
+                                                                        batch.origin()
+                                                                                .supersedes(Staging.label(folder), transaction.previous().writers().keySet()))));
     }
 
-    private void requireNoOtherWriter(long current, StoreMetadata metadata, List<StagedBatch> batches) throws IOException {
-        boolean unchanged = lastCommit.isPresent()
-                ? lastCommit.getAsLong() == current
-                : restored || batches.stream().allMatch(batch -> batch.origin().baseCommit() == current);
+    private void requireNoOtherWriter(
+            long current, StoreMetadata metadata, List<StagedBatch> batches) throws IOException {
+        boolean unchanged =
+                lastCommit.isPresent()
+                        ? lastCommit.getAsLong() == current
+                        : restored
+                                || batches.stream()
+                                        .allMatch(batch -> batch.origin().baseCommit() == current);
         if (!unchanged || metadata.commitNumber() != current) {
             throw new ConcurrentWriterException(spec.path());
         }

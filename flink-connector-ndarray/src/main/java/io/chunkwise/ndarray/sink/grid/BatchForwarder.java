@@ -1,7 +1,16 @@
 package io.chunkwise.ndarray.sink.grid;
 
+import io.chunkwise.ndarray.sink.commit.StagedBatch;
+
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.sink2.CommittingSinkWriter;
 import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
+import org.apache.flink.table.data.RowData;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
 
 /**
  * Passes what the {@link GridTopology} staged on to the committer. The work is not done here,
@@ -19,7 +28,10 @@ public final class BatchForwarder implements CommittingSinkWriter<RowData, Stage
 
     @Override
     public void write(RowData row, Context context) throws IOException {
-        StagedBatch.Tiles batch = (StagedBatch.Tiles) StagedBatch.SERIALIZER.deserialize(StagedBatch.SERIALIZER.getVersion(), row.getBinary(0));
+        StagedBatch.Tiles batch =
+                (StagedBatch.Tiles)
+                        StagedBatch.SERIALIZER.deserialize(
+                                StagedBatch.SERIALIZER.getVersion(), row.getBinary(0));
         metrics.getNumRecordsSendCounter().inc(batch.rows());
         metrics.getNumBytesSendCounter().inc(batch.bytes());
         batches.add(batch);

@@ -1,9 +1,23 @@
 package io.chunkwise.ndarray.sink.grid;
 
+import io.chunkwise.core.sink.RowWidth;
+import io.chunkwise.ndarray.format.zarr.write.CellBuffer;
+import io.chunkwise.ndarray.format.zarr.write.StoreSpec;
+import io.chunkwise.ndarray.format.zarr.write.Tile;
+import io.chunkwise.ndarray.sink.spec.CellEncoder;
+import io.chunkwise.ndarray.sink.spec.SinkSpec;
+
+import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.table.data.RowData;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.stream.Stream;
 
 /**
  * Packs rows into blocks, so that Flink shuffles a few large records and no key once for each row.
@@ -11,7 +25,8 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
  * <p>A block is a {@link KeySummary}, the values column by column, and then the runs. A run is rows
  * whose key ids step by one along one dimension: the first row's ids, that dimension, and a length.
  */
-final class BlockPacker extends AbstractStreamOperator<byte[]> implements OneInputStreamOperator<RowData, byte[]>, BoundedOneInput {
+final class BlockPacker extends AbstractStreamOperator<byte[]>
+        implements OneInputStreamOperator<RowData, byte[]>, BoundedOneInput {
 
     private static final long serialVersionUID = 1L;
     private static final int BLOCK_BYTES = 1 << 20;
@@ -58,7 +73,10 @@ final class BlockPacker extends AbstractStreamOperator<byte[]> implements OneInp
 
         Block(SinkSpec spec) {
             StoreSpec store = spec.store();
-            keys = Stream.of(spec.encoders(store.coordinates())).map(KeyDictionary::new).toArray(KeyDictionary[]::new);
+            keys =
+                    Stream.of(spec.encoders(store.coordinates()))
+                            .map(KeyDictionary::new)
+                            .toArray(KeyDictionary[]::new);
             encoders = spec.encoders(store.variables());
             capacity = (int) Math.max(1, Math.min(MOST_ROWS, BLOCK_BYTES / store.cellBytes()));
             values = Tile.allocate(store.variables(), capacity);
@@ -93,7 +111,8 @@ final class BlockPacker extends AbstractStreamOperator<byte[]> implements OneInp
         byte[] finish() throws IOException {
             endRun();
             DataOutputSerializer out = new DataOutputSerializer(1 << 16);
-            new KeySummary(rows, bytes, Stream.of(keys).map(KeyDictionary::values).toList()).write(out);
+            new KeySummary(rows, bytes, Stream.of(keys).map(KeyDictionary::values).toList())
+                    .write(out);
             try (values) {
                 values.write(0, rows, out);
             }

@@ -1,12 +1,30 @@
 package io.chunkwise.ndarray.sink.grid;
 
+import io.chunkwise.ndarray.format.zarr.write.Tile;
+import io.chunkwise.ndarray.model.Cells;
+import io.chunkwise.ndarray.sink.spec.SinkSpec;
+
 import org.apache.flink.api.java.tuple.Tuple2;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedMultiInput;
 import org.apache.flink.streaming.api.operators.InputSelectable;
 import org.apache.flink.streaming.api.operators.InputSelection;
 import org.apache.flink.streaming.api.operators.TwoInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static java.util.Objects.requireNonNull;
+import static org.apache.flink.util.Preconditions.checkState;
 
 /**
  * Reads the plan's name, and then cuts blocks into fragments, each with the number of its tile.
@@ -15,7 +33,9 @@ import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
  * the first one's offset, the stride, the count, and their values.
  */
 final class BlockScatter extends AbstractStreamOperator<Tuple2<Long, byte[]>>
-        implements TwoInputStreamOperator<String, byte[], Tuple2<Long, byte[]>>, InputSelectable, BoundedMultiInput {
+        implements TwoInputStreamOperator<String, byte[], Tuple2<Long, byte[]>>,
+                InputSelectable,
+                BoundedMultiInput {
 
     /** The number on the one empty fragment that tells its receiver to write the coordinates. */
     static final long COORDINATES = -1;
@@ -76,7 +96,8 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Long, byte[]>>
         Cutter(String planName) throws IOException {
             this.planName = planName;
             this.plan = GridPlan.load(spec, planName);
-            this.tileShape = plan.extent().chunking().tile().stream().mapToInt(Integer::intValue).toArray();
+            this.tileShape =
+                    plan.extent().chunking().tile().stream().mapToInt(Integer::intValue).toArray();
             this.cellStrides = Cells.packedStrides(tileShape, 1);
             this.tileStrides = new long[tileShape.length];
             long stride = 1;
@@ -89,8 +110,11 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Long, byte[]>>
         void cut(DataInputDeserializer block) throws IOException {
             KeySummary summary = KeySummary.read(spec.store(), block);
             int[][] indexes = new int[tileShape.length][];
-            Arrays.setAll(indexes, axis -> plan.axes().get(axis).indexesOf(summary.keys().get(axis)));
-            checkState(Stream.of(indexes).flatMapToInt(IntStream::of).allMatch(index -> index >= 0), "A row has a key that the plan lacks.");
+            Arrays.setAll(
+                    indexes, axis -> plan.axes().get(axis).indexesOf(summary.keys().get(axis)));
+            checkState(
+                    Stream.of(indexes).flatMapToInt(IntStream::of).allMatch(index -> index >= 0),
+                    "A row has a key that the plan lacks.");
             int rows = (int) summary.rows();
             try (Tile values = Tile.allocate(spec.store().variables(), rows)) {
                 values.read(0, rows, block);
@@ -108,7 +132,9 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Long, byte[]>>
             }
         }
 
-        private void cutRun(int[][] indexes, int[] ids, int along, Tile values, int firstRow, int length) throws IOException {
+        private void cutRun(
+                int[][] indexes, int[] ids, int along, Tile values, int firstRow, int length)
+                throws IOException {
             long firstTile = 0;
             int firstCell = 0;
             for (int axis = 0; axis < ids.length; axis++) {
@@ -126,18 +152,25 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Long, byte[]>>
                 int low = line[start] / side * side;
                 int step = start + 1 < end ? line[start + 1] - line[start] : 1;
                 int next = start + 1;
-                while (next < end && line[next] - line[next - 1] == step && line[next] >= low && line[next] - low < side) {
+                while (next < end
+                        && line[next] - line[next - 1] == step
+                        && line[next] >= low
+                        && line[next] - low < side) {
                     next++;
                 }
-                append(firstTile + low / side * tileStrides[along],
+                append(
+                        firstTile + low / side * tileStrides[along],
                         firstCell + (line[start] - low) * cellStrides[along],
                         next - start > 1 ? step * cellStrides[along] : 1,
-                        values, firstRow + start - ids[along], next - start);
+                        values,
+                        firstRow + start - ids[along],
+                        next - start);
                 start = next;
             }
         }
 
-        private void append(long tile, int cell, int stride, Tile values, int row, int count) throws IOException {
+        private void append(long tile, int cell, int stride, Tile values, int row, int count)
+                throws IOException {
             DataOutputSerializer fragment = fragments.get(tile);
             if (fragment == null) {
                 fragment = newFragment();

@@ -1,5 +1,14 @@
 package io.chunkwise.ndarray.sink.grid;
 
+import io.chunkwise.ndarray.format.zarr.commit.Staging;
+import io.chunkwise.ndarray.format.zarr.write.Extent;
+import io.chunkwise.ndarray.sink.spec.SinkSpec;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
 /**
  * Where every key lies. It is staged as a file, whose name is all that travels between tasks.
  *
@@ -10,19 +19,27 @@ package io.chunkwise.ndarray.sink.grid;
 record GridPlan(long baseCommit, long start, Extent extent, List<KeyValues> axes) {
 
     String stage(Staging staging) throws IOException {
-        return staging.addData(out -> {
-            out.writeLong(baseCommit);
-            out.writeLong(start);
-            extent.write(out);
-            for (KeyValues axis : axes) {
-                axis.write(out);
-            }
-        });
+        return staging.addData(
+                out -> {
+                    out.writeLong(baseCommit);
+                    out.writeLong(start);
+                    extent.write(out);
+                    for (KeyValues axis : axes) {
+                        axis.write(out);
+                    }
+                });
     }
 
     static GridPlan load(SinkSpec spec, String staged) throws IOException {
-        return Staging.read(spec.files(), staged,
-                in -> new GridPlan(in.readLong(), in.readLong(), Extent.read(in), KeyValues.read(spec.store().coordinates(), in)));
+        return Staging.read(
+                spec.files(),
+                staged,
+                in ->
+                        new GridPlan(
+                                in.readLong(),
+                                in.readLong(),
+                                Extent.read(in),
+                                KeyValues.read(spec.store().coordinates(), in)));
     }
 
     /** The position in the grid of tiles of the tile with this number in C order. */
@@ -42,7 +59,8 @@ record GridPlan(long baseCommit, long start, Extent extent, List<KeyValues> axes
         int rest = cell;
         for (int axis = axes.size() - 1; axis >= 0; axis--) {
             int length = extent.chunking().tile().get(axis);
-            keys.addFirst(axes.get(axis).describe((int) (tilePosition[axis] * length + rest % length)));
+            keys.addFirst(
+                    axes.get(axis).describe((int) (tilePosition[axis] * length + rest % length)));
             rest /= length;
         }
         return String.join(", ", keys);

@@ -1,11 +1,18 @@
 package io.chunkwise.ndarray.sink.grid;
 
+import io.chunkwise.ndarray.sink.spec.SinkSpec;
+
+import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.api.java.tuple.Tuple2;
+import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.transformations.PartitionTransformation;
 import org.apache.flink.streaming.api.transformations.StreamExchangeMode;
 import org.apache.flink.streaming.runtime.partitioner.RebalancePartitioner;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.table.types.logical.VarBinaryType;
 
 /**
@@ -20,25 +27,43 @@ import org.apache.flink.table.types.logical.VarBinaryType;
 @Internal
 public final class GridTopology {
 
-    private static final TypeInformation<byte[]> BYTES = PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO;
+    private static final TypeInformation<byte[]> BYTES =
+            PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO;
 
     private GridTopology() {}
 
     /** Returns the rows that a {@link BatchForwarder} expects. */
     public static DataStream<RowData> stage(DataStream<RowData> rows, SinkSpec spec, int writers) {
         DataStream<byte[]> packed = rows.transform("Pack rows", BYTES, new BlockPacker(spec));
-        packed.getTransformation().setParallelism(rows.getParallelism(), rows.getTransformation().isParallelismConfigured());
+        packed.getTransformation()
+                .setParallelism(
+                        rows.getParallelism(), rows.getTransformation().isParallelismConfigured());
         // Two consumers of one parallelism share one shuffle file, and its network buffers.
-        DataStream<byte[]> blocks = new DataStream<>(rows.getExecutionEnvironment(),
-                new PartitionTransformation<>(packed.getTransformation(), new RebalancePartitioner<>(), StreamExchangeMode.BATCH));
-        DataStream<String> plan = blocks.transform("Collect keys", BYTES, new KeyCollector(spec)).setParallelism(writers)
-                .transform("Merge keys", BYTES, new KeyCollector(spec)).setParallelism(1)
-                .flatMap(new GridPlanner(spec), Types.STRING).name("Plan grid").setParallelism(1);
+        DataStream<byte[]> blocks =
+                new DataStream<>(
+                        rows.getExecutionEnvironment(),
+                        new PartitionTransformation<>(
+                                packed.getTransformation(),
+                                new RebalancePartitioner<>(),
+                                StreamExchangeMode.BATCH));
+        DataStream<String> plan =
+                blocks.transform("Collect keys", BYTES, new KeyCollector(spec))
+                        .setParallelism(writers)
+                        .transform("Merge keys", BYTES, new KeyCollector(spec))
+                        .setParallelism(1)
+                        .flatMap(new GridPlanner(spec), Types.STRING)
+                        .name("Plan grid")
+                        .setParallelism(1);
         TypeInformation<Tuple2<Long, byte[]>> fragments = Types.TUPLE(Types.LONG, BYTES);
-        return plan.broadcast().connect(blocks)
-                .transform("Scatter cells", fragments, new BlockScatter(spec)).setParallelism(writers)
+        return plan.broadcast()
+                .connect(blocks)
+                .transform("Scatter cells", fragments, new BlockScatter(spec))
+                .setParallelism(writers)
                 .keyBy(fragment -> fragment.f0, Types.LONG)
-                .transform("Write chunks", InternalTypeInfo.ofFields(new VarBinaryType(VarBinaryType.MAX_LENGTH)), new TileAssembler(spec))
+                .transform(
+                        "Write chunks",
+                        InternalTypeInfo.ofFields(new VarBinaryType(VarBinaryType.MAX_LENGTH)),
+                        new TileAssembler(spec))
                 .setParallelism(writers);
     }
 }

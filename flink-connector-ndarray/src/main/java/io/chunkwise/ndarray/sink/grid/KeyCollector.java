@@ -1,12 +1,24 @@
 package io.chunkwise.ndarray.sink.grid;
 
+import io.chunkwise.ndarray.sink.spec.SinkSpec;
+
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedOneInput;
 import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
-/** Merges records that start with a {@link KeySummary} into one, whose keys are sorted and distinct. */
-final class KeyCollector extends AbstractStreamOperator<byte[]> implements OneInputStreamOperator<byte[], byte[]>, BoundedOneInput {
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * Merges records that start with a {@link KeySummary} into one, whose keys are sorted and distinct.
+ */
+final class KeyCollector extends AbstractStreamOperator<byte[]>
+        implements OneInputStreamOperator<byte[], byte[]>, BoundedOneInput {
 
     /** Every task holds all coordinates, and four tasks must fit in a stock TaskManager. */
     private static final long MOST_COORDINATE_BYTES = 32 << 20;
@@ -23,7 +35,8 @@ final class KeyCollector extends AbstractStreamOperator<byte[]> implements OneIn
 
     @Override
     public void processElement(StreamRecord<byte[]> record) throws IOException {
-        KeySummary more = KeySummary.read(spec.store(), new DataInputDeserializer(record.getValue()));
+        KeySummary more =
+                KeySummary.read(spec.store(), new DataInputDeserializer(record.getValue()));
         KeySummary all = merged();
         for (int axis = 0; axis < all.keys().size(); axis++) {
             all.keys().get(axis).addAll(more.keys().get(axis));
@@ -44,9 +57,12 @@ final class KeyCollector extends AbstractStreamOperator<byte[]> implements OneIn
 
     static void requireFewEnough(SinkSpec spec, List<KeyValues> keys) throws IOException {
         if (heapBytes(keys) > MOST_COORDINATE_BYTES) {
-            throw new IOException(spec.path() + ": the keys " + spec.store().dimensions()
-                    + " have too many distinct values for a grid: its coordinates may take 32 MiB, which is 4 million numbers. "
-                    + GridPlanner.OTHER_MODE);
+            throw new IOException(
+                    spec.path()
+                            + ": the keys "
+                            + spec.store().dimensions()
+                            + " have too many distinct values for a grid: its coordinates may take 32 MiB, which is 4 million numbers. "
+                            + GridPlanner.OTHER_MODE);
         }
     }
 
@@ -59,7 +75,9 @@ final class KeyCollector extends AbstractStreamOperator<byte[]> implements OneIn
 
     private KeySummary merged() {
         if (merged == null) {
-            merged = new KeySummary(0, 0, spec.store().coordinates().stream().map(KeyValues::new).toList());
+            merged =
+                    new KeySummary(
+                            0, 0, spec.store().coordinates().stream().map(KeyValues::new).toList());
         }
         return merged;
     }

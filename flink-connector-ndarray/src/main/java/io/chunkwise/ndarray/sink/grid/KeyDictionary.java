@@ -1,5 +1,13 @@
 package io.chunkwise.ndarray.sink.grid;
 
+import io.chunkwise.ndarray.sink.spec.CellEncoder;
+
+import org.apache.flink.table.data.RowData;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+
 /** Numbers one key column's values in the order in which a block's rows first show them. */
 final class KeyDictionary {
 

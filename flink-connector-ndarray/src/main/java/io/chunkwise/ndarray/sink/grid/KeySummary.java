@@ -1,5 +1,13 @@
 package io.chunkwise.ndarray.sink.grid;
 
+import io.chunkwise.ndarray.format.zarr.write.StoreSpec;
+
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+
+import java.io.IOException;
+import java.util.List;
+
 /**
  * What the planner needs to know of some rows. A block starts with one.
  *
@@ -17,6 +25,7 @@ record KeySummary(long rows, long bytes, List<KeyValues> keys) {
     }
 
     static KeySummary read(StoreSpec store, DataInputView in) throws IOException {
-        return new KeySummary(in.readLong(), in.readLong(), KeyValues.read(store.coordinates(), in));
+        return new KeySummary(
+                in.readLong(), in.readLong(), KeyValues.read(store.coordinates(), in));
     }
 }

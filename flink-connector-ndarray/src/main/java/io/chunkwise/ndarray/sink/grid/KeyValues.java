@@ -1,6 +1,20 @@
 package io.chunkwise.ndarray.sink.grid;
 
+import io.chunkwise.ndarray.cf.TimeUnits;
+import io.chunkwise.ndarray.format.zarr.write.ArraySpec;
+import io.chunkwise.ndarray.format.zarr.write.CellBuffer;
+import io.chunkwise.ndarray.model.Attributes;
+import io.chunkwise.ndarray.model.ElementType;
+
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.types.StringValue;
+
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** A list of one key column's values. Not thread-safe. */
 final class KeyValues {
@@ -8,15 +22,16 @@ final class KeyValues {
     private static final int STRING_OVERHEAD = 48;
 
     /** By code point, as Flink and NumPy order strings; {@link String#compareTo} does not. */
-    private static final Comparator<String> TEXT_ORDER = (left, right) -> {
-        int shared = Math.min(left.length(), right.length());
-        for (int i = 0; i < shared; i++) {
-            if (left.charAt(i) != right.charAt(i)) {
-                return Integer.compare(left.codePointAt(i), right.codePointAt(i));
-            }
-        }
-        return Integer.compare(left.length(), right.length());
-    };
+    private static final Comparator<String> TEXT_ORDER =
+            (left, right) -> {
+                int shared = Math.min(left.length(), right.length());
+                for (int i = 0; i < shared; i++) {
+                    if (left.charAt(i) != right.charAt(i)) {
+                        return Integer.compare(left.codePointAt(i), right.codePointAt(i));
+                    }
+                }
+                return Integer.compare(left.length(), right.length());
+            };
 
     private final ArraySpec spec;
 
@@ -42,7 +57,9 @@ final class KeyValues {
     /** Adds a value by its stored bits, sign-extended. */
     void addBits(long bits) {
         // SQL has one zero.
-        boolean negativeZero = spec.kind() == ElementType.Kind.FLOAT && bits == -1L << (Byte.SIZE * spec.width() - 1);
+        boolean negativeZero =
+                spec.kind() == ElementType.Kind.FLOAT
+                        && bits == -1L << (Byte.SIZE * spec.width() - 1);
         addNumber(negativeZero ? 0 : sortable(bits));
     }
 
@@ -105,15 +122,20 @@ final class KeyValues {
     }
 
     int compare(int index, KeyValues other, int otherIndex) {
-        return spec.isText() ? TEXT_ORDER.compare(texts[index], other.texts[otherIndex]) : Long.compare(numbers[index], other.numbers[otherIndex]);
+        return spec.isText()
+                ? TEXT_ORDER.compare(texts[index], other.texts[otherIndex])
+                : Long.compare(numbers[index], other.numbers[otherIndex]);
     }
 
     /** Where each of the other's values is in this sorted list; negative if it is not. */
     int[] indexesOf(KeyValues other) {
         int[] indexes = new int[other.size];
-        Arrays.setAll(indexes, i -> spec.isText()
-                ? Arrays.binarySearch(texts, 0, size, other.texts[i], TEXT_ORDER)
-                : Arrays.binarySearch(numbers, 0, size, other.numbers[i]));
+        Arrays.setAll(
+                indexes,
+                i ->
+                        spec.isText()
+                                ? Arrays.binarySearch(texts, 0, size, other.texts[i], TEXT_ORDER)
+                                : Arrays.binarySearch(numbers, 0, size, other.numbers[i]));
         return indexes;
     }
 
@@ -124,13 +146,19 @@ final class KeyValues {
         }
         long bits = sortable(numbers[index]);
         Attributes attributes = new Attributes(spec.attributes());
-        return spec.name() + " = " + switch (spec.kind()) {
-            case FLOAT -> spec.width() == Float.BYTES ? Float.toString(Float.intBitsToFloat((int) bits)) : Double.toString(Double.longBitsToDouble(bits));
-            case UINT -> Long.toUnsignedString(bits);
-            default -> TimeUnits.parse(attributes.text("units"), attributes.text("calendar"))
-                    .map(units -> units.calendar().format(units.micros(bits)))
-                    .orElse(Long.toString(bits));
-        };
+        return spec.name()
+                + " = "
+                + switch (spec.kind()) {
+                    case FLOAT ->
+                            spec.width() == Float.BYTES
+                                    ? Float.toString(Float.intBitsToFloat((int) bits))
+                                    : Double.toString(Double.longBitsToDouble(bits));
+                    case UINT -> Long.toUnsignedString(bits);
+                    default ->
+                            TimeUnits.parse(attributes.text("units"), attributes.text("calendar"))
+                                    .map(units -> units.calendar().format(units.micros(bits)))
+                                    .orElse(Long.toString(bits));
+                };
     }
 
     void write(DataOutputView out) throws IOException {

@@ -1,5 +1,28 @@
 package io.chunkwise.ndarray.sink.grid;
 
+import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.core.sink.WriteBehind;
+import io.chunkwise.ndarray.format.zarr.commit.Staging;
+import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
+import io.chunkwise.ndarray.format.zarr.write.ArrayLayout;
+import io.chunkwise.ndarray.format.zarr.write.CellBuffer;
+import io.chunkwise.ndarray.format.zarr.write.Chunking;
+import io.chunkwise.ndarray.format.zarr.write.Tile;
+import io.chunkwise.ndarray.sink.commit.StagedBatch;
+import io.chunkwise.ndarray.sink.spec.SinkSpec;
+
+import org.apache.flink.core.memory.DataInputDeserializer;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+import static org.apache.flink.util.Preconditions.checkState;
+
 /** Fills one tile at a time, and compresses and stages it behind the task thread. */
 final class TileWriter implements AutoCloseable {
 
@@ -70,11 +93,18 @@ final class TileWriter implements AutoCloseable {
             ArrayLayout layout = spec.store().coordinate(axis, plan.extent());
             KeyValues values = plan.axes().get(axis);
             int length = (int) layout.chunking().tileCells();
-            for (int from = (int) plan.start() / length * length; from < values.size(); from += length) {
+            for (int from = (int) plan.start() / length * length;
+                    from < values.size();
+                    from += length) {
                 try (Tile tile = Tile.allocate(List.of(layout.spec()), length)) {
                     tile.fill(0, length);
-                    values.copyTo(from, Math.min(length, values.size() - from), tile.buffers().get(0));
-                    stage(tile, layout.chunking(), List.of(layout.key(spec.store().version(), from / length)), from < plan.start());
+                    values.copyTo(
+                            from, Math.min(length, values.size() - from), tile.buffers().get(0));
+                    stage(
+                            tile,
+                            layout.chunking(),
+                            List.of(layout.key(spec.store().version(), from / length)),
+                            from < plan.start());
                 }
             }
         }
@@ -85,7 +115,8 @@ final class TileWriter implements AutoCloseable {
         writes.flush();
         staging.sync();
         finished = true;
-        return new StagedBatch.Tiles(origin, plan.extent(), rows, staging.bytes(), additions, replacements);
+        return new StagedBatch.Tiles(
+                origin, plan.extent(), rows, staging.bytes(), additions, replacements);
     }
 
     @Override
@@ -106,7 +137,10 @@ final class TileWriter implements AutoCloseable {
             long[] position = plan.tilePosition(number);
             if (holdsCommittedCells(position)) {
                 List<String> keys = spec.store().keys(plan.extent(), position);
-                return new Filling(number, Tile.load(files, spec.store().variables(), chunking, keys, false), lease);
+                return new Filling(
+                        number,
+                        Tile.load(files, spec.store().variables(), chunking, keys, false),
+                        lease);
             }
             Tile tile = Tile.allocate(spec.store().variables(), cells);
             tile.fill(0, cells);
@@ -124,7 +158,11 @@ final class TileWriter implements AutoCloseable {
     private void claim(long number, int from, int to) throws IOException {
         for (int cell = from; cell < to; cell++) {
             if (written.get(cell)) {
-                throw new IOException(spec.path() + ": two rows have the key " + plan.describe(plan.tilePosition(number), cell) + ", but a cell holds one.");
+                throw new IOException(
+                        spec.path()
+                                + ": two rows have the key "
+                                + plan.describe(plan.tilePosition(number), cell)
+                                + ", but a cell holds one.");
             }
         }
         written.set(from, to);
@@ -136,27 +174,40 @@ final class TileWriter implements AutoCloseable {
             return;
         }
         spec.requireReadable(full.tile(), cells, chunking);
-        full.lease().resize(full.tile().buffers().stream().mapToLong(buffer -> buffer.heapBytes(0, cells)).sum());
+        full.lease()
+                .resize(
+                        full.tile().buffers().stream()
+                                .mapToLong(buffer -> buffer.heapBytes(0, cells))
+                                .sum());
         filling = null;
         long[] position = plan.tilePosition(full.number());
-        writes.submit(full.lease(), new WriteBehind.Write() {
-            @Override
-            public void run() throws IOException {
-                stage(full.tile(), chunking, spec.store().keys(plan.extent(), position), holdsCommittedCells(position));
-            }
+        writes.submit(
+                full.lease(),
+                new WriteBehind.Write() {
+                    @Override
+                    public void run() throws IOException {
+                        stage(
+                                full.tile(),
+                                chunking,
+                                spec.store().keys(plan.extent(), position),
+                                holdsCommittedCells(position));
+                    }
 
-            @Override
-            public void release() {
-                full.tile().close();
-            }
-        });
+                    @Override
+                    public void release() {
+                        full.tile().close();
+                    }
+                });
     }
 
-    private void stage(Tile tile, Chunking tiles, List<String> keys, boolean replaces) throws IOException {
+    private void stage(Tile tile, Chunking tiles, List<String> keys, boolean replaces)
+            throws IOException {
         List<String> staged = tile.stage(tiles, staging);
         for (int i = 0; i < keys.size(); i++) {
             String earlier = (replaces ? replacements : additions).put(keys.get(i), staged.get(i));
-            checkState(earlier == null, "A chunk's cells did not arrive together: a grid needs Flink's sorted inputs.");
+            checkState(
+                    earlier == null,
+                    "A chunk's cells did not arrive together: a grid needs Flink's sorted inputs.");
         }
     }
 }

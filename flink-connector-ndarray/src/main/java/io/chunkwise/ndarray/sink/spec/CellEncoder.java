@@ -1,6 +1,37 @@
 package io.chunkwise.ndarray.sink.spec;
 
-/** Stores one column's values. A value that would not read back as itself is an error. Not thread-safe. */
+import io.chunkwise.ndarray.cf.UnfitValueException;
+import io.chunkwise.ndarray.format.zarr.ZarrStore;
+import io.chunkwise.ndarray.format.zarr.write.ArraySpec;
+import io.chunkwise.ndarray.format.zarr.write.CellBuffer;
+import io.chunkwise.ndarray.model.ElementType;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.data.GenericArrayData;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.TimestampData;
+import org.apache.flink.table.data.binary.BinaryArrayData;
+import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+
+import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Stores one column's values. A value that would not read back as itself is an error. Not
+ * thread-safe.
+ */
 @Internal
 public final class CellEncoder {
 
@@ -31,16 +62,21 @@ public final class CellEncoder {
         this.valueType = type instanceof ArrayType array ? array.getElementType() : type;
         this.root = valueType.getTypeRoot();
         boolean timestamp = valueType.is(LogicalTypeFamily.TIMESTAMP);
-        this.precision = timestamp || root == LogicalTypeRoot.DECIMAL ? LogicalTypeChecks.getPrecision(valueType) : 0;
+        this.precision =
+                timestamp || root == LogicalTypeRoot.DECIMAL
+                        ? LogicalTypeChecks.getPrecision(valueType)
+                        : 0;
         this.tickNanos = timestamp ? ColumnEncodings.tickNanos(valueType) : 0;
         String fill = spec.fill();
         this.hasFill = fill != null;
-        this.fillBits = fill == null || spec.isText() ? 0
-                : switch (root) {
-                    case FLOAT -> Float.floatToRawIntBits(Float.NaN);
-                    case DOUBLE -> Double.doubleToRawLongBits(Double.NaN);
-                    default -> new BigInteger(fill).longValue();
-                };
+        this.fillBits =
+                fill == null || spec.isText()
+                        ? 0
+                        : switch (root) {
+                            case FLOAT -> Float.floatToRawIntBits(Float.NaN);
+                            case DOUBLE -> Double.doubleToRawLongBits(Double.NaN);
+                            default -> new BigInteger(fill).longValue();
+                        };
         this.nullArrays = spec.attributes().containsKey(ZarrStore.NULL_ARRAYS_ATTRIBUTE);
         this.elements = ArrayData.createElementGetter(valueType.copy(true));
     }
@@ -103,11 +139,16 @@ public final class CellEncoder {
     private void encodeArray(ArrayData array, CellBuffer into, int start) {
         int length = spec.length();
         if (array.size() != length) {
-            throw unfit("holds an array of " + array.size() + " elements, but its declared length is " + length);
+            throw unfit(
+                    "holds an array of "
+                            + array.size()
+                            + " elements, but its declared length is "
+                            + length);
         }
         int nulls = countNulls(array);
         if (nulls == length && nullArrays) {
-            throw unfit("holds an array of only NULLs, which would read back as a NULL array. Declare the column NOT NULL");
+            throw unfit(
+                    "holds an array of only NULLs, which would read back as a NULL array. Declare the column NOT NULL");
         }
         if (nulls == 0 && root == LogicalTypeRoot.FLOAT) {
             // Embeddings: worth a bulk copy.
@@ -117,7 +158,10 @@ public final class CellEncoder {
                     throw notANumber();
                 }
             }
-            ByteBuffer.wrap(into.bytes()).order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().put(start, floats);
+            ByteBuffer.wrap(into.bytes())
+                    .order(ByteOrder.LITTLE_ENDIAN)
+                    .asFloatBuffer()
+                    .put(start, floats);
             return;
         }
         for (int i = 0; i < length; i++) {
@@ -168,7 +212,10 @@ public final class CellEncoder {
 
     private long integerBits(DecimalData decimal) {
         BigInteger value = decimal.toBigDecimal().toBigInteger();
-        boolean fits = spec.kind() == ElementType.Kind.UINT ? value.signum() >= 0 && value.bitLength() <= Long.SIZE : value.bitLength() < Long.SIZE;
+        boolean fits =
+                spec.kind() == ElementType.Kind.UINT
+                        ? value.signum() >= 0 && value.bitLength() <= Long.SIZE
+                        : value.bitLength() < Long.SIZE;
         if (!fits) {
             throw unfit("holds " + value + ", which does not fit " + element);
         }
@@ -181,9 +228,14 @@ public final class CellEncoder {
             return tickNanos == NANOS_PER_MILLI ? millis : Math.floorDiv(millis, 1000);
         }
         try {
-            return Math.addExact(Math.multiplyExact(millis, NANOS_PER_MILLI / tickNanos), time.getNanoOfMillisecond() / tickNanos);
+            return Math.addExact(
+                    Math.multiplyExact(millis, NANOS_PER_MILLI / tickNanos),
+                    time.getNanoOfMillisecond() / tickNanos);
         } catch (ArithmeticException e) {
-            throw unfit("holds " + time + ", but 64 bits of nanoseconds span only the years 1678 to 2261. Declare it as TIMESTAMP(6)");
+            throw unfit(
+                    "holds "
+                            + time
+                            + ", but 64 bits of nanoseconds span only the years 1678 to 2261. Declare it as TIMESTAMP(6)");
         }
     }
 
@@ -192,11 +244,16 @@ public final class CellEncoder {
     }
 
     private UnfitValueException collision(String value) {
-        return unfit("holds " + value + ", which is its fill value and would read back as NULL. Set 'fields."
-                + spec.name() + ".fill-value' to a value that it never holds");
+        return unfit(
+                "holds "
+                        + value
+                        + ", which is its fill value and would read back as NULL. Set 'fields."
+                        + spec.name()
+                        + ".fill-value' to a value that it never holds");
     }
 
     private UnfitValueException unfit(String problem) {
-        return new UnfitValueException(store + ": the column '" + spec.name() + "' " + problem + ".");
+        return new UnfitValueException(
+                store + ": the column '" + spec.name() + "' " + problem + ".");
     }
 }

@@ -1,6 +1,28 @@
 package io.chunkwise.ndarray.sink.spec;
 
+import io.chunkwise.ndarray.format.zarr.ZarrStore;
+import io.chunkwise.ndarray.format.zarr.write.ArraySpec;
+import io.chunkwise.ndarray.format.zarr.write.StoreMetadata;
+import io.chunkwise.ndarray.model.ElementType;
 import io.chunkwise.ndarray.model.ElementType.Kind;
+import io.chunkwise.ndarray.model.Limits;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.flink.table.types.logical.DecimalType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeFamily;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
+
+import org.jspecify.annotations.Nullable;
+
+import java.math.BigInteger;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
 
 /** Chooses the variable that a column is stored as. */
 @Internal
@@ -40,18 +62,23 @@ public final class ColumnEncodings {
     /** How many nanoseconds a stored 1 of a timestamp stands for. */
     static int tickNanos(LogicalType timestamp) {
         int precision = LogicalTypeChecks.getPrecision(timestamp);
-        return precision == 0 ? 1_000_000_000 : precision <= 3 ? 1_000_000 : precision <= 6 ? 1000 : 1;
+        return precision == 0
+                ? 1_000_000_000
+                : precision <= 3 ? 1_000_000 : precision <= 6 ? 1000 : 1;
     }
 
     private ArraySpec spec(Role role) {
         if (!ArraySpec.isValidName(name)) {
-            throw invalid("a variable's name is a folder's, so it cannot hold a slash or a control character, start with '.' or '__', start or end with a space, or be longer than 255 bytes");
+            throw invalid(
+                    "a variable's name is a folder's, so it cannot hold a slash or a control character, start with '.' or '__', start or end with a space, or be longer than 255 bytes");
         }
         boolean isArray = type instanceof ArrayType;
         if (isArray && role == Role.COORDINATE) {
             throw invalid("an ARRAY cannot be part of the primary key");
         }
-        boolean canBeMissing = role == Role.GRIDDED || (role == Role.APPENDED && (type.isNullable() || valueType.isNullable()));
+        boolean canBeMissing =
+                role == Role.GRIDDED
+                        || (role == Role.APPENDED && (type.isNullable() || valueType.isNullable()));
         ElementType element = element(canBeMissing);
         Map<String, Object> attributes = new TreeMap<>();
         if (valueType.isAnyOf(LogicalTypeFamily.DATETIME)) {
@@ -64,29 +91,49 @@ public final class ColumnEncodings {
         if (isArray && type.isNullable()) {
             attributes.put(ZarrStore.NULL_ARRAYS_ATTRIBUTE, true);
         }
-        options.attributes().forEach((key, value) -> {
-            if (StoreMetadata.ENCODING_ATTRIBUTES.contains(key) || attributes.put(key, value) != null) {
-                throw invalid("the attribute '" + key + "' would change what its stored values mean");
-            }
-        });
-        return new ArraySpec(name, element.kind(), element.width(), fill(element, canBeMissing), length(isArray), attributes);
+        options.attributes()
+                .forEach(
+                        (key, value) -> {
+                            if (StoreMetadata.ENCODING_ATTRIBUTES.contains(key)
+                                    || attributes.put(key, value) != null) {
+                                throw invalid(
+                                        "the attribute '"
+                                                + key
+                                                + "' would change what its stored values mean");
+                            }
+                        });
+        return new ArraySpec(
+                name,
+                element.kind(),
+                element.width(),
+                fill(element, canBeMissing),
+                length(isArray),
+                attributes);
     }
 
     private ElementType element(boolean canBeMissing) {
-        if (valueType instanceof DecimalType decimal && decimal.getScale() == 0 && decimal.getPrecision() <= DIGITS_OF_INT64 + 1) {
+        if (valueType instanceof DecimalType decimal
+                && decimal.getScale() == 0
+                && decimal.getPrecision() <= DIGITS_OF_INT64 + 1) {
             // DECIMAL(20, 0) is what the source makes of a uint64.
-            return new ElementType(decimal.getPrecision() > DIGITS_OF_INT64 ? Kind.UINT : Kind.INT, Long.BYTES);
+            return new ElementType(
+                    decimal.getPrecision() > DIGITS_OF_INT64 ? Kind.UINT : Kind.INT, Long.BYTES);
         }
         return switch (valueType.getTypeRoot()) {
             case BOOLEAN -> new ElementType(canBeMissing ? Kind.INT : Kind.BOOL, 1);
             case TINYINT -> new ElementType(Kind.INT, Byte.BYTES);
             case SMALLINT -> new ElementType(Kind.INT, Short.BYTES);
             case INTEGER, DATE -> new ElementType(Kind.INT, Integer.BYTES);
-            case BIGINT, TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE -> new ElementType(Kind.INT, Long.BYTES);
+            case BIGINT, TIMESTAMP_WITHOUT_TIME_ZONE, TIMESTAMP_WITH_LOCAL_TIME_ZONE ->
+                    new ElementType(Kind.INT, Long.BYTES);
             case FLOAT -> new ElementType(Kind.FLOAT, Float.BYTES);
             case DOUBLE -> new ElementType(Kind.FLOAT, Double.BYTES);
             case CHAR, VARCHAR -> ElementType.TEXT;
-            default -> throw invalid("Zarr has no type for " + type.asSummaryString() + ". Cast it to a DOUBLE, an integer, a TIMESTAMP or a STRING");
+            default ->
+                    throw invalid(
+                            "Zarr has no type for "
+                                    + type.asSummaryString()
+                                    + ". Cast it to a DOUBLE, an integer, a TIMESTAMP or a STRING");
         };
     }
 
@@ -105,7 +152,8 @@ public final class ColumnEncodings {
     private @Nullable String fill(ElementType element, boolean canBeMissing) {
         String given = options.fill();
         boolean text = element.kind() == Kind.TEXT;
-        if (given != null && (!canBeMissing || !(text || valueType.is(LogicalTypeFamily.EXACT_NUMERIC)))) {
+        if (given != null
+                && (!canBeMissing || !(text || valueType.is(LogicalTypeFamily.EXACT_NUMERIC)))) {
             throw invalid("only integers and strings that can be missing take a 'fill-value'");
         }
         if (!canBeMissing) {
@@ -115,14 +163,22 @@ public final class ColumnEncodings {
             return text ? Objects.requireNonNullElse(given, MISSING_TEXT) : "NaN";
         }
         BigInteger count = BigInteger.ONE.shiftLeft(Byte.SIZE * element.width());
-        BigInteger least = element.kind() == Kind.UINT ? BigInteger.ZERO : count.shiftRight(1).negate();
+        BigInteger least =
+                element.kind() == Kind.UINT ? BigInteger.ZERO : count.shiftRight(1).negate();
         BigInteger most = least.add(count).subtract(BigInteger.ONE);
         if (given == null) {
             return (element.kind() == Kind.UINT ? most : least).toString();
         }
         BigInteger value = given.matches("[+-]?[0-9]{1,20}") ? new BigInteger(given) : null;
         if (value == null || value.compareTo(least) < 0 || value.compareTo(most) > 0) {
-            throw invalid("its 'fill-value' must be an integer from " + least + " to " + most + ", but is '" + given + "'");
+            throw invalid(
+                    "its 'fill-value' must be an integer from "
+                            + least
+                            + " to "
+                            + most
+                            + ", but is '"
+                            + given
+                            + "'");
         }
         return value.toString();
     }
@@ -136,12 +192,17 @@ public final class ColumnEncodings {
             return 0;
         }
         if (length == null || length < 1 || length > Limits.MAX_ARRAY_LENGTH) {
-            throw invalid("an ARRAY needs 'fields." + name + ".length', from 1 to " + Limits.MAX_ARRAY_LENGTH);
+            throw invalid(
+                    "an ARRAY needs 'fields."
+                            + name
+                            + ".length', from 1 to "
+                            + Limits.MAX_ARRAY_LENGTH);
         }
         return length;
     }
 
     private ValidationException invalid(String problem) {
-        return new ValidationException("The column '" + name + "' cannot be written to Zarr: " + problem + ".");
+        return new ValidationException(
+                "The column '" + name + "' cannot be written to Zarr: " + problem + ".");
     }
 }

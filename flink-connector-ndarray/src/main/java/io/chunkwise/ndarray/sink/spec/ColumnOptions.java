@@ -1,5 +1,11 @@
 package io.chunkwise.ndarray.sink.spec;
 
+import org.apache.flink.annotation.Internal;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.Map;
+
 /**
  * What the user said about a column beside its type.
  *
@@ -7,4 +13,5 @@ package io.chunkwise.ndarray.sink.spec;
  * @param fill the stored value that stands for NULL, if not the type's default
  */
 @Internal
-public record ColumnOptions(@Nullable Integer length, @Nullable String fill, Map<String, String> attributes) {}
+public record ColumnOptions(
+        @Nullable Integer length, @Nullable String fill, Map<String, String> attributes) {}

@@ -1,24 +1,39 @@
 package io.chunkwise.ndarray.sink.table;
 
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+
 /** The options for writing to {@code 'connector' = 'ndarray'}, beside the {@link SharedOptions}. */
 @PublicEvolving
 public final class NdArraySinkOptions {
 
     public static final ConfigOption<Integer> ZARR_VERSION =
-            ConfigOptions.key("sink.zarr-version").intType().defaultValue(3).withDescription("The version of Zarr to write: 2 or 3.");
+            ConfigOptions.key("sink.zarr-version")
+                    .intType()
+                    .defaultValue(3)
+                    .withDescription("The version of Zarr to write: 2 or 3.");
 
     public static final ConfigOption<String> CHUNKS =
-            ConfigOptions.key("sink.chunks").stringType().noDefaultValue()
-                    .withDescription("A chunk's comma-separated lengths, in the order of the primary key; for appended rows, one number.");
+            ConfigOptions.key("sink.chunks")
+                    .stringType()
+                    .noDefaultValue()
+                    .withDescription(
+                            "A chunk's comma-separated lengths, in the order of the primary key; for appended rows, one number.");
 
     public static final ConfigOption<String> SHARDS =
-            ConfigOptions.key("sink.shards").stringType().noDefaultValue()
-                    .withDescription("Keeps chunks together in files of this shape, which is a multiple of theirs.");
+            ConfigOptions.key("sink.shards")
+                    .stringType()
+                    .noDefaultValue()
+                    .withDescription(
+                            "Keeps chunks together in files of this shape, which is a multiple of theirs.");
 
     /** Starts {@code fields.<column>.length}, {@code .fill-value} and {@code .attr.<name>}. */
     public static final String FIELDS_PREFIX = "fields.";
 
-    /** Starts the name of an attribute: the dataset's, or after a column's prefix, that column's. */
+    /**
+     * Starts the name of an attribute: the dataset's, or after a column's prefix, that column's.
+     */
     public static final String ATTRIBUTE_PREFIX = "attr.";
 
     private NdArraySinkOptions() {}

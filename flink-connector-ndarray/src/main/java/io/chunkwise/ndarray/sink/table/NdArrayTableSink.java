@@ -1,8 +1,23 @@
 package io.chunkwise.ndarray.sink.table;
 
+import io.chunkwise.core.SharedOptions;
+import io.chunkwise.ndarray.sink.NdArraySink;
+import io.chunkwise.ndarray.sink.NdArraySinkBuilder;
+
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.sink.SinkV2Provider;
 import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.types.DataType;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** A table as an {@link NdArraySink}. */
 final class NdArrayTableSink implements DynamicTableSink, SupportsOverwrite {
@@ -13,7 +28,12 @@ final class NdArrayTableSink implements DynamicTableSink, SupportsOverwrite {
     private final ReadableConfig session;
     private boolean overwrite;
 
-    NdArrayTableSink(Configuration options, DataType rowType, List<String> key, ReadableConfig session, boolean overwrite) {
+    NdArrayTableSink(
+            Configuration options,
+            DataType rowType,
+            List<String> key,
+            ReadableConfig session,
+            boolean overwrite) {
         this.options = options;
         this.rowType = rowType;
         this.key = key;
@@ -55,42 +75,61 @@ final class NdArrayTableSink implements DynamicTableSink, SupportsOverwrite {
     }
 
     private NdArraySinkBuilder builder() {
-        NdArraySinkBuilder builder = NdArraySink.builder()
-                .setPath(options.get(SharedOptions.PATH))
-                .setDimensions(key.toArray(String[]::new))
-                .setZarrVersion(options.get(NdArraySinkOptions.ZARR_VERSION))
-                .setChunks(shape(NdArraySinkOptions.CHUNKS))
-                .setShards(shape(NdArraySinkOptions.SHARDS))
-                .setMemoryBudget(options.get(SharedOptions.SINK_MEMORY_BUDGET))
-                .setOverwrite(overwrite);
+        NdArraySinkBuilder builder =
+                NdArraySink.builder()
+                        .setPath(options.get(SharedOptions.PATH))
+                        .setDimensions(key.toArray(String[]::new))
+                        .setZarrVersion(options.get(NdArraySinkOptions.ZARR_VERSION))
+                        .setChunks(shape(NdArraySinkOptions.CHUNKS))
+                        .setShards(shape(NdArraySinkOptions.SHARDS))
+                        .setMemoryBudget(options.get(SharedOptions.SINK_MEMORY_BUDGET))
+                        .setOverwrite(overwrite);
         options.getOptional(FactoryUtil.SINK_PARALLELISM).ifPresent(builder::setParallelism);
-        DataType.getFields(rowType).forEach(field -> builder.addColumn(field.getName(), (DataType) field.getDataType()));
-        options.toMap().forEach((option, value) -> {
-            if (option.startsWith(NdArraySinkOptions.ATTRIBUTE_PREFIX)) {
-                builder.setAttribute(option.substring(NdArraySinkOptions.ATTRIBUTE_PREFIX.length()), value);
-            } else if (option.startsWith(NdArraySinkOptions.FIELDS_PREFIX)) {
-                setColumnOption(builder, option, value);
-            }
-        });
+        DataType.getFields(rowType)
+                .forEach(field -> builder.addColumn(field.getName(), field.getDataType()));
+        options.toMap()
+                .forEach(
+                        (option, value) -> {
+                            if (option.startsWith(NdArraySinkOptions.ATTRIBUTE_PREFIX)) {
+                                builder.setAttribute(
+                                        option.substring(
+                                                NdArraySinkOptions.ATTRIBUTE_PREFIX.length()),
+                                        value);
+                            } else if (option.startsWith(NdArraySinkOptions.FIELDS_PREFIX)) {
+                                setColumnOption(builder, option, value);
+                            }
+                        });
         return builder;
     }
 
     private void setColumnOption(NdArraySinkBuilder builder, String option, String value) {
         String rest = option.substring(NdArraySinkOptions.FIELDS_PREFIX.length());
         // Names may hold dots, so the longest one that fits is meant.
-        String column = DataType.getFieldNames(rowType).stream()
-                .filter(name -> rest.startsWith(name + "."))
-                .max(Comparator.comparingInt(String::length))
-                .orElseThrow(() -> new ValidationException("The option '" + option + "' names none of the columns " + DataType.getFieldNames(rowType) + "."));
+        String column =
+                DataType.getFieldNames(rowType).stream()
+                        .filter(name -> rest.startsWith(name + "."))
+                        .max(Comparator.comparingInt(String::length))
+                        .orElseThrow(
+                                () ->
+                                        new ValidationException(
+                                                "The option '"
+                                                        + option
+                                                        + "' names none of the columns "
+                                                        + DataType.getFieldNames(rowType)
+                                                        + "."));
         String setting = rest.substring(column.length() + 1);
         if (setting.equals("length")) {
             builder.setArrayLength(column, integer(option, value));
         } else if (setting.equals("fill-value")) {
             builder.setFillValue(column, value);
         } else if (setting.startsWith(NdArraySinkOptions.ATTRIBUTE_PREFIX)) {
-            builder.setColumnAttribute(column, setting.substring(NdArraySinkOptions.ATTRIBUTE_PREFIX.length()), value);
+            builder.setColumnAttribute(
+                    column, setting.substring(NdArraySinkOptions.ATTRIBUTE_PREFIX.length()), value);
         } else {
-            throw new ValidationException("The option '" + option + "' is unknown. A column takes 'length', 'fill-value' and 'attr.<name>'.");
+            throw new ValidationException(
+                    "The option '"
+                            + option
+                            + "' is unknown. A column takes 'length', 'fill-value' and 'attr.<name>'.");
         }
     }
 
@@ -105,7 +144,8 @@ final class NdArrayTableSink implements DynamicTableSink, SupportsOverwrite {
         try {
             return Integer.parseInt(text.strip());
         } catch (NumberFormatException e) {
-            throw new ValidationException("The option '" + option + "' has '" + text + "' where an integer belongs.", e);
+            throw new ValidationException(
+                    "The option '" + option + "' has '" + text + "' where an integer belongs.", e);
         }
     }
 }

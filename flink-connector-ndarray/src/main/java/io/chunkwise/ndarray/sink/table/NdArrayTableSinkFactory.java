@@ -1,7 +1,22 @@
 package io.chunkwise.ndarray.sink.table;
 
+import io.chunkwise.core.SharedOptions;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
+import org.apache.flink.table.factories.FactoryUtil;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Creates the sinks of {@code 'connector' = 'ndarray'}. It validates the options that start with
@@ -22,8 +37,12 @@ public final class NdArrayTableSinkFactory implements DynamicTableSinkFactory {
 
     @Override
     public Set<ConfigOption<?>> optionalOptions() {
-        return Set.of(NdArraySinkOptions.ZARR_VERSION, NdArraySinkOptions.CHUNKS, NdArraySinkOptions.SHARDS,
-                SharedOptions.SINK_MEMORY_BUDGET, FactoryUtil.SINK_PARALLELISM);
+        return Set.of(
+                NdArraySinkOptions.ZARR_VERSION,
+                NdArraySinkOptions.CHUNKS,
+                NdArraySinkOptions.SHARDS,
+                SharedOptions.SINK_MEMORY_BUDGET,
+                FactoryUtil.SINK_PARALLELISM);
     }
 
     @Override
@@ -31,23 +50,33 @@ public final class NdArrayTableSinkFactory implements DynamicTableSinkFactory {
         Map<String, String> given = context.getCatalogTable().getOptions();
         Configuration options = Configuration.fromMap(given);
         FactoryUtil.validateFactoryOptions(this, options);
-        FactoryUtil.validateUnconsumedKeys(factoryIdentifier(),
-                given.keySet().stream().filter(key -> key.startsWith("sink.")).collect(Collectors.toSet()),
+        FactoryUtil.validateUnconsumedKeys(
+                factoryIdentifier(),
+                given.keySet().stream()
+                        .filter(key -> key.startsWith("sink."))
+                        .collect(Collectors.toSet()),
                 optionalOptions().stream().map(ConfigOption::key).collect(Collectors.toSet()));
         for (String selection : List.of("group", "path.pattern")) {
             if (!given.getOrDefault(selection, "").isEmpty()) {
-                throw new ValidationException("A table with '" + selection + "' cannot be written: the sink writes one whole store at its 'path'.");
+                throw new ValidationException(
+                        "A table with '"
+                                + selection
+                                + "' cannot be written: the sink writes one whole store at its 'path'.");
             }
         }
         ResolvedSchema schema = context.getCatalogTable().getResolvedSchema();
-        NdArrayTableSink sink = new NdArrayTableSink(
-                options,
-                context.getPhysicalRowDataType(),
-                schema.getPrimaryKey().map(key -> key.getColumns()).orElse(List.of()),
-                context.getConfiguration(),
-                false);
+        NdArrayTableSink sink =
+                new NdArrayTableSink(
+                        options,
+                        context.getPhysicalRowDataType(),
+                        schema.getPrimaryKey().map(key -> key.getColumns()).orElse(List.of()),
+                        context.getConfiguration(),
+                        false);
         // Before the planner complains of an updating input, which is not the first thing wrong.
-        sink.build().requireMode(context.getConfiguration().get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH);
+        sink.build()
+                .requireMode(
+                        context.getConfiguration().get(ExecutionOptions.RUNTIME_MODE)
+                                == RuntimeExecutionMode.BATCH);
         return sink;
     }
 }

@@ -1,5 +1,14 @@
 package io.chunkwise.ndarray.format.zarr.commit;
 
+import org.apache.flink.annotation.Internal;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
 /**
  * The record of intent: all that one commit will do. Once it is in the log the commit counts, and
  * anyone can finish it. Its maps lead from a key in the store to a staged file.

@@ -1,8 +1,21 @@
 package io.chunkwise.ndarray.format.zarr.commit;
 
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.core.memory.Bytes;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.fs.Path;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * A store's last few commits: {@code N.json} is the intent, and {@code N.done} says that it was
@@ -24,7 +37,10 @@ public final class CommitLog {
     private static final int KEPT = 4;
 
     private static final ObjectMapper MAPPER =
-            new ObjectMapper().enable(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES, DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES);
+            new ObjectMapper()
+                    .enable(
+                            DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES,
+                            DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES);
 
     private final StoreFiles files;
 
@@ -37,10 +53,10 @@ public final class CommitLog {
 
     public Head head() throws IOException {
         // Most stores have no log, and asking costs less than listing. A web server lists nothing.
-if (Storage.isHttp(files.root()) || !files.exists(FOLDER)) {
-return new Head(0, false);
-}
-long intended = 0;
+        if (Storage.isHttp(files.root()) || !files.exists(FOLDER)) {
+            return new Head(0, false);
+        }
+        long intended = 0;
         long done = 0;
         for (StoreFiles.Entry entry : files.list(FOLDER)) {
             Matcher name = NAME.matcher(entry.name());
@@ -65,8 +81,12 @@ long intended = 0;
             }
             JsonNode document = MAPPER.readTree(bytes.array(), bytes.offset(), bytes.length());
             if (document.path("version").asInt() > VERSION) {
-                throw new IOException(file + ": the record has version " + document.get("version")
-                        + ", but this release of Chunkwise reads versions up to " + VERSION);
+                throw new IOException(
+                        file
+                                + ": the record has version "
+                                + document.get("version")
+                                + ", but this release of Chunkwise reads versions up to "
+                                + VERSION);
             }
             if (!document.path("commit").isObject()) {
                 throw new IOException(file + ": the record is damaged: it holds no commit");
@@ -83,8 +103,11 @@ long intended = 0;
         document.set("commit", MAPPER.valueToTree(commit));
         byte[] bytes = MAPPER.writeValueAsBytes(document);
         if (bytes.length > MAX_BYTES) {
-            throw new IOException(files.root() + ": " + commit.additions().size()
-                    + " files are too many for one commit. Use larger chunks, or shards.");
+            throw new IOException(
+                    files.root()
+                            + ": "
+                            + commit.additions().size()
+                            + " files are too many for one commit. Use larger chunks, or shards.");
         }
         String staged = staging.add(out -> out.write(bytes));
         staging.sync();

@@ -1,12 +1,26 @@
 package io.chunkwise.ndarray.format.zarr.commit;
 
+import io.chunkwise.core.io.Storage;
+
+import org.apache.flink.core.fs.Path;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+
+import static java.util.Objects.requireNonNull;
 
 /**
  * A store on a mounted file system. Flink's own class is not used: its rename unlinks the target
@@ -21,9 +35,13 @@ final class LocalFiles extends StoreFiles {
     @Override
     public List<Entry> list(String folder) throws IOException {
         List<Entry> entries = new ArrayList<>();
-        try (DirectoryStream<java.nio.file.Path> children = Files.newDirectoryStream(file(folder))) {
+        try (DirectoryStream<java.nio.file.Path> children =
+                Files.newDirectoryStream(file(folder))) {
             for (java.nio.file.Path child : children) {
-                entries.add(new Entry(child.getFileName().toString(), Files.isDirectory(child, LinkOption.NOFOLLOW_LINKS)));
+                entries.add(
+                        new Entry(
+                                child.getFileName().toString(),
+                                Files.isDirectory(child, LinkOption.NOFOLLOW_LINKS)));
             }
         } catch (NoSuchFileException e) {
             return List.of();
@@ -33,7 +51,8 @@ final class LocalFiles extends StoreFiles {
 
     @Override
     void write(String key, Content content) throws IOException {
-        try (OutputStream out = Files.newOutputStream(withFolder(key), StandardOpenOption.CREATE_NEW)) {
+        try (OutputStream out =
+                Files.newOutputStream(withFolder(key), StandardOpenOption.CREATE_NEW)) {
             content.writeTo(out);
         }
     }

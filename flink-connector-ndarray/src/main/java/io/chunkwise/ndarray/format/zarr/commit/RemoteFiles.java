@@ -1,14 +1,33 @@
 package io.chunkwise.ndarray.format.zarr.commit;
 
+import io.chunkwise.core.io.Storage;
+
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.util.ExceptionUtils;
+
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+
+import static java.util.Objects.requireNonNull;
+
 /** A store on any other of Flink's file systems. Only single files are ever renamed. */
 final class RemoteFiles extends StoreFiles {
 
     /** On an object store a rename is a copy, which takes mostly waiting. */
     private static final int CONCURRENT_REQUESTS = 16;
 
-    
-
-    RemoteFiles(Storage storage, Path root) { super(storage, root);
+    RemoteFiles(Storage storage, Path root) {
+        super(storage, root);
     }
 
     @Override
@@ -68,10 +87,11 @@ final class RemoteFiles extends StoreFiles {
         try {
             List<Callable<String>> requests = new ArrayList<>();
             for (String key : keys) {
-                requests.add(() -> {
-                    action.run(key);
-                    return key;
-                });
+                requests.add(
+                        () -> {
+                            action.run(key);
+                            return key;
+                        });
             }
             for (Future<String> result : threads.invokeAll(requests)) {
                 result.get();
@@ -87,10 +107,10 @@ final class RemoteFiles extends StoreFiles {
     }
 
     private FileSystem fileSystem() throws IOException {
-return root().getFileSystem();
-}
+        return root().getFileSystem();
+    }
 
-private boolean rename(String from, String to) throws IOException {
+    private boolean rename(String from, String to) throws IOException {
         fileSystem().mkdirs(requireNonNull(path(to).getParent()));
         return fileSystem().rename(path(from), path(to));
     }

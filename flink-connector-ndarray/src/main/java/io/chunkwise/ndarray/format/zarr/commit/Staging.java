@@ -1,13 +1,24 @@
 package io.chunkwise.ndarray.format.zarr.commit;
 
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
-import java.security.SecureRandom;
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataInputViewStreamWrapper;
+import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.core.memory.DataOutputViewStreamWrapper;
 import org.apache.flink.util.function.FunctionWithException;
 import org.apache.flink.util.function.ThrowingConsumer;
 
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.EOFException;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.List;
 
 /** A folder of files that no reader looks at until a commit names them. Not thread-safe. */
 @Internal
@@ -19,7 +30,7 @@ public final class Staging {
     private final String folder;
     private int count;
     private int synced;
-private long bytes;
+    private long bytes;
 
     /**
      * @param label starts the folder's name. The rest is random, so no two attempts share a file.
@@ -45,28 +56,34 @@ private long bytes;
     }
 
     /** Reads a file that {@link #addData} wrote. */
-public static <T> T read(StoreFiles files, String name, FunctionWithException<DataInputView, T, IOException> reader) throws IOException {
-  Path file = files.path(key(name));
-  try (InputStream in = files.storage().open(file)) {
-    if (in == null) {
-      throw gone(file);
+    public static <T> T read(
+            StoreFiles files,
+            String name,
+            FunctionWithException<DataInputView, T, IOException> reader)
+            throws IOException {
+        Path file = files.path(key(name));
+        try (InputStream in = files.storage().open(file)) {
+            if (in == null) {
+                throw gone(file);
+            }
+            return reader.apply(new DataInputViewStreamWrapper(new BufferedInputStream(in)));
+        } catch (EOFException e) {
+            throw new IOException(file + ": the staged file is truncated", e);
+        }
     }
-    return reader.apply(new DataInputViewStreamWrapper(new BufferedInputStream(in)));
-  } catch (EOFException e) {
-    throw new IOException(file + ": the staged file is truncated", e);
-  }
-}
 
-static FileNotFoundException gone(Path file) {
-  return new FileNotFoundException(file + ": the staged file is gone, so nothing was committed. Another writer may have removed it.");
-}
+    static FileNotFoundException gone(Path file) {
+        return new FileNotFoundException(
+                file
+                        + ": the staged file is gone, so nothing was committed. Another writer may have removed it.");
+    }
 
-/** What the files hold together. */
-public long bytes() {
-  return bytes;
-}
+    /** What the files hold together. */
+    public long bytes() {
+        return bytes;
+    }
 
-String folder() {
+    String folder() {
         return folder;
     }
 
@@ -82,15 +99,17 @@ String folder() {
     }
 
     /** Writes a file that is no part of Zarr, for {@link #read}. */
-public String addData(ThrowingConsumer<DataOutputView, IOException> writer) throws IOException {
-  return add(out -> {
-    DataOutputViewStreamWrapper data = new DataOutputViewStreamWrapper(new BufferedOutputStream(out));
-    writer.accept(data);
-    data.flush();
-  });
-}
+    public String addData(ThrowingConsumer<DataOutputView, IOException> writer) throws IOException {
+        return add(
+                out -> {
+                    DataOutputViewStreamWrapper data =
+                            new DataOutputViewStreamWrapper(new BufferedOutputStream(out));
+                    writer.accept(data);
+                    data.flush();
+                });
+    }
 
-/** Makes the files durable. Doing it late lets the disk work while more are compressed. */
+    /** Makes the files durable. Doing it late lets the disk work while more are compressed. */
     public void sync() throws IOException {
         for (; synced < count; synced++) {
             files.sync(key(folder + "/" + synced));
@@ -100,32 +119,34 @@ public String addData(ThrowingConsumer<DataOutputView, IOException> writer) thro
     /** Deletes the files, which nothing may refer to. */
     public void discard() throws IOException {
         if (count > 0) {
-            files.delete(key(folder)); } }
-
-/** Counts bytes, and passes them on in steps. */
-private final class MeteredStream extends OutputStream {
-
-    /** The JDK copies each write through a native buffer of the same size, and keeps it. */
-    private static final int STEP = 256 << 10;
-
-    private final OutputStream out;
-
-    MeteredStream(OutputStream out) {
-        this.out = out;
-    }
-
-    @Override
-    public void write(int value) throws IOException {
-        out.write(value);
-        bytes++;
-    }
-
-    @Override
-    public void write(byte[] data, int offset, int length) throws IOException {
-        for (int done = 0; done < length; done += STEP) {
-            out.write(data, offset + done, Math.min(STEP, length - done));
+            files.delete(key(folder));
         }
-        bytes += length;
     }
-}
+
+    /** Counts bytes, and passes them on in steps. */
+    private final class MeteredStream extends OutputStream {
+
+        /** The JDK copies each write through a native buffer of the same size, and keeps it. */
+        private static final int STEP = 256 << 10;
+
+        private final OutputStream out;
+
+        MeteredStream(OutputStream out) {
+            this.out = out;
+        }
+
+        @Override
+        public void write(int value) throws IOException {
+            out.write(value);
+            bytes++;
+        }
+
+        @Override
+        public void write(byte[] data, int offset, int length) throws IOException {
+            for (int done = 0; done < length; done += STEP) {
+                out.write(data, offset + done, Math.min(STEP, length - done));
+            }
+            bytes += length;
+        }
+    }
 }

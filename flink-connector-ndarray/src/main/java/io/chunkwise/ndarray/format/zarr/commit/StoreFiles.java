@@ -1,5 +1,15 @@
 package io.chunkwise.ndarray.format.zarr.commit;
 
+import io.chunkwise.core.io.Storage;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.fs.Path;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.Collection;
+import java.util.List;
+
 /** The files of one store, by their slash-separated keys. No key leads outside it. Thread-safe. */
 @Internal
 public abstract sealed class StoreFiles permits LocalFiles, RemoteFiles {

@@ -1,5 +1,13 @@
 package io.chunkwise.ndarray.format.zarr.commit;
 
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.fs.Path;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.FileNotFoundException;
+import java.io.IOException;
+
 /**
  * A store as of a whole commit, whatever a writer is doing or left undone. Where a recorded intent
  * names a file, the staged one is read until it has been moved into place. Thread-safe.
@@ -108,7 +116,8 @@ public final class StoreView {
             return;
         }
         if (commit.lastOverwrite() > opened.number() || commit.number() < opened.number()) {
-            throw new IOException(files.root() + ": the store was overwritten while it was being read");
+            throw new IOException(
+                    files.root() + ": the store was overwritten while it was being read");
         }
         latest = new State(head.number(), head.pending() ? commit : null);
     }
@@ -118,7 +127,8 @@ public final class StoreView {
         if (pending == null) {
             return fetch.from(file);
         }
-        String key = file.getPath().substring(files.root().getPath().length()).replaceFirst("^/", "");
+        String key =
+                file.getPath().substring(files.root().getPath().length()).replaceFirst("^/", "");
         String name = pending.staged(key);
         if (name == null) {
             return pending.overwrites() ? null : fetch.from(file);
@@ -136,12 +146,15 @@ public final class StoreView {
         }
         T placed = fetch.from(file);
         if (placed == null) {
-            throw new FileNotFoundException(file + ": commit " + pending.number() + " wrote this file, but it is gone");
+            throw new FileNotFoundException(
+                    file + ": commit " + pending.number() + " wrote this file, but it is gone");
         }
         return placed;
     }
 
     private static IOException tooBusy(StoreFiles files) {
-        return new IOException(files.root() + ": the store is committed to faster than it can be read. Lengthen the writer's checkpoint interval.");
+        return new IOException(
+                files.root()
+                        + ": the store is committed to faster than it can be read. Lengthen the writer's checkpoint interval.");
     }
 }

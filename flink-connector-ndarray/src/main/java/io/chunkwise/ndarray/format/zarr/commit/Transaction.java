@@ -1,5 +1,26 @@
 package io.chunkwise.ndarray.format.zarr.commit;
 
+import org.apache.flink.annotation.Internal;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+
+import static java.util.Objects.requireNonNull;
+import static org.apache.flink.util.Preconditions.checkState;
+
 /**
  * Builds one commit and carries it out: data first, metadata last. Until the intent is recorded
  * nothing in the store changes; after that every step can be repeated, by this writer or the next.
@@ -84,15 +105,24 @@ public final class Transaction {
         long number = previous.number() + 1;
         Set<String> spent = new TreeSet<>(Set.of(staging.folder()));
         Staging.folders(files).stream().filter(isSpent).forEach(spent::add);
-        Commit commit = new Commit(number, overwrite ? number : previous.lastOverwrite(), recentWriters(),
-                additions, replacements, documents, List.copyOf(spent));
+        Commit commit =
+                new Commit(
+                        number,
+                        overwrite ? number : previous.lastOverwrite(),
+                        recentWriters(),
+                        additions,
+                        replacements,
+                        documents,
+                        List.copyOf(spent));
         // An intent that cannot be carried out would block the store for good.
-        files.forEach(commit.keys(), key -> {
-            String staged = Staging.key(requireNonNull(commit.staged(key)));
-            if (!files.exists(staged)) {
-                throw Staging.gone(files.path(staged));
-            }
-        });
+        files.forEach(
+                commit.keys(),
+                key -> {
+                    String staged = Staging.key(requireNonNull(commit.staged(key)));
+                    if (!files.exists(staged)) {
+                        throw Staging.gone(files.path(staged));
+                    }
+                });
         new CommitLog(files).record(commit, staging);
         carryOut(files, commit);
         return number;
@@ -101,7 +131,11 @@ public final class Transaction {
     private Map<String, Long> recentWriters() {
         Map<String, Long> recent = new LinkedHashMap<>();
         previous.writers().entrySet().stream()
-                .skip(Math.max(0, previous.writers().size() - Math.max(REMEMBERED_WRITERS, 2 * writers.size())))
+                .skip(
+                        Math.max(
+                                0,
+                                previous.writers().size()
+                                        - Math.max(REMEMBERED_WRITERS, 2 * writers.size())))
                 .filter(writer -> !writers.containsKey(writer.getKey()))
                 .forEach(writer -> recent.put(writer.getKey(), writer.getValue()));
         recent.putAll(writers);
@@ -169,7 +203,8 @@ public final class Transaction {
             }
             List<String> metadata = otherFiles.stream().filter(Transaction::isMetadata).toList();
             files.forEach(metadata, files::delete);
-            files.forEach(otherFiles.stream().filter(key -> !isMetadata(key)).toList(), files::delete);
+            files.forEach(
+                    otherFiles.stream().filter(key -> !isMetadata(key)).toList(), files::delete);
             files.forEach(otherFolders, files::delete);
         }
     }
@@ -184,8 +219,13 @@ public final class Transaction {
         if (files.exists(staged)) {
             files.move(staged, key);
         } else if (!files.exists(key)) {
-            throw new FileNotFoundException(files.path(key) + ": commit " + commit.number()
-                    + " cannot be finished, because its staged file " + staged + " is gone");
+            throw new FileNotFoundException(
+                    files.path(key)
+                            + ": commit "
+                            + commit.number()
+                            + " cannot be finished, because its staged file "
+                            + staged
+                            + " is gone");
         }
     }
 

@@ -1,7 +1,24 @@
 package io.chunkwise.ndarray.format.zarr.write;
 
+import io.chunkwise.ndarray.model.Dimension;
+import io.chunkwise.ndarray.model.ElementType;
+
+import org.apache.flink.annotation.Internal;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+
+import java.math.BigInteger;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+import static java.util.Objects.requireNonNull;
 
 /** A variable in its place, and the metadata that says so in either version of Zarr. */
 @Internal
@@ -13,7 +30,9 @@ public record ArrayLayout(ArraySpec spec, List<Dimension> dimensions, Chunking c
 
     /** The key of the tile at a position in the grid of tiles. */
     public String key(int version, long... position) {
-        StringJoiner key = new StringJoiner(version == 2 ? "." : "/", spec.name() + (version == 2 ? "/" : "/c/"), "");
+        StringJoiner key =
+                new StringJoiner(
+                        version == 2 ? "." : "/", spec.name() + (version == 2 ? "/" : "/c/"), "");
         LongStream.of(position).forEach(index -> key.add(Long.toString(index)));
         return (spec.length() > 0 ? key.add("0") : key).toString();
     }
@@ -28,10 +47,12 @@ public record ArrayLayout(ArraySpec spec, List<Dimension> dimensions, Chunking c
 
     /** The content of {@code zarr.json}. */
     ObjectNode version3() {
-        ObjectNode array = MAPPER.createObjectNode().put("zarr_format", 3).put("node_type", "array");
+        ObjectNode array =
+                MAPPER.createObjectNode().put("zarr_format", 3).put("node_type", "array");
         array.set("shape", shape());
         array.put("data_type", spec.isText() ? "string" : spec.type().toString());
-        extension(array.putObject("chunk_grid"), "regular").set("chunk_shape", MAPPER.valueToTree(withElements(chunking.tile())));
+        extension(array.putObject("chunk_grid"), "regular")
+                .set("chunk_shape", MAPPER.valueToTree(withElements(chunking.tile())));
         extension(array.putObject("chunk_key_encoding"), "default").put("separator", "/");
         array.set("fill_value", spec.fill() != null ? fillValue() : zero());
         ArrayNode codecs = array.putArray("codecs");
@@ -65,17 +86,24 @@ public record ArrayLayout(ArraySpec spec, List<Dimension> dimensions, Chunking c
         array.set("shape", shape());
         array.set("chunks", MAPPER.valueToTree(withElements(chunking.chunk())));
         String order = spec.width() == 1 ? "|" : "<";
-        array.put("dtype", switch (spec.kind()) {
-            case BOOL -> "|b1";
-            case INT -> order + "i" + spec.width();
-            case UINT -> order + "u" + spec.width();
-            case FLOAT -> order + "f" + spec.width();
-            case TEXT -> "|O";
-            case CHARS, UNICODE, OPAQUE -> throw new IllegalStateException(spec.type() + " is never written.");
-        });
+        array.put(
+                "dtype",
+                switch (spec.kind()) {
+                    case BOOL -> "|b1";
+                    case INT -> order + "i" + spec.width();
+                    case UINT -> order + "u" + spec.width();
+                    case FLOAT -> order + "f" + spec.width();
+                    case TEXT -> "|O";
+                    case CHARS, UNICODE, OPAQUE ->
+                            throw new IllegalStateException(spec.type() + " is never written.");
+                });
         array.set("fill_value", spec.fill() != null ? fillValue() : MAPPER.nullNode());
         array.put("order", "C");
-        array.set("filters", spec.isText() ? MAPPER.valueToTree(List.of(Map.of("id", "vlen-utf8"))) : MAPPER.nullNode());
+        array.set(
+                "filters",
+                spec.isText()
+                        ? MAPPER.valueToTree(List.of(Map.of("id", "vlen-utf8")))
+                        : MAPPER.nullNode());
         array.putObject("compressor").put("id", "zstd").put("level", ZSTD_LEVEL);
         return array;
     }
@@ -100,11 +128,19 @@ public record ArrayLayout(ArraySpec spec, List<Dimension> dimensions, Chunking c
 
     private JsonNode fillValue() {
         String fill = requireNonNull(spec.fill());
-        return MAPPER.valueToTree(spec.isText() || spec.kind() == ElementType.Kind.FLOAT ? fill : new BigInteger(fill));
+        return MAPPER.valueToTree(
+                spec.isText() || spec.kind() == ElementType.Kind.FLOAT
+                        ? fill
+                        : new BigInteger(fill));
     }
 
     private JsonNode zero() {
-        return MAPPER.valueToTree(spec.isText() ? "" : spec.kind() == ElementType.Kind.BOOL ? Boolean.FALSE : (Object) 0);
+        return MAPPER.valueToTree(
+                switch (spec.kind()) {
+                    case TEXT -> "";
+                    case BOOL -> false;
+                    default -> 0;
+                });
     }
 
     /** Names an extension, and returns its configuration. */

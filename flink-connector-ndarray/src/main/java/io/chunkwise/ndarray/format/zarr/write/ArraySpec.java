@@ -1,5 +1,17 @@
 package io.chunkwise.ndarray.format.zarr.write;
 
+import io.chunkwise.ndarray.model.ElementType;
+
+import org.apache.flink.annotation.Internal;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.Serializable;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /**
  * A variable to be written, less its place in the grid.
  *
@@ -17,12 +29,15 @@ public record ArraySpec(
         Map<String, Object> attributes)
         implements Serializable {
 
-    private static final Pattern UNFIT_NAME = Pattern.compile("^\\.|^__|^zarr\\.json\\z|^\\s|\\s\\z|[/\\\\\\p{Cntrl}]");
+    private static final Pattern UNFIT_NAME =
+            Pattern.compile("^\\.|^__|^zarr\\.json\\z|^\\s|\\s\\z|[/\\\\\\p{Cntrl}]");
     private static final int LONGEST_NAME_BYTES = 255;
 
     /** Whether a name can be a folder directly inside a store, and is not reserved. */
     public static boolean isValidName(String name) {
-        return !name.isEmpty() && name.getBytes(UTF_8).length <= LONGEST_NAME_BYTES && !UNFIT_NAME.matcher(name).find();
+        return !name.isEmpty()
+                && name.getBytes(UTF_8).length <= LONGEST_NAME_BYTES
+                && !UNFIT_NAME.matcher(name).find();
     }
 
     public ElementType type() {

@@ -1,5 +1,19 @@
 package io.chunkwise.ndarray.format.zarr.write;
 
+import io.chunkwise.core.memory.Bytes;
+import io.chunkwise.ndarray.model.Cells;
+import io.chunkwise.ndarray.model.ElementType;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+
+import java.io.IOException;
+import java.math.BigInteger;
+import java.util.Arrays;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** A run of one variable's cells in C order. Not thread-safe. */
 @Internal
 public final class CellBuffer implements AutoCloseable {
@@ -12,17 +26,17 @@ public final class CellBuffer implements AutoCloseable {
     private final int step;
 
     private final Bytes bytes;
-private final String[] texts;
-private final int capacity;
+    private final String[] texts;
+    private final int capacity;
 
     /** The cells have arbitrary content. */
     public CellBuffer(ArraySpec spec, int capacity) {
         this.spec = spec;
         this.step = spec.elements() * spec.width();
         this.capacity = capacity;
-int size = Math.multiplyExact(capacity, step);
-this.bytes = Bytes.allocate(spec.isText() ? 0 : size);
-this.texts = new String[spec.isText() ? size : 0];
+        int size = Math.multiplyExact(capacity, step);
+        this.bytes = Bytes.allocate(spec.isText() ? 0 : size);
+        this.texts = new String[spec.isText() ? size : 0];
     }
 
     /** Cells that are all missing. */
@@ -35,8 +49,6 @@ this.texts = new String[spec.isText() ? size : 0];
     public ArraySpec spec() {
         return spec;
     }
-
-    
 
     /** Little-endian elements from index 0, unless they are text. */
     public byte[] bytes() {
@@ -58,10 +70,15 @@ this.texts = new String[spec.isText() ? size : 0];
             if (spec.kind() == ElementType.Kind.FLOAT) {
                 spec.type().putDouble(bytes(), start, fill == null ? 0 : Double.parseDouble(fill));
             } else {
-                spec.type().putLong(bytes(), start, fill == null ? 0 : new BigInteger(fill).longValue());
+                spec.type()
+                        .putLong(
+                                bytes(),
+                                start,
+                                fill == null ? 0 : new BigInteger(fill).longValue());
             }
             for (int done = spec.width(); done < end - start; done *= 2) {
-                System.arraycopy(bytes(), start, bytes(), start + done, Math.min(done, end - start - done));
+                System.arraycopy(
+                        bytes(), start, bytes(), start + done, Math.min(done, end - start - done));
             }
         }
     }
@@ -116,7 +133,9 @@ this.texts = new String[spec.isText() ? size : 0];
     /** Whether every cell of this buffer equals the other's. */
     boolean matches(CellBuffer other) {
         int size = capacity * step;
-        return spec.isText() ? Arrays.equals(texts, other.texts) : Arrays.equals(bytes(), 0, size, other.bytes(), 0, size);
+        return spec.isText()
+                ? Arrays.equals(texts, other.texts)
+                : Arrays.equals(bytes(), 0, size, other.bytes(), 0, size);
     }
 
     /** The same memory, as a box whose shape includes any element dimension. */

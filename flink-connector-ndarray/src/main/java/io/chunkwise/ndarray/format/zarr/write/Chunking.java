@@ -1,5 +1,16 @@
 package io.chunkwise.ndarray.format.zarr.write;
 
+import io.chunkwise.ndarray.model.Limits;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.List;
+
 /**
  * How a grid is cut. A <i>tile</i> is what one file holds: a chunk, or a shard of chunks.
  *

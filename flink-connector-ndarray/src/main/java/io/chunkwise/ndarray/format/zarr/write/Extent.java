@@ -1,5 +1,13 @@
 package io.chunkwise.ndarray.format.zarr.write;
 
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
 /** The lengths of a store's dimensions, and how its variables are cut along them. */
 @Internal
 public record Extent(List<Long> shape, Chunking chunking) {

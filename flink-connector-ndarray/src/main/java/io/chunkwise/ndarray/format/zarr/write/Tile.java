@@ -1,12 +1,26 @@
 package io.chunkwise.ndarray.format.zarr.write;
 
+import io.chunkwise.ndarray.format.zarr.commit.Staging;
+import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+
 /** The same cells of every variable. */
 @Internal
 public record Tile(List<CellBuffer> buffers) implements AutoCloseable {
 
     /** Cells with arbitrary content. */
     public static Tile allocate(List<ArraySpec> variables, int cells) {
-        return new Tile(variables.stream().map(variable -> new CellBuffer(variable, cells)).toList());
+        return new Tile(
+                variables.stream().map(variable -> new CellBuffer(variable, cells)).toList());
     }
 
     /**
@@ -14,7 +28,13 @@ public record Tile(List<CellBuffer> buffers) implements AutoCloseable {
      *
      * @param required whether a missing file is an error, rather than all missing cells
      */
-    public static Tile load(StoreFiles files, List<ArraySpec> variables, Chunking chunking, List<String> keys, boolean required) throws IOException {
+    public static Tile load(
+            StoreFiles files,
+            List<ArraySpec> variables,
+            Chunking chunking,
+            List<String> keys,
+            boolean required)
+            throws IOException {
         List<CellBuffer> buffers = new ArrayList<>();
         for (ArraySpec variable : variables) {
             Path file = files.path(keys.get(buffers.size()));
@@ -22,7 +42,10 @@ public record Tile(List<CellBuffer> buffers) implements AutoCloseable {
             if (stored == null && required) {
                 throw new FileNotFoundException(file + ": no such file");
             }
-            buffers.add(stored != null ? stored : CellBuffer.filled(variable, (int) chunking.tileCells()));
+            buffers.add(
+                    stored != null
+                            ? stored
+                            : CellBuffer.filled(variable, (int) chunking.tileCells()));
         }
         return new Tile(buffers);
     }
@@ -55,7 +78,8 @@ public record Tile(List<CellBuffer> buffers) implements AutoCloseable {
     public List<String> stage(Chunking chunking, Staging staging) throws IOException {
         List<String> names = new ArrayList<>();
         for (CellBuffer buffer : buffers) {
-            names.add(staging.add(out -> new TileFormat(buffer.spec(), chunking).write(buffer, out)));
+            names.add(
+                    staging.add(out -> new TileFormat(buffer.spec(), chunking).write(buffer, out)));
         }
         return names;
     }

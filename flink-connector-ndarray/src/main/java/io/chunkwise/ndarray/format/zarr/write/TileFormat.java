@@ -1,7 +1,24 @@
 package io.chunkwise.ndarray.format.zarr.write;
 
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.core.memory.Bytes;
+import io.chunkwise.ndarray.format.zarr.ZarrStore;
+import io.chunkwise.ndarray.model.Cells;
+import io.chunkwise.ndarray.model.Dimension;
+
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.core.memory.DataOutputSerializer;
+
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
+import java.util.zip.CRC32C;
 
 /** The bytes of one variable's files. They are the same in both versions of Zarr. */
 final class TileFormat {
@@ -9,15 +26,14 @@ final class TileFormat {
     private static final int LIKELY_BYTES = 1 << 20;
     private static final long ABSENT = -1;
 
-    
-
     private final ArrayLayout layout;
     private final ArraySpec spec;
     private final int[] tileShape;
     private final int tileCells;
 
     TileFormat(ArraySpec spec, Chunking chunking) {
-        List<Dimension> oneTile = chunking.tile().stream().map(length -> new Dimension("", length)).toList();
+        List<Dimension> oneTile =
+                chunking.tile().stream().map(length -> new Dimension("", length)).toList();
         this.layout = new ArrayLayout(spec, oneTile, chunking);
         this.spec = spec;
         this.tileShape = layout.withElements(chunking.tile());
@@ -25,9 +41,14 @@ final class TileFormat {
     }
 
     /** Writes a whole tile. */
-void write(CellBuffer tile, OutputStream out) throws IOException {
-        try (ZstdCompressCtx zstd = new ZstdCompressCtx().setLevel(ArrayLayout.ZSTD_LEVEL).setChecksum(true)) {
-            if (layout.chunking().isSharded()) { writeShard(tile, zstd, out); } else { writeChunk(tile, tileCells, zstd, out); }
+    void write(CellBuffer tile, OutputStream out) throws IOException {
+        try (ZstdCompressCtx zstd =
+                new ZstdCompressCtx().setLevel(ArrayLayout.ZSTD_LEVEL).setChecksum(true)) {
+            if (layout.chunking().isSharded()) {
+                writeShard(tile, zstd, out);
+            } else {
+                writeChunk(tile, tileCells, zstd, out);
+            }
         }
     }
 
@@ -43,17 +64,22 @@ void write(CellBuffer tile, OutputStream out) throws IOException {
             cells.copyTo(origin, tile.asBox(tileShape), origin, tileShape, spec.width());
             return tile;
         } catch (IOException e) {
-            throw new IOException(file + ": the chunk is truncated or corrupt: " + e.getMessage(), e);
+            throw new IOException(
+                    file + ": the chunk is truncated or corrupt: " + e.getMessage(), e);
         }
     }
 
-    private void writeShard(CellBuffer tile, ZstdCompressCtx zstd, OutputStream out) throws IOException {
+    private void writeShard(CellBuffer tile, ZstdCompressCtx zstd, OutputStream out)
+            throws IOException {
         int[] shape = layout.withElements(layout.chunking().chunk());
         int cells = layout.chunking().chunk().stream().reduce(1, Math::multiplyExact);
         int chunks = tileCells / cells;
-        ByteBuffer index = ByteBuffer.allocate(2 * Long.BYTES * chunks + Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        ByteBuffer index =
+                ByteBuffer.allocate(2 * Long.BYTES * chunks + Integer.BYTES)
+                        .order(ByteOrder.LITTLE_ENDIAN);
         long offset = 0;
-        try (CellBuffer chunk = new CellBuffer(spec, cells); CellBuffer empty = CellBuffer.filled(spec, cells)) {
+        try (CellBuffer chunk = new CellBuffer(spec, cells);
+                CellBuffer empty = CellBuffer.filled(spec, cells)) {
             for (int ordinal = 0; ordinal < chunks; ordinal++) {
                 int[] origin = new int[shape.length];
                 int rest = ordinal;
@@ -62,7 +88,13 @@ void write(CellBuffer tile, OutputStream out) throws IOException {
                     origin[axis] = rest % along * shape[axis];
                     rest /= along;
                 }
-                tile.asBox(tileShape).copyTo(origin, chunk.asBox(shape), new int[shape.length], shape, spec.width());
+                tile.asBox(tileShape)
+                        .copyTo(
+                                origin,
+                                chunk.asBox(shape),
+                                new int[shape.length],
+                                shape,
+                                spec.width());
                 if (chunk.matches(empty)) {
                     index.putLong(ABSENT).putLong(ABSENT);
                 } else {
@@ -78,7 +110,8 @@ void write(CellBuffer tile, OutputStream out) throws IOException {
     }
 
     /** Returns the bytes that it took. */
-private long writeChunk(CellBuffer chunk, int cells, ZstdCompressCtx zstd, OutputStream out) throws IOException {
+    private long writeChunk(CellBuffer chunk, int cells, ZstdCompressCtx zstd, OutputStream out)
+            throws IOException {
         byte[] plain = chunk.bytes();
         int length = cells * spec.elements() * spec.width();
         if (spec.isText()) {
@@ -89,11 +122,10 @@ private long writeChunk(CellBuffer chunk, int cells, ZstdCompressCtx zstd, Outpu
             length = strings.length();
         }
         try (Bytes packed = Bytes.allocate(Math.toIntExact(Zstd.compressBound(length)))) {
-            int packedLength = zstd.compressByteArray(packed.array(), 0, packed.length(), plain, 0, length);
-out.write(packed.array(), 0, packedLength);
-return packedLength;
+            int packedLength =
+                    zstd.compressByteArray(packed.array(), 0, packed.length(), plain, 0, length);
+            out.write(packed.array(), 0, packedLength);
+            return packedLength;
         }
     }
-
-    
 }
