@@ -21,6 +21,11 @@ def plain(value):
 for path in sys.argv[1:]:
     store = xr.open_zarr(path, consolidated=True, chunks=None)
     xr.testing.assert_identical(store, xr.open_zarr(path, consolidated=False, chunks=None))
+    # On Arm this xarray turns every masked time into 1970, so take the mask from before that step.
+    raw = xr.open_zarr(path, decode_times=False, chunks=None)
+    for name, array in store.data_vars.items():
+        if array.dtype.kind == "M":
+            store[name] = array.where(raw[name].notnull())
     print(json.dumps({
         "title": store.attrs["title"],
         "units": store.f32.attrs["units"],

@@ -1,5 +1,24 @@
 package io.chunkwise.benchmarks;
 
+import org.apache.flink.table.data.ArrayData;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.concurrent.Callable;
+import org.apache.flink.util.CloseableIterator;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.nio.file.Files;
+import java.util.concurrent.Future;
+import org.apache.flink.table.data.GenericArrayData;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import org.apache.flink.types.Row;
+import org.apache.flink.table.api.TableEnvironment;
+
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
 import java.nio.channels.FileChannel;

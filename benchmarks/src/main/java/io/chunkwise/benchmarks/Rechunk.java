@@ -1,5 +1,13 @@
 package io.chunkwise.benchmarks;
 
+import org.apache.flink.table.utils.EncodingUtils;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.Locale;
+import org.apache.flink.table.api.TableEnvironment;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.flink.util.Preconditions.checkState;
+
 import java.nio.file.Path;
 import org.apache.flink.util.FileUtils;
 

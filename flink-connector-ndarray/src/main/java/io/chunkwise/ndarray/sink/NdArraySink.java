@@ -2,6 +2,7 @@ package io.chunkwise.ndarray.sink;
 
 import io.chunkwise.core.sink.SinkInput;
 import io.chunkwise.core.sink.SinkSizing;
+import io.chunkwise.core.source.PathLineage;
 import io.chunkwise.ndarray.sink.append.AppendWriter;
 import io.chunkwise.ndarray.sink.commit.StagedBatch;
 import io.chunkwise.ndarray.sink.commit.StoreCommitter;
@@ -27,7 +28,6 @@ import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.DataStreamSink;
-import org.apache.flink.streaming.api.lineage.DefaultLineageDataset;
 import org.apache.flink.streaming.api.lineage.LineageDataset;
 import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
@@ -37,10 +37,7 @@ import org.apache.flink.table.data.RowData;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
-import java.net.URI;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 
 /**
  * Writes rows to a Zarr store, exactly once. With dimensions, a batch job writes a grid. Without
@@ -69,8 +66,8 @@ public final class NdArraySink
     private final SinkSpec spec;
     private final @Nullable Integer parallelism;
 
-/** Set when the job is planned, since Flink does not tell a writer. */
-private boolean checkpointed = true;
+    /** Set when the job is planned, since Flink does not tell a writer. */
+    private boolean checkpointed = true;
 
     NdArraySink(SinkSpec spec, @Nullable Integer parallelism) {
         this.spec = spec;
@@ -100,9 +97,15 @@ private boolean checkpointed = true;
     public DataStream<RowData> addPreWriteTopology(DataStream<RowData> rows) {
         ReadableConfig job = rows.getExecutionEnvironment().getConfiguration();
         RuntimeExecutionMode mode = job.get(ExecutionOptions.RUNTIME_MODE);
-        boolean batch = mode == RuntimeExecutionMode.BATCH || (mode == RuntimeExecutionMode.AUTOMATIC && !SinkInput.isUnbounded(rows));
-requireMode(batch);
-checkpointed = !batch && rows.getExecutionEnvironment().getCheckpointConfig().isCheckpointingEnabled();
+        boolean batch =
+                mode == RuntimeExecutionMode.BATCH
+                        || (mode == RuntimeExecutionMode.AUTOMATIC && !SinkInput.isUnbounded(rows));
+        requireMode(batch);
+        checkpointed =
+                !batch
+                        && rows.getExecutionEnvironment()
+                                .getCheckpointConfig()
+                                .isCheckpointingEnabled();
         SinkInput.requireCommits(rows, spec.name());
         try {
             spec.inspect();
@@ -133,9 +136,11 @@ checkpointed = !batch && rows.getExecutionEnvironment().getCheckpointConfig().is
         }
         return new AppendWriter(
                 spec,
-                StagedBatch.Origin.writerName(spec.run(context.getJobInfo().getJobId()), context.getTaskInfo().getIndexOfThisSubtask(), checkpointed),
+                StagedBatch.Origin.writerName(
+                        spec.run(context.getJobInfo().getJobId()),
+                        context.getTaskInfo().getIndexOfThisSubtask(),
+                        checkpointed),
                 context.getTaskInfo().getNumberOfParallelSubtasks(),
-                
                 context.metricGroup());
     }
 
@@ -162,13 +167,7 @@ checkpointed = !batch && rows.getExecutionEnvironment().getCheckpointConfig().is
 
     @Override
     public LineageVertex getLineageVertex() {
-        URI uri = spec.path().toUri();
-        String scheme = Objects.requireNonNullElse(uri.getScheme(), "file");
-        LineageDataset store =
-                new DefaultLineageDataset(
-                        uri.getPath(),
-                        uri.getAuthority() == null ? scheme : scheme + "://" + uri.getAuthority(),
-                        Map.of());
+        LineageDataset store = PathLineage.of(spec.path());
         return () -> List.of(store);
     }
 

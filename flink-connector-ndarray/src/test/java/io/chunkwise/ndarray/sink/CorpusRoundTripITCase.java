@@ -41,8 +41,8 @@ class CorpusRoundTripITCase {
 
     @RegisterExtension static final MiniClusterExtension CLUSTER = TestCluster.extension();
 
-    /** Each file of it counts its profiles from 0. */
-    private static final String REPEATED_KEYS = "collection-differing-argo";
+    /** Each file of the first counts its profiles from 0, and two files of the second share a month. */
+private static final Set<String> REPEATED_KEYS = Set.of("collection-differing-argo", "collection-same-hadgem");
 
     @TempDir Path folder;
 
@@ -51,7 +51,7 @@ class CorpusRoundTripITCase {
             return folders
                     .filter(Files::isDirectory)
                     .map(path -> path.getFileName().toString())
-                    .filter(name -> !name.startsWith("ragged-") && !name.equals(REPEATED_KEYS))
+                    .filter(name -> !name.startsWith("ragged-") )
                     .sorted()
                     .toList()
                     .stream();
@@ -91,7 +91,11 @@ class CorpusRoundTripITCase {
                 .enableObjectReuse();
         sink.build()
                 .addTo(env.fromSource(original.build(), WatermarkStrategy.noWatermarks(), name));
-        env.execute();
+        if (REPEATED_KEYS.contains(name)) {
+assertThatThrownBy(env::execute).hasStackTraceContaining("two rows have the key");
+return;
+}
+env.execute();
 
         long[] written = sortedHashes(copy.build(), getters);
         assertThat(written).hasSize(expected.get("rows").asInt());

@@ -47,7 +47,8 @@ final class DrivenSink implements AutoCloseable {
             writers.add(
                     new AppendWriter(
                             spec,
-                            StagedBatch.Origin.writerName(job, subtask, true), parallelism,
+                            StagedBatch.Origin.writerName(job, subtask, true),
+                            parallelism,
                             InternalSinkWriterMetricGroup.wrap(new Metrics())));
         }
     }

@@ -43,6 +43,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** Appending from a stream, on a cluster. */
+@Timeout(120)
 class StreamingSinkITCase {
 
     @RegisterExtension static final MiniClusterExtension CLUSTER = TestCluster.extension();
@@ -108,6 +109,23 @@ class StreamingSinkITCase {
     }
 
     @Test
+void ourSourceFollowsTheStoreAndSeesEachRowOnce() throws Exception {
+  try (ObjectStore store = new ObjectStore(folder.resolve("store"))) {
+    StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment().setParallelism(1);
+    NdArraySource follower = NdArraySource.builder().setPath(store.path())
+        .addColumn("id", DataTypes.BIGINT().notNull()).addColumn("name", DataTypes.STRING().notNull())
+        .monitorContinuously(Duration.ofMillis(20)).setSettleTime(Duration.ZERO).build();
+    try (CloseableIterator<String> names = env.fromSource(follower, WatermarkStrategy.noWatermarks(), "follower")
+            .map(row -> row.getLong(0) + row.getString(1).toString()).executeAndCollect()) {
+      JobClient writer = job(store, 2, new Configuration()).executeAsync();
+      assertThat(Stream.generate(names::next).limit(ROWS))
+          .containsExactlyInAnyOrderElementsOf(range(0, ROWS).stream().map(id -> id + "n" + id).toList());
+      writer.getJobExecutionResult().get();
+    }
+  }
+}
+
+@Test
     void refusesWhatAStreamWouldNeverCommit() {
         Sql sql =
                 Sql.streaming()

@@ -73,12 +73,7 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
     /**
      * @param writer see {@link StagedBatch.Origin}
      */
-    public AppendWriter(
-            SinkSpec spec,
-            String writer,
-            int writers,
-            
-            SinkWriterMetricGroup metrics)
+    public AppendWriter(SinkSpec spec, String writer, int writers, SinkWriterMetricGroup metrics)
             throws IOException {
         this.spec = spec;
         this.files = spec.files();
@@ -91,11 +86,7 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
         Extent extent = metadata.extent();
         this.chunking = extent != null ? extent.chunking() : spec.chunking();
         this.expectedLength = extent != null ? extent.length() : 0;
-        this.batch =
-                newBatch(
-                        files,
-                        new StagedBatch.Origin(
-                                writer, 1, metadata.commitNumber()));
+        this.batch = newBatch(files, new StagedBatch.Origin(writer, 1, metadata.commitNumber()));
         ByteBudget budget = spec.sizing().newWriterBudget(writers);
         budget.registerMetrics(metrics);
         this.batchBytes = SinkSizing.batchBytes(budget);

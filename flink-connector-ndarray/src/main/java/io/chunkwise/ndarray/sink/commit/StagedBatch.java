@@ -1,5 +1,4 @@
 package io.chunkwise.ndarray.sink.commit;
-import java.security.SecureRandom;
 
 import io.chunkwise.ndarray.format.zarr.write.Chunking;
 import io.chunkwise.ndarray.format.zarr.write.Extent;
@@ -7,8 +6,13 @@ import io.chunkwise.ndarray.format.zarr.write.Extent;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 
+import java.security.SecureRandom;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Files that a writer has staged. It is the sink's only checkpointed state. */
 @Internal
@@ -25,35 +29,44 @@ public sealed interface StagedBatch {
      */
     record Origin(String writer, long sequence, long baseCommit) {
 
-private static final Pattern LABEL = Pattern.compile("(?<writer>(?<subtask>.*_).*)\\.(?<sequence>[0-9]{1,18})");
-
+        private static final Pattern LABEL =
+                Pattern.compile("(?<writer>(?<subtask>.*_).*)\\.(?<sequence>[0-9]{1,18})");
 
         /**
- * Names a writer. With checkpoints, each attempt writes other rows and needs a name of its own. Without them a restart writes
- * all rows again, so it keeps the name, in case the commit has already been made.
- */
-public static String writerName(String run, int subtask, boolean checkpointed) {
-  return run + "-" + subtask + "_" + (checkpointed ? HexFormat.of().toHexDigits(new SecureRandom().nextLong()) : "");
-}
+         * Names a writer. With checkpoints, each attempt writes other rows and needs a name of its
+         * own. Without them a restart writes all rows again, so it keeps the name, in case the
+         * commit has already been made.
+         */
+        public static String writerName(String run, int subtask, boolean checkpointed) {
+            return run
+                    + "-"
+                    + subtask
+                    + "_"
+                    + (checkpointed
+                            ? HexFormat.of().toHexDigits(new SecureRandom().nextLong())
+                            : "");
+        }
 
-/** That of the batch's staging folder. */
+        /** That of the batch's staging folder. */
         public String label() {
             return writer + "." + sequence;
         }
 
         /**
- * Whether nothing under a label can be committed after this batch.
- *
- * @param committed the writers of earlier commits, which are this one's predecessors if they were the same subtask
- */
-boolean supersedes(String label, Set<String> committed) {
-  Matcher parts = LABEL.matcher(label);
-  if (!parts.matches()) {
-    return false;
-  }
-  String other = parts.group("writer");
-  return other.equals(writer) ? Long.parseLong(parts.group("sequence")) <= sequence
-     : writer.startsWith(parts.group("subtask")) && committed.contains(other);
+         * Whether nothing under a label can be committed after this batch.
+         *
+         * @param committed the writers of earlier commits, which are this one's predecessors if
+         *     they were the same subtask
+         */
+        boolean supersedes(String label, Set<String> committed) {
+            Matcher parts = LABEL.matcher(label);
+            if (!parts.matches()) {
+                return false;
+            }
+            String other = parts.group("writer");
+            return other.equals(writer)
+                    ? Long.parseLong(parts.group("sequence")) <= sequence
+                    : writer.startsWith(parts.group("subtask")) && committed.contains(other);
         }
     }
 

@@ -92,7 +92,14 @@ public final class StoreCommitter implements Committer<StagedBatch> {
                                                         .anyMatch(
                                                                 batch ->
                                                                         batch.origin()
-                                                                                .supersedes(Staging.label(folder), transaction.previous().writers().keySet()))));
+                                                                                .supersedes(
+                                                                                        Staging
+                                                                                                .label(
+                                                                                                        folder),
+                                                                                        transaction
+                                                                                                .previous()
+                                                                                                .writers()
+                                                                                                .keySet()))));
     }
 
     private void requireNoOtherWriter(

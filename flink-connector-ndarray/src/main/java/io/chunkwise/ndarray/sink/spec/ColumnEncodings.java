@@ -29,7 +29,11 @@ import java.util.TreeMap;
 public final class ColumnEncodings {
 
     private static final String MISSING_TEXT = "<NA>";
-    private static final int DIGITS_OF_INT64 = 19;
+    
+/** The largest that survives JSON parsers which read every number as a double. */
+private static final String MISSING_UINT64 = "18446744073709549568";
+
+private static final int DIGITS_OF_INT64 = 19;
 
     private final String name;
     private final LogicalType type;
@@ -167,7 +171,7 @@ public final class ColumnEncodings {
                 element.kind() == Kind.UINT ? BigInteger.ZERO : count.shiftRight(1).negate();
         BigInteger most = least.add(count).subtract(BigInteger.ONE);
         if (given == null) {
-            return (element.kind() == Kind.UINT ? most : least).toString();
+            return element.kind() == Kind.UINT ? MISSING_UINT64 : least.toString();
         }
         BigInteger value = given.matches("[+-]?[0-9]{1,20}") ? new BigInteger(given) : null;
         if (value == null || value.compareTo(least) < 0 || value.compareTo(most) > 0) {

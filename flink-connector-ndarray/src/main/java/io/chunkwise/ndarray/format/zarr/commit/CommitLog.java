@@ -58,7 +58,7 @@ public final class CommitLog {
         }
         long intended = 0;
         long done = 0;
-        for (StoreFiles.Entry entry : files.list(FOLDER)) {
+        for (StoreFiles.Listed entry : files.list(FOLDER)) {
             Matcher name = NAME.matcher(entry.name());
             if (name.matches()) {
                 long number = Long.parseLong(name.group(1));
@@ -124,7 +124,7 @@ public final class CommitLog {
         if (!files.exists(marker)) {
             files.write(marker, out -> {});
         }
-        for (StoreFiles.Entry entry : files.list(FOLDER)) {
+        for (StoreFiles.Listed entry : files.list(FOLDER)) {
             Matcher name = NAME.matcher(entry.name());
             if (name.matches() && Long.parseLong(name.group(1)) <= number - KEPT) {
                 files.delete(FOLDER + "/" + entry.name());

@@ -33,13 +33,13 @@ final class LocalFiles extends StoreFiles {
     }
 
     @Override
-    public List<Entry> list(String folder) throws IOException {
-        List<Entry> entries = new ArrayList<>();
+    public List<Listed> list(String folder) throws IOException {
+        List<Listed> entries = new ArrayList<>();
         try (DirectoryStream<java.nio.file.Path> children =
                 Files.newDirectoryStream(file(folder))) {
             for (java.nio.file.Path child : children) {
                 entries.add(
-                        new Entry(
+                        new Listed(
                                 child.getFileName().toString(),
                                 Files.isDirectory(child, LinkOption.NOFOLLOW_LINKS)));
             }
@@ -93,7 +93,7 @@ final class LocalFiles extends StoreFiles {
     @Override
     void delete(String key) throws IOException {
         if (Files.isDirectory(file(key), LinkOption.NOFOLLOW_LINKS)) {
-            for (Entry entry : list(key)) {
+            for (Listed entry : list(key)) {
                 delete(key + "/" + entry.name());
             }
         }

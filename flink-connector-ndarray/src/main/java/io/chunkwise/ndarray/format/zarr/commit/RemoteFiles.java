@@ -26,22 +26,28 @@ final class RemoteFiles extends StoreFiles {
     /** On an object store a rename is a copy, which takes mostly waiting. */
     private static final int CONCURRENT_REQUESTS = 16;
 
+private static final int LISTING_ATTEMPTS = 10;
+
     RemoteFiles(Storage storage, Path root) {
         super(storage, root);
     }
 
     @Override
-    public List<Entry> list(String folder) throws IOException {
-        try {
+    public List<Listed> list(String folder) throws IOException {
+        for (int attempt = 1; ; attempt++) {
+try {
             return storage().list(path(folder)).stream()
-                    .map(status -> new Entry(status.getPath().getName(), status.isDir()))
+                    .map(status -> new Listed(status.getPath().getName(), status.isDir()))
                     .toList();
         } catch (IOException e) {
-            if (exists(folder)) {
+            if (!exists(folder)) {
+                return List.of();
+            }
+            // Some listings fail if an entry is deleted meanwhile, as old records of the log are.
+            if (!(e instanceof FileNotFoundException) || attempt == LISTING_ATTEMPTS) {
                 throw e;
             }
-            return List.of();
-        }
+        }}
     }
 
     @Override

@@ -42,7 +42,7 @@ public final class Staging {
 
     /** The names of all staging folders in a store. */
     public static List<String> folders(StoreFiles files) throws IOException {
-        return files.list(ROOT).stream().map(StoreFiles.Entry::name).toList();
+        return files.list(ROOT).stream().map(StoreFiles.Listed::name).toList();
     }
 
     /** The label that a folder was made with. */

@@ -18,7 +18,7 @@ public abstract sealed class StoreFiles permits LocalFiles, RemoteFiles {
     private final Storage storage;
 
     /** A folder's entry. A link counts as a file, so that nothing follows it. */
-    public record Entry(String name, boolean isFolder) {}
+    public record Listed(String name, boolean isFolder) {}
 
     /** Writes a file's content. */
     @FunctionalInterface
@@ -61,7 +61,7 @@ public abstract sealed class StoreFiles permits LocalFiles, RemoteFiles {
     }
 
     /** Nothing if there is no such folder. */
-    public abstract List<Entry> list(String folder) throws IOException;
+    public abstract List<Listed> list(String folder) throws IOException;
 
     /** Writes a file whose name is new. Others may see it half written. */
     abstract void write(String key, Content content) throws IOException;

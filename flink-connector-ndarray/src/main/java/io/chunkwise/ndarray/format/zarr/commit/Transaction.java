@@ -186,7 +186,7 @@ public final class Transaction {
             String folder = folders.remove();
             List<String> otherFiles = new ArrayList<>();
             List<String> otherFolders = new ArrayList<>();
-            for (StoreFiles.Entry entry : files.list(folder)) {
+            for (StoreFiles.Listed entry : files.list(folder)) {
                 String key = folder.isEmpty() ? entry.name() : folder + "/" + entry.name();
                 if (entry.isFolder() && keptFolders.contains(key)) {
                     folders.add(key);
