@@ -1,7 +1,5 @@
 package io.chunkwise.ndarray.grid;
 
-import static org.assertj.core.api.Assertions.within;
-
 import io.chunkwise.ndarray.model.Dimension;
 import io.chunkwise.ndarray.model.Limits;
 
