@@ -29,9 +29,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /**
  * Every gridded case of the corpus whose coordinates are unique reads the same after it is written.
@@ -41,8 +43,11 @@ class CorpusRoundTripITCase {
 
     @RegisterExtension static final MiniClusterExtension CLUSTER = TestCluster.extension();
 
-    /** Each file of the first counts its profiles from 0, and two files of the second share a month. */
-private static final Set<String> REPEATED_KEYS = Set.of("collection-differing-argo", "collection-same-hadgem");
+    /**
+     * Each file of the first counts its profiles from 0, and two files of the second share a month.
+     */
+    private static final Set<String> REPEATED_KEYS =
+            Set.of("collection-differing-argo", "collection-same-hadgem");
 
     @TempDir Path folder;
 
@@ -51,7 +56,7 @@ private static final Set<String> REPEATED_KEYS = Set.of("collection-differing-ar
             return folders
                     .filter(Files::isDirectory)
                     .map(path -> path.getFileName().toString())
-                    .filter(name -> !name.startsWith("ragged-") )
+                    .filter(name -> !name.startsWith("ragged-"))
                     .sorted()
                     .toList()
                     .stream();
@@ -92,10 +97,10 @@ private static final Set<String> REPEATED_KEYS = Set.of("collection-differing-ar
         sink.build()
                 .addTo(env.fromSource(original.build(), WatermarkStrategy.noWatermarks(), name));
         if (REPEATED_KEYS.contains(name)) {
-assertThatThrownBy(env::execute).hasStackTraceContaining("two rows have the key");
-return;
-}
-env.execute();
+            assertThatThrownBy(env::execute).hasStackTraceContaining("two rows have the key");
+            return;
+        }
+        env.execute();
 
         long[] written = sortedHashes(copy.build(), getters);
         assertThat(written).hasSize(expected.get("rows").asInt());

@@ -1,6 +1,7 @@
 package io.chunkwise.ndarray.sink;
 
 import io.chunkwise.ndarray.TestStore;
+import io.chunkwise.ndarray.source.NdArraySource;
 import io.chunkwise.testing.Eventually;
 import io.chunkwise.testing.Sql;
 import io.chunkwise.testing.TestCluster;
@@ -23,8 +24,10 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.apache.flink.types.Row;
+import org.apache.flink.util.CloseableIterator;
 
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -36,6 +39,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
 
 import static io.chunkwise.ndarray.sink.DrivenSink.ids;
 import static io.chunkwise.ndarray.sink.DrivenSink.range;
@@ -109,23 +113,32 @@ class StreamingSinkITCase {
     }
 
     @Test
-void ourSourceFollowsTheStoreAndSeesEachRowOnce() throws Exception {
-  try (ObjectStore store = new ObjectStore(folder.resolve("store"))) {
-    StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment().setParallelism(1);
-    NdArraySource follower = NdArraySource.builder().setPath(store.path())
-        .addColumn("id", DataTypes.BIGINT().notNull()).addColumn("name", DataTypes.STRING().notNull())
-        .monitorContinuously(Duration.ofMillis(20)).setSettleTime(Duration.ZERO).build();
-    try (CloseableIterator<String> names = env.fromSource(follower, WatermarkStrategy.noWatermarks(), "follower")
-            .map(row -> row.getLong(0) + row.getString(1).toString()).executeAndCollect()) {
-      JobClient writer = job(store, 2, new Configuration()).executeAsync();
-      assertThat(Stream.generate(names::next).limit(ROWS))
-          .containsExactlyInAnyOrderElementsOf(range(0, ROWS).stream().map(id -> id + "n" + id).toList());
-      writer.getJobExecutionResult().get();
+    void ourSourceFollowsTheStoreAndSeesEachRowOnce() throws Exception {
+        try (ObjectStore store = new ObjectStore(folder.resolve("store"))) {
+            StreamExecutionEnvironment env =
+                    StreamExecutionEnvironment.getExecutionEnvironment().setParallelism(1);
+            NdArraySource follower =
+                    NdArraySource.builder()
+                            .setPath(store.path())
+                            .addColumn("id", DataTypes.BIGINT().notNull())
+                            .addColumn("name", DataTypes.STRING().notNull())
+                            .monitorContinuously(Duration.ofMillis(20))
+                            .setSettleTime(Duration.ZERO)
+                            .build();
+            try (CloseableIterator<String> names =
+                    env.fromSource(follower, WatermarkStrategy.noWatermarks(), "follower")
+                            .map(row -> row.getLong(0) + row.getString(1).toString())
+                            .executeAndCollect()) {
+                JobClient writer = job(store, 2, new Configuration()).executeAsync();
+                assertThat(Stream.generate(names::next).limit(ROWS))
+                        .containsExactlyInAnyOrderElementsOf(
+                                range(0, ROWS).stream().map(id -> id + "n" + id).toList());
+                writer.getJobExecutionResult().get();
+            }
+        }
     }
-  }
-}
 
-@Test
+    @Test
     void refusesWhatAStreamWouldNeverCommit() {
         Sql sql =
                 Sql.streaming()
@@ -140,7 +153,9 @@ void ourSourceFollowsTheStoreAndSeesEachRowOnce() throws Exception {
     @Test
     void aBoundedStreamNeedsNoCheckpointsAndAnEmptyOverwriteEmpties() {
         String table = TestStore.table("t", "id BIGINT", folder);
-        Sql.streaming().execute(table).execute("INSERT INTO t VALUES (1), (2)");
+        Sql.streaming().execute(table)
+.execute("CREATE TABLE two (id BIGINT) WITH ('connector' = 'datagen', 'number-of-rows' = '2', 'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '2')")
+.execute("INSERT INTO t SELECT * FROM two");
         Sql batch = Sql.batch().execute(table).execute("INSERT INTO t VALUES (3)");
         assertThat(batch.rows("SELECT * FROM t"))
                 .containsExactlyInAnyOrder(Row.of(1L), Row.of(2L), Row.of(3L));

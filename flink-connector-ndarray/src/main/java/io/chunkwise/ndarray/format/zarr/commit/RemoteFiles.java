@@ -6,6 +6,7 @@ import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.util.ExceptionUtils;
 
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
@@ -26,7 +27,7 @@ final class RemoteFiles extends StoreFiles {
     /** On an object store a rename is a copy, which takes mostly waiting. */
     private static final int CONCURRENT_REQUESTS = 16;
 
-private static final int LISTING_ATTEMPTS = 10;
+    private static final int LISTING_ATTEMPTS = 10;
 
     RemoteFiles(Storage storage, Path root) {
         super(storage, root);
@@ -35,19 +36,21 @@ private static final int LISTING_ATTEMPTS = 10;
     @Override
     public List<Listed> list(String folder) throws IOException {
         for (int attempt = 1; ; attempt++) {
-try {
-            return storage().list(path(folder)).stream()
-                    .map(status -> new Listed(status.getPath().getName(), status.isDir()))
-                    .toList();
-        } catch (IOException e) {
-            if (!exists(folder)) {
-                return List.of();
+            try {
+                return storage().list(path(folder)).stream()
+                        .map(status -> new Listed(status.getPath().getName(), status.isDir()))
+                        .toList();
+            } catch (IOException e) {
+                if (!exists(folder)) {
+                    return List.of();
+                }
+                // Some listings fail if an entry is deleted meanwhile, as old records of the log
+                // are.
+                if (!(e instanceof FileNotFoundException) || attempt == LISTING_ATTEMPTS) {
+                    throw e;
+                }
             }
-            // Some listings fail if an entry is deleted meanwhile, as old records of the log are.
-            if (!(e instanceof FileNotFoundException) || attempt == LISTING_ATTEMPTS) {
-                throw e;
-            }
-        }}
+        }
     }
 
     @Override
