@@ -20,6 +20,7 @@ import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeProgram
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
 import org.apache.flink.table.planner.plan.stats.FlinkStatistic;
 import org.apache.flink.table.planner.plan.utils.FlinkRelOptUtil;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
 import org.apache.calcite.rel.RelNode;
@@ -30,6 +31,7 @@ import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexProgram;
 import org.jspecify.annotations.Nullable;
 
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,9 +47,17 @@ public final class AggregatePushDown implements FlinkOptimizeProgram<BatchOptimi
 
     @Override
     public RelNode optimize(RelNode root, BatchOptimizeContext context) {
-        // A compiled plan makes its sources again from their tables' options, which hold no reduction.
-boolean compiling = StackWalker.getInstance().walk(frames -> frames.anyMatch(frame -> frame.getMethodName().equals("compilePlan")));
-return compiling ? root : rewrite(root, new HashMap<>());
+        // A compiled plan makes its sources again from their tables' options, which hold no
+        // reduction.
+        boolean compiling =
+                StackWalker.getInstance()
+                        .walk(
+                                frames ->
+                                        frames.anyMatch(
+                                                frame ->
+                                                        frame.getMethodName()
+                                                                .equals("compilePlan")));
+        return compiling ? root : rewrite(root, new HashMap<>());
     }
 
     /**
@@ -99,7 +109,13 @@ return compiling ? root : rewrite(root, new HashMap<>());
         TableSourceTable partials =
                 tables.computeIfAbsent(
                         FlinkRelOptUtil.getDigest(aggregate),
-                        digest -> partialTable(table, aggregate.getRowType().getFieldNames().subList(0, aggregate.getGroupCount()),
+                        digest ->
+                                partialTable(
+                                        table,
+                                        aggregate
+                                                .getRowType()
+                                                .getFieldNames()
+                                                .subList(0, aggregate.getGroupCount()),
                                         source.reduced(pushed.reduction()),
                                         pushed.summary()));
         return FinalAggregate.over(
@@ -111,11 +127,20 @@ return compiling ? root : rewrite(root, new HashMap<>());
     /**
      * A table of its own, or Flink would merge it with other scans, and trust the original's key.
      */
-    private static TableSourceTable partialTable(TableSourceTable table, List<String> keyNames, NdArrayTableSource source, String summary) {
+    private static TableSourceTable partialTable(
+            TableSourceTable table,
+            List<String> keyNames,
+            NdArrayTableSource source,
+            String summary) {
         List<LogicalType> types = source.spec().producedType().getChildren();
-String[] names = new String[types.size()];
-Arrays.setAll(names, field -> field < keyNames.size() ? keyNames.get(field) : "partial$" + (field - keyNames.size()));
-RowType row = RowType.of(false, types.toArray(LogicalType[]::new), names);
+        String[] names = new String[types.size()];
+        Arrays.setAll(
+                names,
+                field ->
+                        field < keyNames.size()
+                                ? keyNames.get(field)
+                                : "partial$" + (field - keyNames.size()));
+        RowType row = RowType.of(false, types.toArray(LogicalType[]::new), names);
         ResolvedSchema schema =
                 ResolvedSchema.physical(
                         row.getFieldNames(),

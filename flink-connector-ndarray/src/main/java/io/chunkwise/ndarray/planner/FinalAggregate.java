@@ -20,6 +20,7 @@ import org.apache.calcite.util.ImmutableBitSet;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /** The nodes that merge partial rows into the rows of the original aggregate. */
 final class FinalAggregate {
@@ -62,9 +63,13 @@ final class FinalAggregate {
         RelNode merged =
                 FlinkLogicalAggregate.create(
                         partials, groups, List.of(groups), merges, original.getHints());
-        RexProgram program = RexProgram.create(merged.getRowType(), results, null, original.getRowType(), rex);
-// Flink refuses a calc that only renames, so the merges take the original's names instead.
-return program.isTrivial() ? FlinkLogicalAggregate.create(partials, groups, List.of(groups), renamed(), original.getHints()) : FlinkLogicalCalc.create(merged, program);
+        RexProgram program =
+                RexProgram.create(merged.getRowType(), results, null, original.getRowType(), rex);
+        // Flink refuses a calc that only renames, so the merges take the original's names instead.
+        return program.isTrivial()
+                ? FlinkLogicalAggregate.create(
+                        partials, groups, List.of(groups), renamed(), original.getHints())
+                : FlinkLogicalCalc.create(merged, program);
     }
 
     private RexNode result(AggregateCall call, Reduction.Measure measure, int count) {
@@ -109,8 +114,13 @@ return program.isTrivial() ? FlinkLogicalAggregate.create(partials, groups, List
         return new RexInputRef(keys + merges.indexOf(call), call.getType());
     }
 
-private List<AggregateCall> renamed() {
- List<String> names = original.getRowType().getFieldNames();
- return IntStream.range(0, merges.size()).mapToObj(call -> merges.get(call).withName(names.get(original.getGroupCount() + call))).toList();
-}
+    private List<AggregateCall> renamed() {
+        List<String> names = original.getRowType().getFieldNames();
+        return IntStream.range(0, merges.size())
+                .mapToObj(
+                        call ->
+                                merges.get(call)
+                                        .withName(names.get(original.getGroupCount() + call)))
+                .toList();
+    }
 }

@@ -7,6 +7,7 @@ import io.chunkwise.ndarray.scan.PrimaryKeys;
 import io.chunkwise.ndarray.scan.ScanSpec;
 import io.chunkwise.ndarray.schema.Survey;
 import io.chunkwise.ndarray.schema.TableBinding;
+import io.chunkwise.ndarray.sink.table.NdArrayTableSinkFactory;
 import io.chunkwise.planner.PlannerRules;
 
 import org.apache.flink.annotation.Internal;
@@ -16,7 +17,9 @@ import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.api.config.TableConfigOptions;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.catalog.UniqueConstraint;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.types.logical.RowType;
@@ -28,7 +31,8 @@ import java.util.Set;
 
 /** Creates the tables of {@code 'connector' = 'ndarray'}. */
 @Internal
-public final class NdArrayTableFactory implements DynamicTableSourceFactory {
+public final class NdArrayTableFactory
+        implements DynamicTableSourceFactory, DynamicTableSinkFactory {
 
     public static final String IDENTIFIER = "ndarray";
 
@@ -63,10 +67,7 @@ public final class NdArrayTableFactory implements DynamicTableSourceFactory {
 
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
-        FactoryUtil.TableFactoryHelper helper = FactoryUtil.createTableFactoryHelper(this, context);
-        // A table that is also written has the sink's options, which the sink checks.
-        helper.validateExcept("sink.", "fields.", "attr.");
-        ReadableConfig options = helper.getOptions();
+        ReadableConfig options = validatedOptions(context);
         ResolvedSchema schema = context.getCatalogTable().getResolvedSchema();
         RULES.install(context);
         TableBinding table =
@@ -97,6 +98,19 @@ public final class NdArrayTableFactory implements DynamicTableSourceFactory {
         } catch (IOException e) {
             throw new ValidationException(e.getMessage(), e);
         }
+    }
+
+    @Override
+    public DynamicTableSink createDynamicTableSink(Context context) {
+        validatedOptions(context);
+        return new NdArrayTableSinkFactory().createDynamicTableSink(context);
+    }
+
+    /** The sink checks its own options. */
+    private ReadableConfig validatedOptions(Context context) {
+        FactoryUtil.TableFactoryHelper helper = FactoryUtil.createTableFactoryHelper(this, context);
+        helper.validateExcept("sink.", "fields.", "attr.");
+        return helper.getOptions();
     }
 
     private static ZoneId sessionZone(ReadableConfig session) {

@@ -1,7 +1,12 @@
 package io.chunkwise.ndarray.source;
 
+import io.chunkwise.core.io.Storage;
 import io.chunkwise.core.memory.MemoryCap;
 import io.chunkwise.ndarray.RecordFile;
+import io.chunkwise.ndarray.collection.Location;
+import io.chunkwise.ndarray.scan.ScanSpec;
+import io.chunkwise.ndarray.schema.TableBinding;
+import io.chunkwise.ndarray.source.enumerator.BoundedDiscovery;
 import io.chunkwise.testing.ObservedFiles;
 import io.chunkwise.testing.Project;
 import io.chunkwise.testing.SourceDriver;
@@ -9,6 +14,7 @@ import io.chunkwise.testing.SourceDriver;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.types.logical.RowType;
 
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -19,7 +25,6 @@ import org.junit.jupiter.api.io.TempDir;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -54,9 +59,13 @@ class CollectionSourceTest {
                             .addColumn("v", DataTypes.INT())
                             .build();
             files.reset();
-RowType columns = ((InternalTypeInfo<RowData>) source.getProducedType()).toRowType();
-new BoundedDiscovery(new Location(Storage.parse(files.path()), ""), ScanSpec.of(new TableBinding("", columns, List.of(), false)), null).look(2, 0);
-assertThat(files.opened()).as("opened by the enumerator").containsOnly("large.nc");
+            RowType columns = ((InternalTypeInfo<RowData>) source.getProducedType()).toRowType();
+            new BoundedDiscovery(
+                            new Location(Storage.parse(files.path()), ""),
+                            ScanSpec.of(new TableBinding("", columns, List.of(), false)),
+                            null)
+                    .look(2, 0);
+            assertThat(files.opened()).as("opened by the enumerator").containsOnly("large.nc");
 
             try (var driver = SourceDriver.start(source, 2, row -> row.getInt(0))) {
                 assertThat(driver.finishAll().stream().mapToInt(v -> v).sorted().toArray())
@@ -77,7 +86,7 @@ assertThat(files.opened()).as("opened by the enumerator").containsOnly("large.nc
                                         .nextSplitId())
                         .isLessThan(SMALL_FILES / 4);
             }
-            
+
             assertThat(MemoryCap.ofThisJvm().inFlight()).isZero();
         }
     }
