@@ -10,6 +10,8 @@ import org.apache.flink.table.catalog.ContextResolvedTable;
 import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.plan.stats.ColumnStats;
+import org.apache.flink.table.plan.stats.TableStats;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilityContext;
 import org.apache.flink.table.planner.plan.abilities.source.SourceAbilitySpec;
@@ -36,6 +38,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 
 /**
  * Replaces an aggregate over an ndarray scan, and any calc between them, with one over the partial
@@ -153,7 +156,7 @@ public final class AggregatePushDown implements FlinkOptimizeProgram<BatchOptimi
         return new TableSourceTable(
                 table.getRelOptSchema(),
                 table.flinkTypeFactory().buildRelNodeRowType(row),
-                FlinkStatistic.builder().tableStats(source.reportStatistics()).build(),
+                FlinkStatistic.builder().tableStats(statistics(source, keyNames)).build(),
                 source,
                 false,
                 ContextResolvedTable.anonymous(
@@ -162,6 +165,23 @@ public final class AggregatePushDown implements FlinkOptimizeProgram<BatchOptimi
                 table.flinkContext(),
                 table.flinkTypeFactory(),
                 new SourceAbilitySpec[] {new Explanation(summary)});
+    }
+
+    /** Partial rows are nearly distinct, which tells Flink that a local aggregate would not pay. */
+    private static TableStats statistics(NdArrayTableSource source, List<String> keys) {
+        long rows = source.reportStatistics().getRowCount();
+        return rows < 0
+                ? TableStats.UNKNOWN
+                : new TableStats(
+                        rows,
+                        keys.stream()
+                                .collect(
+                                        Collectors.toMap(
+                                                key -> key,
+                                                key ->
+                                                        ColumnStats.Builder.builder()
+                                                                .setNdv(rows)
+                                                                .build())));
     }
 
     /** Shows in EXPLAIN what the source does. */

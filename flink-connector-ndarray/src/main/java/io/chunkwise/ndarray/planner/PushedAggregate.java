@@ -49,9 +49,9 @@ record PushedAggregate(
     /**
      * What a call reads. Calls that read the same share a measure.
      *
-     * @param column null for the cells
+     * @param value null for the cells
      */
-    private record Operand(@Nullable Integer column, boolean floating, RexNode filter) {}
+    private record Operand(@Nullable RexNode value, boolean floating, RexNode filter) {}
 
     /**
      * Null if some part cannot be done on chunks.
@@ -97,9 +97,9 @@ record PushedAggregate(
                     measures.put(
                             operand,
                             new Reduction.Measure(
-                                    operand.column() == null
+                                    operand.value() == null
                                             ? null
-                                            : expressions.column(operand.column()),
+                                            : expressions.formula(operand.value()),
                                     filters.translate(operand.filter()),
                                     operand.floating(),
                                     !Collections.disjoint(
@@ -163,10 +163,15 @@ record PushedAggregate(
                         ScanExpressions.type(cast.getType()))) {
             argument = cast.getOperands().get(0);
         }
-        return argument instanceof RexInputRef column
+        // An expression of labels may be NaN, for which the order of rows decides Flink's extremes.
+        boolean computable =
+                ScanExpressions.isPure(argument)
+                        && expressions.isOfLabels(argument)
+                        && (ScanExpressions.inputs(argument).isEmpty()
+                                || (kind != SqlKind.MIN && kind != SqlKind.MAX));
+        return (argument instanceof RexInputRef || computable)
                         && (kind == SqlKind.COUNT || Numbers.isPrimitive(type))
-                ? new Operand(
-                        column.getIndex(), type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC), filter)
+                ? new Operand(argument, type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC), filter)
                 : null;
     }
 
@@ -186,7 +191,7 @@ record PushedAggregate(
             calls.add(
                     aggregate.getAggCallList().get(calls.size()).getAggregation().getName()
                             + "("
-                            + (operand.column() == null ? "*" : names.get(operand.column()))
+                            + (operand.value() == null ? "*" : text.apply(operand.value()))
                             + ")"
                             + (operand.filter().isAlwaysTrue()
                                     ? ""

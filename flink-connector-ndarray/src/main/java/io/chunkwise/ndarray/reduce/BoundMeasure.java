@@ -13,12 +13,21 @@ final class BoundMeasure {
 
     private final Reduction.Measure measure;
     private final @Nullable BlockColumn column;
+    private final @Nullable FormulaValues computed;
     private final @Nullable RunFilter filter;
     private final int[] narrowed;
 
     BoundMeasure(Reduction.Measure measure, BoundColumns columns) {
         this.measure = measure;
-        this.column = measure.column() == null ? null : columns.column(measure.column());
+        Formula value = measure.value();
+        this.column =
+                value == null || value.code() != null
+                        ? null
+                        : columns.column(value.columns().get(0));
+        this.computed =
+                value == null || value.code() == null
+                        ? null
+                        : new FormulaValues(columns.formula(value));
         this.filter = RunFilter.bindUnlessAll(measure.filter(), columns);
         this.narrowed = new int[filter == null ? 0 : ColumnReader.RUN];
     }
@@ -26,6 +35,9 @@ final class BoundMeasure {
     void prepare(Block block) throws IOException {
         if (filter != null) {
             filter.prepare(block);
+        }
+        if (computed != null) {
+            computed.prepare(block);
         }
     }
 
@@ -57,6 +69,15 @@ final class BoundMeasure {
 
     private void addValues(Run run, int[] mask, boolean whole, Grouping grouping, Totals totals)
             throws IOException {
+        if (computed != null) {
+            scatter(
+                    computed.read(run, mask),
+                    measure.floating(),
+                    run.length,
+                    mask,
+                    totals,
+                    grouping.each(run));
+        }
         if (column == null) {
             return;
         }

@@ -28,13 +28,13 @@ public record Reduction(CellFilter filter, List<Formula> keys, List<Measure> mea
         implements Serializable {
 
     /**
-     * The non-null values of a column among the cells that a further filter accepts.
+     * The non-null values of a formula among the cells that a further filter accepts.
      *
-     * @param column null to count the cells
+     * @param value null to count the cells
      * @param floating whether sums and extremes are doubles, rather than longs
      */
     public record Measure(
-            @Nullable String column,
+            @Nullable Formula value,
             CellFilter filter,
             boolean floating,
             boolean sum,

@@ -68,7 +68,13 @@ class ReducingSourceTest {
                 new Reduction(
                         CellFilter.ALL,
                         List.of(new Formula(List.of("x"), COLUMNS.getTypeAt(0), null)),
-                        List.of(new Reduction.Measure("v", CellFilter.ALL, false, true, false)));
+                        List.of(
+                                new Reduction.Measure(
+                                        new Formula(List.of("v"), COLUMNS.getTypeAt(1), null),
+                                        CellFilter.ALL,
+                                        false,
+                                        true,
+                                        false)));
         return new NdArraySource(
                 new Location(Storage.parse(folder.toString()), ""),
                 ScanSpec.of(new TableBinding("", COLUMNS, List.of(), false))

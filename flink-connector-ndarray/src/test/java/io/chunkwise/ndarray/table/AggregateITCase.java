@@ -131,14 +131,13 @@ class AggregateITCase {
     }
 
     @Test
-    void aCompiledPlanGivesTheSameAnswer() throws Exception {
-        sql.execute("CREATE TEMPORARY TABLE result_file (n BIGINT) WITH ('connector' = 'print')");
+    void aCompiledPlanGivesTheSameAnswer(@TempDir Path output) throws Exception {
+        sql.execute(table("counts", "n BIGINT", output.resolve("counts.zarr")));
         String plan =
                 sql.tables()
-                        .compilePlanSql(
-                                "INSERT INTO result_file SELECT COUNT(*) FROM t WHERE id < 10")
+                        .compilePlanSql("INSERT INTO counts SELECT COUNT(*) FROM t WHERE id < 10")
                         .asJsonString();
-        assertThat(sql.tables().loadPlan(PlanReference.fromJsonString(plan)).explain())
-                .contains("COUNT(*)", "<(id, 10)");
+        sql.tables().executePlan(PlanReference.fromJsonString(plan)).await();
+        assertThat(sql.row("SELECT n FROM counts")).isEqualTo(Row.of(10L));
     }
 }

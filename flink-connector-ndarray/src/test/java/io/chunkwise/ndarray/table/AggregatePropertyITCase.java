@@ -115,8 +115,10 @@ class AggregatePropertyITCase {
                         sql.explain(all.replace("@", "pushed"))
                                 .split("== Optimized Physical Plan ==")[1]
                                 .lines())
-                .filteredOn(line -> line.contains("TableSourceScan"))
-                .allMatch(line -> line.contains("aggregates=["));
+                .filteredOn(
+                        line -> line.contains("TableSourceScan") && !line.contains("aggregates=["))
+                .as("scans by rows in %s", all)
+                .isEmpty();
         List<Row> pushed = sql.rows(all.replace("@", "pushed"));
         List<Row> plain = sql.rows(all.replace("@", "plain"));
         for (int query = 0; query < queries.size(); query++) {
