@@ -1,9 +1,8 @@
 package io.chunkwise.ndarray.format.zarr;
 
-import io.chunkwise.core.io.Storage;
 import io.chunkwise.ndarray.codec.Codec;
+import io.chunkwise.ndarray.format.zarr.commit.StoreView;
 import io.chunkwise.ndarray.model.Attributes;
-import io.chunkwise.ndarray.model.ChunkGrid;
 import io.chunkwise.ndarray.model.ElementType;
 
 import org.apache.flink.core.fs.Path;
@@ -18,8 +17,8 @@ import java.util.stream.IntStream;
 /** An array described by {@code .zarray} and {@code .zattrs}. */
 final class Zarr2Array extends ZarrArray {
 
-    Zarr2Array(Storage storage, Path folder, JsonNode metadata, Attributes attributes) {
-        super(storage, folder, metadata, attributes);
+    Zarr2Array(StoreView view, Path folder, JsonNode metadata, Attributes attributes) {
+        super(view, folder, metadata, attributes);
     }
 
     @Override
@@ -42,7 +41,7 @@ final class Zarr2Array extends ZarrArray {
     }
 
     @Override
-    ChunkGrid chunks(ZarrType type, int rank) throws IOException {
+    FileChunks chunks(ZarrType type, int rank) throws IOException {
         ArrayDecoder.Layout layout =
                 ArrayDecoder.Layout.of(type, chunkShape(metadata, "chunks", rank));
         String order = metadata.path("order").asText();
@@ -74,6 +73,7 @@ final class Zarr2Array extends ZarrArray {
                         ? metadata.get("dimension_separator").asText()
                         : ".";
         return new ZarrChunks(
+                storage,
                 layout,
                 keys("", separator),
                 new ArrayDecoder(layout, codecs),

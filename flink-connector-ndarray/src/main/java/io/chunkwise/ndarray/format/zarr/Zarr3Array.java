@@ -1,13 +1,12 @@
 package io.chunkwise.ndarray.format.zarr;
 
-import io.chunkwise.core.io.Storage;
 import io.chunkwise.core.memory.Bytes;
 import io.chunkwise.ndarray.codec.Codec;
 import io.chunkwise.ndarray.codec.CodecChain;
+import io.chunkwise.ndarray.format.zarr.commit.StoreView;
 import io.chunkwise.ndarray.model.Attributes;
 import io.chunkwise.ndarray.model.Cells;
 import io.chunkwise.ndarray.model.ChunkDecoder;
-import io.chunkwise.ndarray.model.ChunkGrid;
 import io.chunkwise.ndarray.model.ElementType;
 import io.chunkwise.ndarray.model.Limits;
 
@@ -45,8 +44,8 @@ final class Zarr3Array extends ZarrArray {
                     "storage_transformers",
                     "dimension_names");
 
-    Zarr3Array(Storage storage, Path folder, JsonNode metadata, Attributes attributes) {
-        super(storage, folder, metadata, attributes);
+    Zarr3Array(StoreView view, Path folder, JsonNode metadata, Attributes attributes) {
+        super(view, folder, metadata, attributes);
     }
 
     @Override
@@ -78,7 +77,7 @@ final class Zarr3Array extends ZarrArray {
     }
 
     @Override
-    ChunkGrid chunks(ZarrType type, int rank) throws IOException {
+    FileChunks chunks(ZarrType type, int rank) throws IOException {
         requireNoUnknownExtension();
         long[] shape =
                 chunkShape(metadata.path("chunk_grid").path("configuration"), "chunk_shape", rank);
@@ -92,7 +91,18 @@ final class Zarr3Array extends ZarrArray {
                     sharding(codecs.path(0).path("configuration"), type, shape, fill));
         }
         ArrayDecoder.Layout layout = ArrayDecoder.Layout.of(type, shape);
-        return new ZarrChunks(layout, keys(), decoder(codecs, layout, fill), fill);
+        return new ZarrChunks(storage, layout, keys(), decoder(codecs, layout, fill), fill);
+    }
+
+    static ChunkDecoder fileDecoder(JsonNode metadata) throws IOException {
+        ZarrType type = ZarrType.ofVersion3(metadata.path("data_type"));
+        int rank = metadata.path("shape").size();
+        long[] shape =
+                chunkShape(metadata.path("chunk_grid").path("configuration"), "chunk_shape", rank);
+        return decoder(
+                metadata.path("codecs"),
+                ArrayDecoder.Layout.of(type, shape),
+                FillValues.cells(metadata.path("fill_value"), type, rank));
     }
 
     private void requireNoUnknownExtension() throws IOException {
