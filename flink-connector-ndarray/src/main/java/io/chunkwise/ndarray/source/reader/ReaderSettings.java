@@ -27,6 +27,6 @@ public record ReaderSettings(long budgetBytes, @Nullable Integer concurrency)
     public int effectiveConcurrency() {
         return concurrency != null
                 ? concurrency
-                : Math.min(16, 2 * Runtime.getRuntime().availableProcessors());
+                : Math.min(16, Math.max(8, 2 * Runtime.getRuntime().availableProcessors()));
     }
 }

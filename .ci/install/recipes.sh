@@ -1,0 +1,5 @@
+# xarray, against which the recipes are checked.
+if ! /usr/bin/python3 -c 'import xarray, zarr' 2>/dev/null; then
+  apt-get update -q
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -q python3-xarray python3-zarr
+fi
