@@ -73,7 +73,10 @@ final class AllTypes {
                                             : ""),
                             folder.resolve(store),
                             options.toArray(String[]::new)));
-            inserts.append("INSERT INTO " + store + " SELECT * FROM given ORDER BY c0 <> '', c1 IS NOT NULL LIMIT 3;");
+            inserts.append(
+                    "INSERT INTO "
+                            + store
+                            + " SELECT * FROM given ORDER BY c0 <> '', c1 IS NOT NULL LIMIT 3;");
         }
         return sql.execute("EXECUTE STATEMENT SET BEGIN " + inserts + " END");
     }

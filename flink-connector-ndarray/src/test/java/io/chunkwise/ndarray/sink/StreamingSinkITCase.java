@@ -153,9 +153,11 @@ class StreamingSinkITCase {
     @Test
     void aBoundedStreamNeedsNoCheckpointsAndAnEmptyOverwriteEmpties() {
         String table = TestStore.table("t", "id BIGINT", folder);
-        Sql.streaming().execute(table)
-.execute("CREATE TABLE two (id BIGINT) WITH ('connector' = 'datagen', 'number-of-rows' = '2', 'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '2')")
-.execute("INSERT INTO t SELECT * FROM two");
+        Sql.streaming()
+                .execute(table)
+                .execute(
+                        "CREATE TABLE two (id BIGINT) WITH ('connector' = 'datagen', 'number-of-rows' = '2', 'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '2')")
+                .execute("INSERT INTO t SELECT * FROM two");
         Sql batch = Sql.batch().execute(table).execute("INSERT INTO t VALUES (3)");
         assertThat(batch.rows("SELECT * FROM t"))
                 .containsExactlyInAnyOrder(Row.of(1L), Row.of(2L), Row.of(3L));
