@@ -24,3 +24,6 @@ INSERT INTO daily SELECT * FROM means WHERE `day` = DATE '2024-06-02';
 SELECT `day`, COUNT(t2m) AS cells, ROUND(AVG(t2m), 2) AS mean FROM daily GROUP BY `day` ORDER BY `day`;
 
 -- Prints:
+-- day,cells,mean
+-- 2024-06-01,108,286.07
+-- 2024-06-02,108,287.07

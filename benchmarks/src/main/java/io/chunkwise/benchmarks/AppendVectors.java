@@ -61,21 +61,9 @@ public final class AppendVectors {
         try (Bench bench = new Bench()) {
             TableEnvironment tables = bench.tables();
             tables.createTemporaryFunction("vector", Vector.class);
-            // The index of a dimension without a coordinate counts the rows, and reads nothing.
-            Files.writeString(
-                    Files.createDirectory(folder.resolve("count")).resolve(".zarray"),
-                    "{\"zarr_format\": 2, \"shape\": ["
-                            + rows
-                            + "], \"chunks\": ["
-                            + CHUNK_ROWS
-                            + "], \"dtype\": \"|i1\", \"order\": \"C\"}");
-            tables.executeSql(
-                    "CREATE TABLE numbers (dim_0 BIGINT, `count` INT) WITH ('connector' = 'ndarray', 'path' = '"
-                            + folder.resolve("count")
-                            + "', 'scan.parallelism' = '"
-                            + THREADS
-                            + "')");
-            AtomicInteger runs = new AtomicInteger();
+            tables.executeSql("CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000000', 'number-of-rows' = '" + rows
+ + "', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '" + rows + "', 'scan.parallelism' = '" + THREADS + "')");
+AtomicInteger runs = new AtomicInteger();
             double ours =
                     Bench.time(
                                     () -> {
@@ -86,12 +74,10 @@ public final class AppendVectors {
                                                         + " (a ARRAY<FLOAT>, b ARRAY<FLOAT>) WITH ('connector' = 'ndarray', 'path' = '"
                                                         + folder.resolve(table)
                                                         + "', 'fields.a.length' = '768', 'fields.b.length' = '768')");
-                                        tables.executeSql(
-                                                        "INSERT INTO "
+                                        return Inserts.run(tables, "INSERT INTO "
                                                                 + table
-                                                                + " SELECT vector(dim_0, 0), vector(dim_0, 1) FROM numbers")
-                                                .await();
-                                        return table;
+                                                                + " SELECT vector(n, 0), vector(n, 1) FROM numbers")
+                                                ;
                                     })
                             .seconds();
             requireAllRows(tables, "vectors" + runs.get(), rows);

@@ -117,10 +117,31 @@ class CommitFailureTest {
     }
 
     @Test
+void aCommitThatIsStillUnderWayIsLeftToItsWriter() throws Exception {
+  try (ObjectStore store = new ObjectStore(folder)) {
+    StoreFiles files = StoreFiles.of(new Storage(), Storage.parse(store.path()));
+    FutureTask<Commit> second = new FutureTask<>(() -> Transaction.recover(files, Set.of("second")));
+    Thread other = new Thread(second);
+    store.beforeEachChange(change -> {
+      if (change.equals("copy zarr.json")) {
+        other.start();
+        while (other.isAlive() && other.getState() != Thread.State.TIMED_WAITING) {
+          Thread.onSpinWait();
+        }
+      }
+    });
+    DrivenSink.append(DrivenSink.table(store.path()), "first", 0, 3);
+
+    assertThatThrownBy(second::get).hasCauseInstanceOf(ConcurrentWriterException.class);
+    assertThat(ids(store.path())).isEqualTo(range(0, 3));
+  }
+}
+
+@Test
     void ofTwoWritersThatRaceForOneCommitTheLoserChangesNothing() throws Exception {
         DrivenSink.append(DrivenSink.table(folder), "first", 0, 3);
         StoreFiles files = StoreFiles.of(new Storage(), Storage.parse(folder.toString()));
-        Transaction slow = Transaction.begin(files, "slow");
+        Transaction slow = Transaction.begin(files, "slow", Set.of());
         slow.putDocument("zarr.json", new byte[0]);
         DrivenSink.append(DrivenSink.table(folder), "quick", 3, 5);
 
@@ -142,7 +163,7 @@ class CommitFailureTest {
 
     /** A dead process changes nothing more, so every step from that one on fails. */
     private static boolean commitsWithin(
-            int steps, ObjectStore store, DrivenSink sink, List<StagedBatch> batches) {
+            int steps, ObjectStore store, DrivenSink sink, List<StagedBatch> batches) throws InterruptedException {
         AtomicInteger left = new AtomicInteger(steps);
         store.beforeEachChange(
                 change -> {

@@ -122,7 +122,7 @@ final class DrivenSink implements AutoCloseable {
         return batches;
     }
 
-    void commit(List<StagedBatch> batches) throws IOException {
+    void commit(List<StagedBatch> batches) throws IOException, InterruptedException {
         committer.commit(
                 batches.stream().<Committer.CommitRequest<StagedBatch>>map(Request::new).toList());
     }

@@ -43,14 +43,14 @@ public final class StoreCommitter implements Committer<StagedBatch> {
     }
 
     @Override
-    public void commit(Collection<CommitRequest<StagedBatch>> requests) throws IOException {
+    public void commit(Collection<CommitRequest<StagedBatch>> requests) throws IOException, InterruptedException {
         if (requests.isEmpty()) {
             return;
         }
         StoreFiles files = spec.files();
+List<StagedBatch.Origin> origins = requests.stream().map(request -> request.getCommittable().origin()).toList();
         Transaction transaction =
-                Transaction.begin(
-                        files, requests.iterator().next().getCommittable().origin().label());
+                Transaction.begin(files, origins.get(0).label(), origins.stream().map(StagedBatch.Origin::writer).collect(Collectors.toSet()));
         List<StagedBatch> batches = new ArrayList<>();
         for (CommitRequest<StagedBatch> request : requests) {
             StagedBatch.Origin origin = request.getCommittable().origin();
@@ -65,8 +65,7 @@ public final class StoreCommitter implements Committer<StagedBatch> {
         }
     }
 
-    private void commitNew(StoreFiles files, Transaction transaction, List<StagedBatch> batches)
-            throws IOException {
+    private void commitNew(StoreFiles files, Transaction transaction, List<StagedBatch> batches) throws IOException, InterruptedException {
         StoreMetadata metadata = spec.inspect();
         requireNoOtherWriter(transaction.previous().number(), metadata, batches);
         Extent extent =

@@ -46,11 +46,11 @@ final class GridPlanner extends RichFlatMapFunction<byte[], String> {
     }
 
     @Override
-    public void flatMap(byte[] record, Collector<String> plans) throws IOException {
+    public void flatMap(byte[] record, Collector<String> plans) throws IOException, InterruptedException {
         KeySummary summary = KeySummary.read(spec.store(), new DataInputDeserializer(record));
         requireDense(summary);
         StoreFiles files = spec.files();
-        long base = Transaction.recover(files).number();
+        long base = Transaction.recover(files, Set.of()).number();
         Extent existing = spec.inspect().extent();
         if (existing != null && summary.rows() == 0) {
             return;

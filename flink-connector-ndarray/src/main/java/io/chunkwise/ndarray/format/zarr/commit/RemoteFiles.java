@@ -1,4 +1,5 @@
 package io.chunkwise.ndarray.format.zarr.commit;
+import org.apache.flink.util.ExecutorUtils;
 
 import io.chunkwise.core.io.Storage;
 
@@ -91,7 +92,7 @@ final class RemoteFiles extends StoreFiles {
     }
 
     @Override
-    void forEach(Collection<String> keys, Action action) throws IOException {
+    void forEach(Collection<String> keys, Action action) throws IOException, InterruptedException {
         ExecutorService threads = Executors.newFixedThreadPool(CONCURRENT_REQUESTS);
         try {
             List<Callable<String>> requests = new ArrayList<>();
@@ -107,11 +108,10 @@ final class RemoteFiles extends StoreFiles {
             }
         } catch (ExecutionException e) {
             ExceptionUtils.rethrowIOException(ExceptionUtils.stripExecutionException(e));
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new InterruptedIOException(root() + ": interrupted");
+        
         } finally {
-            threads.shutdownNow();
+            // A request that outlived this attempt could undo a move that the next one has made.
+ExecutorUtils.gracefulShutdown(1, TimeUnit.MINUTES, threads);
         }
     }
 

@@ -31,6 +31,8 @@ public final class Transaction {
     /** How many writers of earlier commits can still be recognised in a replay. */
     private static final int REMEMBERED_WRITERS = 1024;
 
+private static final Duration STALLED_AFTER = Duration.ofSeconds(3);
+
     private final StoreFiles files;
     private final Commit previous;
     private final Staging staging;
@@ -49,13 +51,18 @@ public final class Transaction {
      * Finishes any interrupted commit, and begins the next.
      *
      * @param label that of the transaction's own {@link #staging}
+ * @param writers those whose batches are being committed
      */
-    public static Transaction begin(StoreFiles files, String label) throws IOException {
-        return new Transaction(files, recover(files), label);
+    public static Transaction begin(StoreFiles files, String label, Set<String> writers) throws IOException, InterruptedException {
+        return new Transaction(files, recover(files, writers), label);
     }
 
-    /** Finishes the last commit if it was interrupted, and returns it. */
-    public static Commit recover(StoreFiles files) throws IOException {
+    /**
+ * Finishes the last commit if it was interrupted, and returns it.
+ *
+ * @param writers the caller's own. A commit of others may still be under way, so it is watched first.
+ */
+public static Commit recover(StoreFiles files, Set<String> writers) throws IOException, InterruptedException {
         CommitLog log = new CommitLog(files);
         CommitLog.Head head = log.head();
         Commit last = log.read(head.number());
@@ -63,6 +70,9 @@ public final class Transaction {
             throw new ConcurrentWriterException(files.root());
         }
         if (head.pending()) {
+if (Collections.disjoint(writers, last.writers().keySet())) {
+requireStalled(files, last);
+}
             carryOut(files, last);
         }
         return last;
@@ -101,7 +111,7 @@ public final class Transaction {
      * @param isSpent which staging folders are deleted at the end, beside the transaction's own
      * @return the commit's number
      */
-    public long commit(boolean overwrite, Predicate<String> isSpent) throws IOException {
+    public long commit(boolean overwrite, Predicate<String> isSpent) throws IOException, InterruptedException {
         long number = previous.number() + 1;
         Set<String> spent = new TreeSet<>(Set.of(staging.folder()));
         Staging.folders(files).stream().filter(isSpent).forEach(spent::add);
@@ -142,7 +152,24 @@ public final class Transaction {
         return recent;
     }
 
-    private static void carryOut(StoreFiles files, Commit commit) throws IOException {
+    /** Two writers that moved the same files at once could delete what the other has placed. */
+private static void requireStalled(StoreFiles files, Commit commit) throws IOException, InterruptedException {
+  long before = filesLeft(files, commit);
+  Thread.sleep(STALLED_AFTER.toMillis());
+  if (filesLeft(files, commit) != before || !new CommitLog(files).head().equals(new CommitLog.Head(commit.number(), true))) {
+    throw new ConcurrentWriterException(files.root());
+  }
+}
+
+private static long filesLeft(StoreFiles files, Commit commit) throws IOException {
+  long count = 0;
+  for (String folder : commit.spent()) {
+    count += files.list(Staging.key(folder)).size();
+  }
+  return count;
+}
+
+private static void carryOut(StoreFiles files, Commit commit) throws IOException, InterruptedException {
         if (commit.overwrites()) {
             withdrawMetadata(files, commit);
             deleteOthers(files, commit);
@@ -172,7 +199,7 @@ public final class Transaction {
     }
 
     /** Spares the commit's own keys, so it is safe to repeat after some of them were placed. */
-    private static void deleteOthers(StoreFiles files, Commit commit) throws IOException {
+    private static void deleteOthers(StoreFiles files, Commit commit) throws IOException, InterruptedException {
         Set<String> kept = commit.keys();
         Set<String> keptFolders = new HashSet<>();
         for (String key : kept) {
