@@ -16,11 +16,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.regex.Pattern;
 
 /** Applies the conventions by which a dataset's variables refer to each other. */
 @Internal
 public final class Fields {
+
+    private static final Pattern BLANKS = Pattern.compile("\\s+");
 
     private Fields() {}
 
@@ -75,8 +77,10 @@ public final class Fields {
     }
 
     private static List<String> coordinatesNamedBy(Attributes attributes) {
-        return attributes.list("coordinates").stream()
-                .flatMap(names -> Stream.of(names.toString().strip().split("\\s+")))
-                .toList();
+        List<String> coordinates = new ArrayList<>();
+        for (Object names : attributes.list("coordinates")) {
+            coordinates.addAll(List.of(BLANKS.split(names.toString().strip())));
+        }
+        return coordinates;
     }
 }
