@@ -61,9 +61,15 @@ public final class AppendVectors {
         try (Bench bench = new Bench()) {
             TableEnvironment tables = bench.tables();
             tables.createTemporaryFunction("vector", Vector.class);
-            tables.executeSql("CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000000', 'number-of-rows' = '" + rows
- + "', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '" + rows + "', 'scan.parallelism' = '" + THREADS + "')");
-AtomicInteger runs = new AtomicInteger();
+            tables.executeSql(
+                    "CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000000', 'number-of-rows' = '"
+                            + rows
+                            + "', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '"
+                            + rows
+                            + "', 'scan.parallelism' = '"
+                            + THREADS
+                            + "')");
+            AtomicInteger runs = new AtomicInteger();
             double ours =
                     Bench.time(
                                     () -> {
@@ -74,10 +80,11 @@ AtomicInteger runs = new AtomicInteger();
                                                         + " (a ARRAY<FLOAT>, b ARRAY<FLOAT>) WITH ('connector' = 'ndarray', 'path' = '"
                                                         + folder.resolve(table)
                                                         + "', 'fields.a.length' = '768', 'fields.b.length' = '768')");
-                                        return Inserts.run(tables, "INSERT INTO "
-                                                                + table
-                                                                + " SELECT vector(n, 0), vector(n, 1) FROM numbers")
-                                                ;
+                                        return Inserts.run(
+                                                tables,
+                                                "INSERT INTO "
+                                                        + table
+                                                        + " SELECT vector(n, 0), vector(n, 1) FROM numbers");
                                     })
                             .seconds();
             requireAllRows(tables, "vectors" + runs.get(), rows);

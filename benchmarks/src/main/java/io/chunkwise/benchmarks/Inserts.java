@@ -2,6 +2,7 @@ package io.chunkwise.benchmarks;
 
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.table.api.TableEnvironment;
 
 /** Runs an INSERT to be timed. {@link TableResult#await} would notice its end up to 2 s late. */
 final class Inserts {

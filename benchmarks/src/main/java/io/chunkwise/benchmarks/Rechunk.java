@@ -92,7 +92,9 @@ public final class Rechunk {
                             + ", PRIMARY KEY (`time`, lat, lon) NOT ENFORCED) WITH ('connector' = 'ndarray', 'path' = '"
                             + target
                             + "', 'sink.chunks' = '720,19,36', 'sink.zarr-version' = '2')");
-            return Bench.time(() -> Inserts.run(tables, "INSERT OVERWRITE series SELECT * FROM maps")).seconds();
+            return Bench.time(
+                            () -> Inserts.run(tables, "INSERT OVERWRITE series SELECT * FROM maps"))
+                    .seconds();
         }
     }
 

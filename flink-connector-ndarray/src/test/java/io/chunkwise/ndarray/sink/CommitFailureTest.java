@@ -2,6 +2,7 @@ package io.chunkwise.ndarray.sink;
 
 import io.chunkwise.core.io.Storage;
 import io.chunkwise.ndarray.format.Datasets;
+import io.chunkwise.ndarray.format.zarr.commit.Commit;
 import io.chunkwise.ndarray.format.zarr.commit.ConcurrentWriterException;
 import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
 import io.chunkwise.ndarray.format.zarr.commit.Transaction;
@@ -24,6 +25,7 @@ import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
@@ -117,27 +119,30 @@ class CommitFailureTest {
     }
 
     @Test
-void aCommitThatIsStillUnderWayIsLeftToItsWriter() throws Exception {
-  try (ObjectStore store = new ObjectStore(folder)) {
-    StoreFiles files = StoreFiles.of(new Storage(), Storage.parse(store.path()));
-    FutureTask<Commit> second = new FutureTask<>(() -> Transaction.recover(files, Set.of("second")));
-    Thread other = new Thread(second);
-    store.beforeEachChange(change -> {
-      if (change.equals("copy zarr.json")) {
-        other.start();
-        while (other.isAlive() && other.getState() != Thread.State.TIMED_WAITING) {
-          Thread.onSpinWait();
+    void aCommitThatIsStillUnderWayIsLeftToItsWriter() throws Exception {
+        try (ObjectStore store = new ObjectStore(folder)) {
+            StoreFiles files = StoreFiles.of(new Storage(), Storage.parse(store.path()));
+            FutureTask<Commit> second =
+                    new FutureTask<>(() -> Transaction.recover(files, Set.of("second")));
+            Thread other = new Thread(second);
+            store.beforeEachChange(
+                    change -> {
+                        if (change.equals("copy zarr.json")) {
+                            other.start();
+                            while (other.isAlive()
+                                    && other.getState() != Thread.State.TIMED_WAITING) {
+                                Thread.onSpinWait();
+                            }
+                        }
+                    });
+            DrivenSink.append(DrivenSink.table(store.path()), "first", 0, 3);
+
+            assertThatThrownBy(second::get).hasCauseInstanceOf(ConcurrentWriterException.class);
+            assertThat(ids(store.path())).isEqualTo(range(0, 3));
         }
-      }
-    });
-    DrivenSink.append(DrivenSink.table(store.path()), "first", 0, 3);
+    }
 
-    assertThatThrownBy(second::get).hasCauseInstanceOf(ConcurrentWriterException.class);
-    assertThat(ids(store.path())).isEqualTo(range(0, 3));
-  }
-}
-
-@Test
+    @Test
     void ofTwoWritersThatRaceForOneCommitTheLoserChangesNothing() throws Exception {
         DrivenSink.append(DrivenSink.table(folder), "first", 0, 3);
         StoreFiles files = StoreFiles.of(new Storage(), Storage.parse(folder.toString()));
@@ -163,7 +168,8 @@ void aCommitThatIsStillUnderWayIsLeftToItsWriter() throws Exception {
 
     /** A dead process changes nothing more, so every step from that one on fails. */
     private static boolean commitsWithin(
-            int steps, ObjectStore store, DrivenSink sink, List<StagedBatch> batches) throws InterruptedException {
+            int steps, ObjectStore store, DrivenSink sink, List<StagedBatch> batches)
+            throws InterruptedException {
         AtomicInteger left = new AtomicInteger(steps);
         store.beforeEachChange(
                 change -> {

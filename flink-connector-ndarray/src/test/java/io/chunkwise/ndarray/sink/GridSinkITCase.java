@@ -137,13 +137,15 @@ class GridSinkITCase {
     }
 
     @Test
-void noRowsMakeAnEmptyGridThatCanStillGrow() {
-  sql.execute(table("g", COLUMNS, folder)).execute("INSERT INTO g SELECT * FROM (VALUES (1, 2.0, 3)) WHERE RAND() > 1");
-  assertThat(sql.rows("SELECT * FROM g")).isEmpty();
-  assertThat(sql.execute("INSERT INTO g VALUES (1, 2.0, 3)").rows("SELECT * FROM g")).containsExactly(Row.of(1, 2.0, 3L));
-}
+    void noRowsMakeAnEmptyGridThatCanStillGrow() {
+        sql.execute(table("g", COLUMNS, folder))
+                .execute("INSERT INTO g SELECT * FROM (VALUES (1, 2.0, 3)) WHERE RAND() > 1");
+        assertThat(sql.rows("SELECT * FROM g")).isEmpty();
+        assertThat(sql.execute("INSERT INTO g VALUES (1, 2.0, 3)").rows("SELECT * FROM g"))
+                .containsExactly(Row.of(1, 2.0, 3L));
+    }
 
-@Test
+    @Test
     void refusesScatteredKeysAndPointsToAppending() {
         sql.execute(
                         "CREATE TABLE points (t INT, y DOUBLE, v BIGINT) WITH ('connector' = 'datagen', 'number-of-rows' = '20000', 'rows-per-second' = '100000000')")

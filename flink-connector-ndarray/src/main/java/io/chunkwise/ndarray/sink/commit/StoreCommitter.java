@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.stream.Collectors;
 
 import static org.apache.flink.util.Preconditions.checkState;
 
@@ -43,14 +44,21 @@ public final class StoreCommitter implements Committer<StagedBatch> {
     }
 
     @Override
-    public void commit(Collection<CommitRequest<StagedBatch>> requests) throws IOException, InterruptedException {
+    public void commit(Collection<CommitRequest<StagedBatch>> requests)
+            throws IOException, InterruptedException {
         if (requests.isEmpty()) {
             return;
         }
         StoreFiles files = spec.files();
-List<StagedBatch.Origin> origins = requests.stream().map(request -> request.getCommittable().origin()).toList();
+        List<StagedBatch.Origin> origins =
+                requests.stream().map(request -> request.getCommittable().origin()).toList();
         Transaction transaction =
-                Transaction.begin(files, origins.get(0).label(), origins.stream().map(StagedBatch.Origin::writer).collect(Collectors.toSet()));
+                Transaction.begin(
+                        files,
+                        origins.get(0).label(),
+                        origins.stream()
+                                .map(StagedBatch.Origin::writer)
+                                .collect(Collectors.toSet()));
         List<StagedBatch> batches = new ArrayList<>();
         for (CommitRequest<StagedBatch> request : requests) {
             StagedBatch.Origin origin = request.getCommittable().origin();
@@ -65,7 +73,8 @@ List<StagedBatch.Origin> origins = requests.stream().map(request -> request.getC
         }
     }
 
-    private void commitNew(StoreFiles files, Transaction transaction, List<StagedBatch> batches) throws IOException, InterruptedException {
+    private void commitNew(StoreFiles files, Transaction transaction, List<StagedBatch> batches)
+            throws IOException, InterruptedException {
         StoreMetadata metadata = spec.inspect();
         requireNoOtherWriter(transaction.previous().number(), metadata, batches);
         Extent extent =

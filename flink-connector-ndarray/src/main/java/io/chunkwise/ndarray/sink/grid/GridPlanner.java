@@ -21,6 +21,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
@@ -46,7 +47,8 @@ final class GridPlanner extends RichFlatMapFunction<byte[], String> {
     }
 
     @Override
-    public void flatMap(byte[] record, Collector<String> plans) throws IOException, InterruptedException {
+    public void flatMap(byte[] record, Collector<String> plans)
+            throws IOException, InterruptedException {
         KeySummary summary = KeySummary.read(spec.store(), new DataInputDeserializer(record));
         requireDense(summary);
         StoreFiles files = spec.files();

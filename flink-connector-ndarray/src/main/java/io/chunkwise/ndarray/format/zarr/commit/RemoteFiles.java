@@ -1,15 +1,14 @@
 package io.chunkwise.ndarray.format.zarr.commit;
-import org.apache.flink.util.ExecutorUtils;
 
 import io.chunkwise.core.io.Storage;
 
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.ExecutorUtils;
 
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -19,6 +18,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 
 import static java.util.Objects.requireNonNull;
 
@@ -108,10 +108,10 @@ final class RemoteFiles extends StoreFiles {
             }
         } catch (ExecutionException e) {
             ExceptionUtils.rethrowIOException(ExceptionUtils.stripExecutionException(e));
-        
+
         } finally {
             // A request that outlived this attempt could undo a move that the next one has made.
-ExecutorUtils.gracefulShutdown(1, TimeUnit.MINUTES, threads);
+            ExecutorUtils.gracefulShutdown(1, TimeUnit.MINUTES, threads);
         }
     }
 

@@ -82,5 +82,6 @@ public abstract sealed class StoreFiles permits LocalFiles, RemoteFiles {
     abstract void delete(String key) throws IOException;
 
     /** Runs the action for each key, in any order. */
-    abstract void forEach(Collection<String> keys, Action action) throws IOException, InterruptedException;
+    abstract void forEach(Collection<String> keys, Action action)
+            throws IOException, InterruptedException;
 }

@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -31,7 +32,7 @@ public final class Transaction {
     /** How many writers of earlier commits can still be recognised in a replay. */
     private static final int REMEMBERED_WRITERS = 1024;
 
-private static final Duration STALLED_AFTER = Duration.ofSeconds(3);
+    private static final Duration STALLED_AFTER = Duration.ofSeconds(3);
 
     private final StoreFiles files;
     private final Commit previous;
@@ -51,18 +52,21 @@ private static final Duration STALLED_AFTER = Duration.ofSeconds(3);
      * Finishes any interrupted commit, and begins the next.
      *
      * @param label that of the transaction's own {@link #staging}
- * @param writers those whose batches are being committed
+     * @param writers those whose batches are being committed
      */
-    public static Transaction begin(StoreFiles files, String label, Set<String> writers) throws IOException, InterruptedException {
+    public static Transaction begin(StoreFiles files, String label, Set<String> writers)
+            throws IOException, InterruptedException {
         return new Transaction(files, recover(files, writers), label);
     }
 
     /**
- * Finishes the last commit if it was interrupted, and returns it.
- *
- * @param writers the caller's own. A commit of others may still be under way, so it is watched first.
- */
-public static Commit recover(StoreFiles files, Set<String> writers) throws IOException, InterruptedException {
+     * Finishes the last commit if it was interrupted, and returns it.
+     *
+     * @param writers the caller's own. A commit of others may still be under way, so it is watched
+     *     first.
+     */
+    public static Commit recover(StoreFiles files, Set<String> writers)
+            throws IOException, InterruptedException {
         CommitLog log = new CommitLog(files);
         CommitLog.Head head = log.head();
         Commit last = log.read(head.number());
@@ -70,9 +74,9 @@ public static Commit recover(StoreFiles files, Set<String> writers) throws IOExc
             throw new ConcurrentWriterException(files.root());
         }
         if (head.pending()) {
-if (Collections.disjoint(writers, last.writers().keySet())) {
-requireStalled(files, last);
-}
+            if (Collections.disjoint(writers, last.writers().keySet())) {
+                requireStalled(files, last);
+            }
             carryOut(files, last);
         }
         return last;
@@ -111,7 +115,8 @@ requireStalled(files, last);
      * @param isSpent which staging folders are deleted at the end, beside the transaction's own
      * @return the commit's number
      */
-    public long commit(boolean overwrite, Predicate<String> isSpent) throws IOException, InterruptedException {
+    public long commit(boolean overwrite, Predicate<String> isSpent)
+            throws IOException, InterruptedException {
         long number = previous.number() + 1;
         Set<String> spent = new TreeSet<>(Set.of(staging.folder()));
         Staging.folders(files).stream().filter(isSpent).forEach(spent::add);
@@ -153,23 +158,26 @@ requireStalled(files, last);
     }
 
     /** Two writers that moved the same files at once could delete what the other has placed. */
-private static void requireStalled(StoreFiles files, Commit commit) throws IOException, InterruptedException {
-  long before = filesLeft(files, commit);
-  Thread.sleep(STALLED_AFTER.toMillis());
-  if (filesLeft(files, commit) != before || !new CommitLog(files).head().equals(new CommitLog.Head(commit.number(), true))) {
-    throw new ConcurrentWriterException(files.root());
-  }
-}
+    private static void requireStalled(StoreFiles files, Commit commit)
+            throws IOException, InterruptedException {
+        long before = filesLeft(files, commit);
+        Thread.sleep(STALLED_AFTER.toMillis());
+        if (filesLeft(files, commit) != before
+                || !new CommitLog(files).head().equals(new CommitLog.Head(commit.number(), true))) {
+            throw new ConcurrentWriterException(files.root());
+        }
+    }
 
-private static long filesLeft(StoreFiles files, Commit commit) throws IOException {
-  long count = 0;
-  for (String folder : commit.spent()) {
-    count += files.list(Staging.key(folder)).size();
-  }
-  return count;
-}
+    private static long filesLeft(StoreFiles files, Commit commit) throws IOException {
+        long count = 0;
+        for (String folder : commit.spent()) {
+            count += files.list(Staging.key(folder)).size();
+        }
+        return count;
+    }
 
-private static void carryOut(StoreFiles files, Commit commit) throws IOException, InterruptedException {
+    private static void carryOut(StoreFiles files, Commit commit)
+            throws IOException, InterruptedException {
         if (commit.overwrites()) {
             withdrawMetadata(files, commit);
             deleteOthers(files, commit);
@@ -199,7 +207,8 @@ private static void carryOut(StoreFiles files, Commit commit) throws IOException
     }
 
     /** Spares the commit's own keys, so it is safe to repeat after some of them were placed. */
-    private static void deleteOthers(StoreFiles files, Commit commit) throws IOException, InterruptedException {
+    private static void deleteOthers(StoreFiles files, Commit commit)
+            throws IOException, InterruptedException {
         Set<String> kept = commit.keys();
         Set<String> keptFolders = new HashSet<>();
         for (String key : kept) {
