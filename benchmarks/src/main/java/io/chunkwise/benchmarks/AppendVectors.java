@@ -37,6 +37,7 @@ public final class AppendVectors {
 
     private static final int LENGTH = 768;
     private static final int CHUNK_ROWS = 1024;
+private static final int ROUNDS = 4;
     private static final int THREADS = Runtime.getRuntime().availableProcessors();
 
     /** Enough that no chunk holds a vector twice. */
@@ -61,39 +62,20 @@ public final class AppendVectors {
         try (Bench bench = new Bench()) {
             TableEnvironment tables = bench.tables();
             tables.createTemporaryFunction("vector", Vector.class);
-            tables.executeSql(
-                    "CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000000', 'number-of-rows' = '"
-                            + rows
-                            + "', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '"
-                            + rows
-                            + "', 'scan.parallelism' = '"
-                            + THREADS
-                            + "')");
-            AtomicInteger runs = new AtomicInteger();
-            double ours =
-                    Bench.time(
-                                    () -> {
-                                        String table = "vectors" + runs.incrementAndGet();
-                                        tables.executeSql(
-                                                "CREATE TABLE "
-                                                        + table
-                                                        + " (a ARRAY<FLOAT>, b ARRAY<FLOAT>) WITH ('connector' = 'ndarray', 'path' = '"
-                                                        + folder.resolve(table)
-                                                        + "', 'fields.a.length' = '768', 'fields.b.length' = '768')");
-                                        return Inserts.run(
-                                                tables,
-                                                "INSERT INTO "
-                                                        + table
-                                                        + " SELECT vector(n, 0), vector(n, 1) FROM numbers");
-                                    })
-                            .seconds();
-            requireAllRows(tables, "vectors" + runs.get(), rows);
-            for (int run = 1; run <= runs.get(); run++) {
-                FileUtils.deleteDirectory(folder.resolve("vectors" + run).toFile());
-            }
-            double peer =
-                    Bench.time(() -> writeAlone(Files.createTempDirectory(folder, "alone"), chunks))
-                            .seconds();
+tables.executeSql("CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000000', 'number-of-rows' = '" + rows
+ + "', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '" + rows + "')");
+tables.executeSql("CREATE TABLE vectors (a ARRAY<FLOAT>, b ARRAY<FLOAT>) WITH ('connector' = 'ndarray', 'path' = '"
+                        + folder + "', 'fields.a.length' = '768', 'fields.b.length' = '768')");
+// In turns and into an empty folder, so that both find the disk and its cache alike.
+double[] oursByRound = new double[ROUNDS];
+double[] peerByRound = new double[ROUNDS];
+for (int round = 0; round < ROUNDS; round++) {
+  peerByRound[round] = secondsIntoEmpty(folder, () -> writeAlone(folder, chunks));
+  oursByRound[round] = secondsIntoEmpty(folder, () -> Inserts.run(tables, "INSERT INTO vectors SELECT vector(n, 0), vector(n, 1) FROM numbers"));
+}
+requireAllRows(tables, "vectors", rows);
+double ours = medianAfterWarmUp(oursByRound);
+double peer = medianAfterWarmUp(peerByRound);
             double empty = bench.emptyJobSeconds();
             System.out.printf(
                     Locale.ROOT,
@@ -109,6 +91,17 @@ public final class AppendVectors {
             FileUtils.deleteDirectory(folder.toFile());
         }
     }
+
+private static double secondsIntoEmpty(Path folder, Callable<?> work) throws Exception {
+FileUtils.cleanDirectory(folder.toFile());
+long start = System.nanoTime();
+work.call();
+return (System.nanoTime() - start) / 1e9;
+}
+
+private static double medianAfterWarmUp(double[] seconds) {
+return Arrays.stream(seconds).skip(1).sorted().toArray()[(ROUNDS - 1) / 2];
+}
 
     private static void requireAllRows(TableEnvironment tables, String table, long rows)
             throws Exception {

@@ -50,7 +50,7 @@ public final class Rechunk {
             long peak = peakKibibytes();
             Process python =
                     new ProcessBuilder(
-                                    "/usr/bin/python3",
+                                    System.getenv().getOrDefault("PYTHON", "/usr/bin/python3"),
                                     "-c",
                                     XARRAY,
                                     source,

@@ -1,4 +1,5 @@
 package io.chunkwise.ndarray.sink;
+import org.apache.flink.table.api.ExplainDetail;
 
 import io.chunkwise.ndarray.TestStore;
 import io.chunkwise.ndarray.source.NdArraySource;
@@ -168,6 +169,17 @@ class StreamingSinkITCase {
     }
 
     @Test
+void rowsAreShuffledOnlyIfTheWritersAreFewer() {
+  Sql sql = Sql.batch().set("parallelism.default", "4")
+     .execute("CREATE TABLE ids (id BIGINT) WITH ('connector' = 'datagen', 'number-of-rows' = '9')")
+     .execute(TestStore.table("roomy", "id BIGINT", folder))
+     .execute(TestStore.table("tight", "id BIGINT", folder, "sink.memory-budget=20mb"));
+  Function<String, String> plan = table -> sql.tables().explainSql("INSERT INTO " + table + " SELECT * FROM ids", ExplainDetail.JSON_EXECUTION_PLAN);
+  assertThat(plan.apply("roomy")).contains("Writer").doesNotContain("REBALANCE");
+  assertThat(plan.apply("tight")).contains("REBALANCE", "\"parallelism\" : 2");
+}
+
+@Test
     void namesItsStoreForLineageAndItsWritersByTheBudget() {
         NdArraySinkBuilder table =
                 NdArraySink.builder()

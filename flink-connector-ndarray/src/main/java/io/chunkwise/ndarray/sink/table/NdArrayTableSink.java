@@ -56,8 +56,9 @@ final class NdArrayTableSink implements DynamicTableSink, SupportsOverwrite {
         NdArraySinkBuilder builder = builder();
         int writers = builder.build().writers(session);
         NdArraySink sink = builder.setParallelism(writers).build();
-        // Given a parallelism and a key, the planner would shuffle every row by that key.
-        return key.isEmpty() ? SinkV2Provider.of(sink, writers) : SinkV2Provider.of(sink);
+        // A parallelism of its own cuts the sink off from its input, and every row is shuffled. A grid's writers have theirs inside.
+boolean constrained = options.contains(FactoryUtil.SINK_PARALLELISM) || writers < SinkSizing.jobParallelism(session);
+return key.isEmpty() && constrained ? SinkV2Provider.of(sink, writers) : SinkV2Provider.of(sink);
     }
 
     @Override
