@@ -1,5 +1,4 @@
 package io.chunkwise.ndarray.sink;
-import org.apache.flink.table.api.ExplainDetail;
 
 import io.chunkwise.ndarray.TestStore;
 import io.chunkwise.ndarray.source.NdArraySource;
@@ -21,6 +20,7 @@ import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.api.ExplainDetail;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
 import org.apache.flink.test.junit5.MiniClusterExtension;
@@ -40,6 +40,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 import static io.chunkwise.ndarray.sink.DrivenSink.ids;
@@ -169,17 +170,27 @@ class StreamingSinkITCase {
     }
 
     @Test
-void rowsAreShuffledOnlyIfTheWritersAreFewer() {
-  Sql sql = Sql.batch().set("parallelism.default", "4")
-     .execute("CREATE TABLE ids (id BIGINT) WITH ('connector' = 'datagen', 'number-of-rows' = '9')")
-     .execute(TestStore.table("roomy", "id BIGINT", folder))
-     .execute(TestStore.table("tight", "id BIGINT", folder, "sink.memory-budget=20mb"));
-  Function<String, String> plan = table -> sql.tables().explainSql("INSERT INTO " + table + " SELECT * FROM ids", ExplainDetail.JSON_EXECUTION_PLAN);
-  assertThat(plan.apply("roomy")).contains("Writer").doesNotContain("REBALANCE");
-  assertThat(plan.apply("tight")).contains("REBALANCE", "\"parallelism\" : 2");
-}
+    void rowsAreShuffledOnlyIfTheWritersAreFewer() {
+        Sql sql =
+                Sql.batch()
+                        .set("parallelism.default", "4")
+                        .execute(
+                                "CREATE TABLE ids (id BIGINT) WITH ('connector' = 'datagen', 'number-of-rows' = '9')")
+                        .execute(TestStore.table("roomy", "id BIGINT", folder))
+                        .execute(
+                                TestStore.table(
+                                        "tight", "id BIGINT", folder, "sink.memory-budget=20mb"));
+        Function<String, String> plan =
+                table ->
+                        sql.tables()
+                                .explainSql(
+                                        "INSERT INTO " + table + " SELECT * FROM ids",
+                                        ExplainDetail.JSON_EXECUTION_PLAN);
+        assertThat(plan.apply("roomy")).contains("Writer").doesNotContain("REBALANCE");
+        assertThat(plan.apply("tight")).contains("REBALANCE", "\"parallelism\" : 2");
+    }
 
-@Test
+    @Test
     void namesItsStoreForLineageAndItsWritersByTheBudget() {
         NdArraySinkBuilder table =
                 NdArraySink.builder()

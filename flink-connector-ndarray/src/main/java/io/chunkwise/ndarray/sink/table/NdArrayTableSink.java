@@ -1,6 +1,7 @@
 package io.chunkwise.ndarray.sink.table;
 
 import io.chunkwise.core.SharedOptions;
+import io.chunkwise.core.sink.SinkSizing;
 import io.chunkwise.ndarray.sink.NdArraySink;
 import io.chunkwise.ndarray.sink.NdArraySinkBuilder;
 
@@ -56,9 +57,14 @@ final class NdArrayTableSink implements DynamicTableSink, SupportsOverwrite {
         NdArraySinkBuilder builder = builder();
         int writers = builder.build().writers(session);
         NdArraySink sink = builder.setParallelism(writers).build();
-        // A parallelism of its own cuts the sink off from its input, and every row is shuffled. A grid's writers have theirs inside.
-boolean constrained = options.contains(FactoryUtil.SINK_PARALLELISM) || writers < SinkSizing.jobParallelism(session);
-return key.isEmpty() && constrained ? SinkV2Provider.of(sink, writers) : SinkV2Provider.of(sink);
+        // A parallelism of its own cuts the sink off from its input, and every row is shuffled. A
+        // grid's writers have theirs inside.
+        boolean constrained =
+                options.contains(FactoryUtil.SINK_PARALLELISM)
+                        || writers < SinkSizing.jobParallelism(session);
+        return key.isEmpty() && constrained
+                ? SinkV2Provider.of(sink, writers)
+                : SinkV2Provider.of(sink);
     }
 
     @Override
