@@ -12,6 +12,10 @@
   <artifactId>flink-sql-sorted-bucket</artifactId>
   <description>Joins and aggregates bucketed tables with no shuffle and no sort.</description>
 
+  <properties>
+    <maven.test.dependency.excludes>org.apache.flink:flink-table-planner_2.12,org.apache.hadoop:hadoop-client-api</maven.test.dependency.excludes>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.chunkwise</groupId>
@@ -22,6 +26,51 @@
       <groupId>io.chunkwise</groupId>
       <artifactId>chunkwise-planner</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <!-- For footers, encodings and the file writer. No class that needs Hadoop is used. -->
+    <dependency>
+      <groupId>org.apache.parquet</groupId>
+      <artifactId>parquet-hadoop</artifactId>
+      <version>1.18.2</version>
+      <exclusions>
+        <exclusion>
+          <groupId>commons-pool</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>javax.annotation</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.xerial.snappy</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <version>${zstd.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.airlift</groupId>
+      <artifactId>aircompressor</artifactId>
+      <version>${aircompressor.version}</version>
+    </dependency>
+    <!-- The compiler must see Hadoop's types to choose among Parquet's constructors. -->
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-client-api</artifactId>
+      <version>3.4.1</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
@@ -41,6 +90,19 @@
       <version>${flink.version}</version>
       <scope>provided</scope>
     </dependency>
+    <!-- To compile the rules against. Tests run on the planner loader, as a stock Flink does. -->
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-table-planner_2.12</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apiguardian</groupId>
+      <artifactId>apiguardian-api</artifactId>
+      <version>1.1.2</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>io.chunkwise</groupId>
       <artifactId>chunkwise-testing</artifactId>
@@ -48,4 +110,37 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <configuration>
+          <!-- zstd-jni keeps its package: native libraries bind by class name. -->
+          <relocations>
+            <relocation>
+              <pattern>com.fasterxml.jackson</pattern>
+              <shadedPattern>io.chunkwise.bucket.shaded.jackson</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>io.airlift.compress</pattern>
+              <shadedPattern>io.chunkwise.bucket.shaded.aircompressor</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>org.apache.parquet</pattern>
+              <shadedPattern>io.chunkwise.bucket.shaded.parquet</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>shaded.parquet</pattern>
+              <shadedPattern>io.chunkwise.bucket.shaded.parquetlibs</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>org.locationtech.jts</pattern>
+              <shadedPattern>io.chunkwise.bucket.shaded.jts</shadedPattern>
+            </relocation>
+          </relocations>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,0 +1,300 @@
+package io.chunkwise.bucket.infer;
+
+import io.chunkwise.bucket.BucketTable;
+import io.chunkwise.bucket.key.BucketHash;
+import io.chunkwise.bucket.key.SortKey;
+import io.chunkwise.bucket.layout.Bucketing;
+import io.chunkwise.bucket.layout.CommitLog;
+import io.chunkwise.bucket.layout.DataFile;
+import io.chunkwise.bucket.layout.Partitions;
+import io.chunkwise.bucket.layout.TableFolder;
+import io.chunkwise.bucket.layout.ValueText;
+import io.chunkwise.bucket.parquet.BatchReader;
+import io.chunkwise.bucket.parquet.FileColumns;
+import io.chunkwise.bucket.parquet.ParquetFile;
+import io.chunkwise.core.io.Storage;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.fs.FileStatus;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.BigIntType;
+import org.apache.flink.table.types.logical.DateType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.VarCharType;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static org.apache.flink.util.Preconditions.checkArgument;
+
+/**
+ * Infers a declaration. The bucketing comes from our record, or else is the simplest that explains
+ * the first rows of some files. Like any declaration, it is checked by the queries that rely on it.
+ */
+@Internal
+public final class TableInference {
+
+    private static final int SAMPLE_FILES = 16;
+    private static final int SAMPLE_ROWS = 256;
+    private static final int MOST_KEYS_TRIED = 20_000;
+
+    /** How far the count may lie above the last bucket that has a file. */
+    private static final int MOST_EMPTY_BUCKETS = 1024;
+
+    private final TableFolder folder;
+    private final List<DataFile> files;
+
+    private record Sample(int bucket, List<RowData> rows) {}
+
+    public TableInference(Path path) throws IOException {
+        folder = new TableFolder(path);
+        files = new CommitLog(folder).files();
+    }
+
+    /**
+     * Whether a folder has our record, or starts like Spark's output. It lists no more than that.
+     */
+    public static boolean recognises(Path path) throws IOException {
+        Storage storage = new Storage();
+        FileStatus status = storage.status(path);
+        if (status == null || !status.isDir()) {
+            return false;
+        }
+        for (FileStatus entry : storage.list(path)) {
+            String name = entry.getPath().getName();
+            if (name.equals(Bucketing.FILE)) {
+                return true;
+            }
+            if (!TableFolder.isHidden(name)) {
+                return entry.isDir()
+                        ? name.contains("=") && recognises(entry.getPath())
+                        : name.matches(".*\\.(parquet|orc)");
+            }
+        }
+        return false;
+    }
+
+    public List<DataFile> files() {
+        return files;
+    }
+
+    /** The table. Each argument that is given is taken as it is. */
+    public BucketTable infer(
+            @Nullable Integer buckets,
+            @Nullable List<String> key,
+            @Nullable List<String> sortColumns)
+            throws IOException {
+        if (files.isEmpty()) {
+            throw new IOException(
+                    folder.root() + ": the table has no file to take its columns from");
+        }
+        RowType stored;
+        try (ParquetFile file = folder.open(files.get(0), new LongAdder())) {
+            stored = file.inferColumns();
+        }
+        Bucketing recorded = Bucketing.read(folder);
+        if (recorded != null) {
+            List<RowType.RowField> columns = new ArrayList<>();
+            for (RowType.RowField column : stored.getFields()) {
+                int part = recorded.bucketColumns().indexOf(column.getName());
+                columns.add(
+                        part < 0
+                                ? column
+                                : new RowType.RowField(
+                                        column.getName(), recorded.keyTypes().get(part)));
+            }
+            for (int level = 0; level < recorded.partitionColumns().size(); level++) {
+                columns.add(
+                        new RowType.RowField(
+                                recorded.partitionColumns().get(level),
+                                recorded.partitionTypes().get(level)));
+            }
+            return new BucketTable(
+                    folder.root(),
+                    new RowType(false, columns),
+                    Objects.requireNonNullElse(buckets, recorded.buckets()),
+                    Objects.requireNonNullElse(key, recorded.bucketColumns()),
+                    Objects.requireNonNullElse(sortColumns, recorded.sortColumns()),
+                    recorded.partitionColumns());
+        }
+        return fromRows(stored, buckets, key, sortColumns);
+    }
+
+    private BucketTable fromRows(
+            RowType stored,
+            @Nullable Integer buckets,
+            @Nullable List<String> key,
+            @Nullable List<String> sortColumns)
+            throws IOException {
+        RowType flat =
+                new RowType(
+                        stored.getFields().stream()
+                                .filter(column -> SortKey.supports(column.getType()))
+                                .toList());
+        checkArgument(
+                key == null || flat.getFieldNames().containsAll(key),
+                "The bucket columns %s are not among %s.",
+                key,
+                flat.getFieldNames());
+        List<Sample> samples = samples(flat);
+        int least = files.stream().mapToInt(DataFile::bucket).max().orElseThrow() + 1;
+        List<RowType.RowField> partitions = partitionColumns();
+        for (List<String> candidate :
+                key == null ? candidates(flat.getFieldNames()) : List.of(key)) {
+            BucketHash hash = new BucketHash(flat, candidate);
+            OptionalInt count =
+                    (buckets == null
+                                    ? IntStream.rangeClosed(least, least + MOST_EMPTY_BUCKETS)
+                                    : IntStream.of(buckets))
+                            .filter(tried -> tried > 0 && explains(hash, tried, samples))
+                            .findFirst();
+            if (count.isPresent()) {
+                return new BucketTable(
+                        folder.root(),
+                        new RowType(
+                                false,
+                                Stream.concat(stored.getFields().stream(), partitions.stream())
+                                        .toList()),
+                        count.getAsInt(),
+                        candidate,
+                        sortColumns != null
+                                ? sortColumns
+                                : isSorted(new SortKey(flat, candidate), samples)
+                                        ? candidate
+                                        : List.of(),
+                        partitions.stream().map(RowType.RowField::getName).toList());
+            }
+        }
+        throw new IOException(
+                folder.root()
+                        + ": no bucket key and count were found that explain the rows. Give the options bucket-columns and bucket-count");
+    }
+
+    private static boolean explains(BucketHash hash, int buckets, List<Sample> samples) {
+        for (Sample sample : samples) {
+            for (RowData row : sample.rows) {
+                if (hash.bucket(row, buckets) != sample.bucket) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
+    /** Keys by rising length, in every order. */
+    private static List<List<String>> candidates(List<String> columns) {
+        List<List<String>> keys = new ArrayList<>(List.of(List.of()));
+        for (int next = 0; next < keys.size() && keys.size() < MOST_KEYS_TRIED; next++) {
+            List<String> start = keys.get(next);
+            columns.stream()
+                    .filter(column -> !start.contains(column))
+                    .forEach(
+                            column ->
+                                    keys.add(
+                                            Stream.concat(start.stream(), Stream.of(column))
+                                                    .toList()));
+        }
+        return keys.subList(1, keys.size());
+    }
+
+    private static boolean isSorted(SortKey order, List<Sample> samples) throws IOException {
+        DataOutputSerializer out = new DataOutputSerializer(64);
+        for (Sample sample : samples) {
+            byte[] previous = {};
+            for (RowData row : sample.rows) {
+                out.clear();
+                order.write(row, out);
+                byte[] key = out.getCopyOfBuffer();
+                if (Arrays.compareUnsigned(previous, key) > 0) {
+                    return false;
+                }
+                previous = key;
+            }
+        }
+        return true;
+    }
+
+    private List<Sample> samples(RowType flat) throws IOException {
+        List<Sample> samples = new ArrayList<>();
+        int count = Math.min(SAMPLE_FILES, files.size());
+        for (int sample = 0; sample < count; sample++) {
+            DataFile file = files.get((int) ((long) sample * files.size() / count));
+            try (ParquetFile parquet = folder.open(file, new LongAdder())) {
+                BatchReader reader =
+                        new BatchReader(
+                                new FileColumns(parquet, flat, List.of()),
+                                parquet.rowGroups(),
+                                16 << 10);
+                List<RowData> rows = new ArrayList<>();
+                for (int row : IntStream.range(0, Math.min(SAMPLE_ROWS, reader.next())).toArray()) {
+                    rows.add(
+                            GenericRowData.of(
+                                    reader.columns().stream()
+                                            .map(column -> column.get(row))
+                                            .toArray()));
+                }
+                samples.add(new Sample(file.bucket(), rows));
+            }
+        }
+        return samples;
+    }
+
+    /** Each takes the first of some types that writes all its values back as they are. */
+    private List<RowType.RowField> partitionColumns() throws IOException {
+        Map<String, Set<String>> values = new LinkedHashMap<>();
+        for (DataFile file : files) {
+            List<Partitions.Level> levels = Partitions.levels(file);
+            if (levels == null) {
+                throw new IOException(
+                        folder.path(file.name())
+                                + ": its folders are not of the form column=value");
+            }
+            for (Partitions.Level level : levels) {
+                Stream.ofNullable(level.text())
+                        .forEach(
+                                values.computeIfAbsent(level.column(), unused -> new HashSet<>())
+                                        ::add);
+            }
+        }
+        List<RowType.RowField> columns = new ArrayList<>();
+        values.forEach(
+                (name, texts) ->
+                        columns.add(
+                                new RowType.RowField(
+                                        name,
+                                        Stream.of(new BigIntType(), new DateType())
+                                                .filter(
+                                                        type ->
+                                                                texts.stream()
+                                                                        .allMatch(
+                                                                                text ->
+                                                                                        keeps(
+                                                                                                type,
+                                                                                                text)))
+                                                .findFirst()
+                                                .orElse(VarCharType.STRING_TYPE))));
+        return columns;
+    }
+
+    private static boolean keeps(LogicalType type, String text) {
+        Object value = ValueText.parse(type, text);
+        return value != null && ValueText.format(type, value).equals(text);
+    }
+}

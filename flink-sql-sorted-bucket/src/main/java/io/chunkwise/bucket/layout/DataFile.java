@@ -1,0 +1,92 @@
+package io.chunkwise.bucket.layout;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.Locale;
+import java.util.UUID;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+import static org.apache.flink.util.Preconditions.checkState;
+
+/**
+ * A Parquet file of a table.
+ *
+ * @param name its path below the table's folder
+ */
+@Internal
+public record DataFile(String name, long length) {
+
+    private static final Pattern BUCKET_ID = Pattern.compile("(.*)_(\\d{1,9})(\\..*)?");
+    private static final Pattern HIVE = Pattern.compile("(\\d+_\\d+|bucket_\\d+).*");
+    private static final Pattern TASK = Pattern.compile("^part-\\d+-");
+    private static final String OURS = "-chunkwise";
+
+    /** A name that no other file has, and from which Spark reads the bucket. */
+    public static String newName(String partition, int writer, int bucket) {
+        return String.format(
+                Locale.ROOT,
+                "%spart-%05d-%s%s_%05d.c000.snappy.parquet",
+                partition,
+                writer,
+                UUID.randomUUID(),
+                OURS,
+                bucket);
+    }
+
+    public static DataFile read(DataInputView in) throws IOException {
+        return new DataFile(in.readUTF(), in.readLong());
+    }
+
+    public void write(DataOutputView out) throws IOException {
+        out.writeUTF(name);
+        out.writeLong(length);
+    }
+
+    /** The partition's folders, each with its slash; empty if there are none. */
+    public String partition() {
+        return name.substring(0, name.lastIndexOf('/') + 1);
+    }
+
+    /** Why this is no bucket file of Spark's, or null if it is one. */
+    public @Nullable String refusal() {
+        if (name.endsWith(".orc")) {
+            return "ORC files are not supported, only Parquet";
+        }
+        if (HIVE.matcher(baseName()).matches()) {
+            return "Hive's bucket naming is not supported, because Hive hashes keys in another way than Spark";
+        }
+        return BUCKET_ID.matcher(baseName()).matches()
+                ? null
+                : "the name has no bucket number, as in part-00000-ID_00003.c000.parquet";
+    }
+
+    public int bucket() {
+        return Integer.parseInt(parts().group(2));
+    }
+
+    /** What the files of one Spark job have in common. They are all bucketed alike. */
+    public String job() {
+        return TASK.matcher(parts().group(1)).replaceFirst("");
+    }
+
+    /** Whether our sink wrote it, and so checked it against the table's recorded bucketing. */
+    public boolean isOurs() {
+        return job().endsWith(OURS);
+    }
+
+    private String baseName() {
+        return name.substring(name.lastIndexOf('/') + 1);
+    }
+
+    private Matcher parts() {
+        Matcher parts = BUCKET_ID.matcher(baseName());
+        checkState(parts.matches(), "%s has no bucket number.", name);
+        return parts;
+    }
+}

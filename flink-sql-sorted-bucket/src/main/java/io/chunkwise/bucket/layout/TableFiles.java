@@ -1,0 +1,42 @@
+package io.chunkwise.bucket.layout;
+
+import io.chunkwise.bucket.BucketTable;
+
+import org.apache.flink.annotation.Internal;
+
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * A table's files at one moment, whose names agree with its declaration.
+ *
+ * @param recorded whether the table has a record of its bucketing, which matches the declaration
+ */
+@Internal
+public record TableFiles(BucketTable table, List<DataFile> files, boolean recorded) {
+
+    /**
+     * @param files the {@link CommitLog#files} of the table's folder
+     */
+    public static TableFiles check(BucketTable table, List<DataFile> files, boolean writing)
+            throws IOException {
+        TableFolder folder = new TableFolder(table.path());
+        boolean recorded = Bucketing.check(table, folder, writing);
+        for (DataFile file : files) {
+            if (file.bucket() >= table.buckets()) {
+                throw new IOException(
+                        folder.path(file.name())
+                                + ": the file is of bucket "
+                                + file.bucket()
+                                + ", but the declared bucket count is "
+                                + table.buckets());
+            }
+        }
+        return new TableFiles(table, files, recorded);
+    }
+
+    /** The files whose bucketing only their rows can prove. */
+    public List<DataFile> unproven() {
+        return files.stream().filter(file -> !(recorded && file.isOurs())).toList();
+    }
+}

@@ -1,0 +1,5 @@
+/** A table's folder: Spark's names, and the log that makes our commits atomic. */
+@NullMarked
+package io.chunkwise.bucket.layout;
+
+import org.jspecify.annotations.NullMarked;

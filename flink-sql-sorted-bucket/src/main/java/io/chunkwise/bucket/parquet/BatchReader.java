@@ -1,0 +1,122 @@
+package io.chunkwise.bucket.parquet;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+
+import static org.apache.flink.util.Preconditions.checkArgument;
+
+/** Decodes row groups into one set of columns, which each batch overwrites. */
+@Internal
+public final class BatchReader {
+
+    private final FileColumns bound;
+    private final Iterator<BlockMetaData> groups;
+    private final int windowBytes;
+    private final int capacity;
+    private final List<ColumnValues> columns = new ArrayList<>();
+    private final List<LeafReader> leaves = new ArrayList<>();
+    private final List<FieldReader> fields = new ArrayList<>();
+
+    private long rowsLeft;
+    private long batchBytes;
+
+    @FunctionalInterface
+    private interface FieldReader {
+        /** Says whether any value is NULL. */
+        boolean read(ColumnValues out, int count) throws IOException;
+    }
+
+    /**
+     * @param windowBytes how much of each column is fetched at a time
+     */
+    public BatchReader(FileColumns bound, List<BlockMetaData> groups, int windowBytes) {
+        this.bound = bound;
+        this.groups = groups.iterator();
+        this.windowBytes = windowBytes;
+        this.capacity = bound.batchRows(groups);
+        for (LogicalType type : bound.columns.getChildren()) {
+            columns.add(ColumnValues.constant(type, capacity, null));
+        }
+    }
+
+    /** The most rows in a batch. */
+    public int capacity() {
+        return capacity;
+    }
+
+    public List<ColumnValues> columns() {
+        return columns;
+    }
+
+    public long heldBytes() {
+        long bytes = batchBytes;
+        for (LeafReader leaf : leaves) {
+            bytes += leaf.heldBytes();
+        }
+        return bytes;
+    }
+
+    /** Decodes the next batch and returns its rows, which are 0 only at the end. */
+    public int next() throws IOException {
+        try {
+            while (rowsLeft <= 0) {
+                if (!groups.hasNext()) {
+                    return 0;
+                }
+                start(groups.next());
+            }
+            int count = (int) Math.min(capacity, rowsLeft);
+            for (int field = 0; field < fields.size(); field++) {
+                if (fields.get(field).read(columns.get(field), count)) {
+                    RowType.RowField declared = bound.columns.getFields().get(field);
+                    checkArgument(
+                            declared.getType().isNullable(),
+                            "the column '%s' has a NULL, but is declared NOT NULL",
+                            declared.getName());
+                }
+            }
+            rowsLeft -= count;
+            return count;
+        } catch (IOException | RuntimeException e) {
+            throw bound.file.failure(e);
+        }
+    }
+
+    private void start(BlockMetaData group) {
+        rowsLeft = group.getRowCount();
+        batchBytes = capacity * bound.rowBytes(group);
+        leaves.clear();
+        fields.clear();
+        for (FieldShape shape : bound.shapes) {
+            if (shape instanceof FieldShape.Leaf leaf) {
+                fields.add(open(group, leaf)::read);
+            } else if (shape instanceof FieldShape.Absent) {
+                fields.add((out, count) -> true);
+            } else {
+                fields.add(new NestedReader(shape, leaf -> open(group, leaf))::read);
+            }
+        }
+    }
+
+    private LeafReader open(BlockMetaData group, FieldShape.Leaf leaf) {
+        ColumnChunkMetaData chunk = FileColumns.chunk(group, leaf);
+        LeafReader reader =
+                new LeafReader(
+                        new ChunkPages(bound.file, chunk, windowBytes),
+                        chunk.getValueCount(),
+                        leaf.column(),
+                        leaf.decoder(),
+                        capacity);
+        leaves.add(reader);
+        return reader;
+    }
+}

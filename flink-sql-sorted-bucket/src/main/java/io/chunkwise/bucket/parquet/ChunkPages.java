@@ -1,0 +1,121 @@
+package io.chunkwise.bucket.parquet;
+
+import org.apache.parquet.format.DataPageHeaderV2;
+import org.apache.parquet.format.PageHeader;
+import org.apache.parquet.format.PageType;
+import org.apache.parquet.format.Util;
+import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.zip.CRC32;
+
+/** The pages of one column chunk. It holds a window of the file and one page, never the chunk. */
+final class ChunkPages {
+
+    private static final int MAX_PAGE =
+            (int) Math.min(1 << 30, Runtime.getRuntime().maxMemory() / 4);
+
+    private final ParquetFile file;
+    private final ColumnChunkMetaData chunk;
+    private final InputStream headers = new Window();
+    private final CRC32 checksum = new CRC32();
+
+    private byte[] window;
+    private int position;
+    private int limit;
+    private long unread;
+    private byte[] page = new byte[0];
+
+    ChunkPages(ParquetFile file, ColumnChunkMetaData chunk, int windowBytes) {
+        this.file = file;
+        this.chunk = chunk;
+        this.unread = chunk.getTotalSize();
+        this.window = new byte[(int) Math.min(windowBytes, unread)];
+    }
+
+    /** Decompresses the next page into {@link #bytes}. */
+    PageHeader next() throws IOException {
+        PageHeader header = Util.readPageHeader(headers);
+        int stored = header.getCompressed_page_size();
+        int size = header.getUncompressed_page_size();
+        if (size < 0 || stored < 0 || Math.max(size, stored) > MAX_PAGE) {
+            throw new IOException(
+                    "a page of " + size + " bytes is corrupt or too large for the heap");
+        }
+        require(stored);
+        if (header.isSetCrc()) {
+            checksum.reset();
+            checksum.update(window, position, stored);
+            if ((int) checksum.getValue() != header.getCrc()) {
+                throw new IOException("a page is corrupt: its checksum does not match");
+            }
+        }
+        if (page.length < size + PackedInts.SLACK) {
+            page = new byte[size + size / 16 + PackedInts.SLACK];
+        }
+        int plain = 0;
+        if (header.getType() == PageType.DATA_PAGE_V2) {
+            DataPageHeaderV2 v2 = header.getData_page_header_v2();
+            plain =
+                    v2.isIs_compressed()
+                            ? v2.getRepetition_levels_byte_length()
+                                    + v2.getDefinition_levels_byte_length()
+                            : size;
+            System.arraycopy(window, position, page, 0, plain);
+        }
+        if (plain < size) {
+            PageCodecs.decompress(
+                    chunk.getCodec(),
+                    ByteBuffer.wrap(window, position + plain, stored - plain),
+                    ByteBuffer.wrap(page, plain, size - plain));
+        }
+        position += stored;
+        return header;
+    }
+
+    /** The current page, and some slack after it. */
+    byte[] bytes() {
+        return page;
+    }
+
+    long heldBytes() {
+        return (long) window.length + page.length;
+    }
+
+    private void require(int bytes) throws IOException {
+        int held = limit - position;
+        if (held >= bytes) {
+            return;
+        }
+        if (bytes - held > unread) {
+            throw new EOFException("the column " + chunk.getPath() + " ends before its last value");
+        }
+        byte[] target = bytes > window.length ? new byte[bytes] : window;
+        System.arraycopy(window, position, target, 0, held);
+        window = target;
+        int count = (int) Math.min(unread, window.length - held);
+        file.read(chunk.getStartingPos() + chunk.getTotalSize() - unread, window, held, count);
+        unread -= count;
+        position = 0;
+        limit = held + count;
+    }
+
+    private final class Window extends InputStream {
+        @Override
+        public int read() throws IOException {
+            require(1);
+            return window[position++] & 0xFF;
+        }
+
+        @Override
+        public int read(byte[] into, int offset, int length) throws IOException {
+            require(length);
+            System.arraycopy(window, position, into, offset, length);
+            position += length;
+            return length;
+        }
+    }
+}

@@ -1,0 +1,148 @@
+package io.chunkwise.bucket.parquet;
+
+import org.apache.flink.table.types.logical.ArrayType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.MapType;
+import org.apache.flink.table.types.logical.RowType;
+
+import org.apache.parquet.column.ColumnDescriptor;
+import org.apache.parquet.schema.GroupType;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.Type;
+
+import java.util.List;
+import java.util.stream.Stream;
+
+import static org.apache.flink.util.Preconditions.checkArgument;
+
+/** How a declared field lies in a file: the primitive columns beneath it, and their levels. */
+sealed interface FieldShape {
+
+    /** A primitive column. */
+    record Leaf(ColumnDescriptor column, ValueDecoder decoder) implements FieldShape {}
+
+    /** A field that the file does not have, and that reads as NULL. */
+    record Absent() implements FieldShape {}
+
+    /**
+     * @param defined the definition level from which the row is not NULL
+     */
+    record Struct(int defined, List<FieldShape> fields) implements FieldShape {}
+
+    /**
+     * @param defined the definition level of an empty collection
+     * @param repeats the repetition level of each entry after the first
+     * @param parts a list's element, or a map's key and value
+     */
+    record Repeated(int defined, int repeats, List<FieldShape> parts) implements FieldShape {}
+
+    default List<Leaf> leaves() {
+        if (this instanceof Leaf leaf) {
+            return List.of(leaf);
+        }
+        List<FieldShape> children =
+                this instanceof Struct struct
+                        ? struct.fields()
+                        : this instanceof Repeated repeated ? repeated.parts() : List.of();
+        return children.stream().flatMap(child -> child.leaves().stream()).toList();
+    }
+
+    /** Binds declared fields to a file's schema. */
+    final class Binder {
+        private final MessageType schema;
+        private final ValueDecoders decoders;
+
+        Binder(ParquetFile file) {
+            schema = file.schema();
+            decoders = new ValueDecoders(file.properties());
+        }
+
+        FieldShape column(RowType.RowField field, boolean key) {
+            return member(schema, List.of(), field, key);
+        }
+
+        private FieldShape member(
+                GroupType group, List<String> parent, RowType.RowField field, boolean key) {
+            Type stored = ParquetSchemas.find(group, field.getName());
+            if (stored == null) {
+                checkArgument(
+                        !key && field.getType().isNullable(),
+                        "the file has no column '%s', only %s",
+                        field.getName(),
+                        group.getFields().stream().map(Type::getName).toList());
+                return new Absent();
+            }
+            List<String> path = child(parent, stored);
+            if (stored.isRepetition(Type.Repetition.REPEATED)) {
+                checkArgument(
+                        field.getType() instanceof ArrayType,
+                        "the column '%s' is a list",
+                        field.getName());
+                return repeated(
+                        path, value(stored, path, field.getType().getChildren().get(0), false));
+            }
+            return value(stored, path, field.getType(), key);
+        }
+
+        private FieldShape value(
+                Type stored, List<String> path, LogicalType declared, boolean key) {
+            String name = String.join(".", path);
+            if (stored.isPrimitive()) {
+                return new Leaf(
+                        schema.getColumnDescription(path.toArray(String[]::new)),
+                        decoders.of(name, stored.asPrimitiveType(), declared, key));
+            }
+            GroupType group = stored.asGroupType();
+            Type inner = group.getType(0);
+            List<String> innerPath = child(path, inner);
+            if (ParquetSchemas.isList(group) && declared instanceof ArrayType array) {
+                return repeated(
+                        innerPath,
+                        ParquetSchemas.hasTwoLevels(group)
+                                ? value(inner, innerPath, array.getElementType(), false)
+                                : part(inner, innerPath, 0, array.getElementType()));
+            }
+            if (ParquetSchemas.isMap(group) && declared instanceof MapType map) {
+                return repeated(
+                        innerPath,
+                        part(inner, innerPath, 0, map.getKeyType()),
+                        part(inner, innerPath, 1, map.getValueType()));
+            }
+            if (group.getLogicalTypeAnnotation() == null && declared instanceof RowType row) {
+                Struct struct =
+                        new Struct(
+                                schema.getMaxDefinitionLevel(path.toArray(String[]::new)),
+                                row.getFields().stream()
+                                        .map(field -> member(group, path, field, false))
+                                        .toList());
+                checkArgument(
+                        !struct.leaves().isEmpty(),
+                        "the column '%s' has none of the declared fields",
+                        name);
+                return struct;
+            }
+            throw new IllegalArgumentException(
+                    "the column '"
+                            + name
+                            + "' is nested in the file in another way than "
+                            + declared);
+        }
+
+        private FieldShape part(Type entry, List<String> path, int index, LogicalType declared) {
+            Type stored = entry.asGroupType().getType(index);
+            return value(stored, child(path, stored), declared, false);
+        }
+
+        private FieldShape repeated(List<String> path, FieldShape... parts) {
+            String[] names = path.toArray(String[]::new);
+            return new Repeated(
+                    schema.getMaxDefinitionLevel(names) - 1,
+                    schema.getMaxRepetitionLevel(names),
+                    List.of(parts));
+        }
+
+        private static List<String> child(List<String> parent, Type field) {
+            return Stream.concat(parent.stream(), Stream.of(field.getName())).toList();
+        }
+    }
+}

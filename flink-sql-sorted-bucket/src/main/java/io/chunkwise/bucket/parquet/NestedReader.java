@@ -1,0 +1,153 @@
+package io.chunkwise.bucket.parquet;
+
+import org.apache.flink.table.data.GenericArrayData;
+import org.apache.flink.table.data.GenericMapData;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.LogicalType;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Assembles the arrays, maps and rows of one nested field from its primitive columns. */
+final class NestedReader {
+
+    private final FieldShape shape;
+    private final List<NestedReader> children;
+
+    /** The columns beneath this field. Any of them tells where it is NULL, empty or repeated. */
+    private final List<Entries> leaves;
+
+    NestedReader(FieldShape shape, Function<FieldShape.Leaf, LeafReader> open) {
+        this.shape = shape;
+        List<FieldShape> parts =
+                shape instanceof FieldShape.Struct struct
+                        ? struct.fields()
+                        : shape instanceof FieldShape.Repeated repeated
+                                ? repeated.parts()
+                                : List.of();
+        children = parts.stream().map(part -> new NestedReader(part, open)).toList();
+        leaves =
+                shape instanceof FieldShape.Leaf leaf
+                        ? List.of(new Entries(open.apply(leaf), leaf.decoder().type()))
+                        : children.stream().flatMap(child -> child.leaves.stream()).toList();
+    }
+
+    /** Reads whole rows, and says whether any is NULL. */
+    boolean read(ColumnValues out, int count) throws IOException {
+        boolean hasNull = false;
+        for (int at = 0; at < count; at++) {
+            Object value = next();
+            out.nulls[at] = value == null;
+            if (value == null) {
+                hasNull = true;
+            } else {
+                out.objects[at] = value;
+            }
+        }
+        return hasNull;
+    }
+
+    private @Nullable Object next() throws IOException {
+        if (shape instanceof FieldShape.Struct struct) {
+            return nextStruct(struct);
+        }
+        if (shape instanceof FieldShape.Repeated repeated) {
+            return nextCollection(repeated);
+        }
+        return leaves.isEmpty() ? null : leaves.get(0).take();
+    }
+
+    private @Nullable RowData nextStruct(FieldShape.Struct struct) throws IOException {
+        if (leaves.get(0).definition() < struct.defined()) {
+            skip();
+            return null;
+        }
+        GenericRowData row = new GenericRowData(children.size());
+        for (int field = 0; field < children.size(); field++) {
+            row.setField(field, children.get(field).next());
+        }
+        return row;
+    }
+
+    private @Nullable Object nextCollection(FieldShape.Repeated repeated) throws IOException {
+        int definition = leaves.get(0).definition();
+        List<@Nullable Object> items = new ArrayList<>();
+        if (definition <= repeated.defined()) {
+            skip();
+            if (definition < repeated.defined()) {
+                return null;
+            }
+        } else {
+            do {
+                for (NestedReader part : children) {
+                    items.add(part.next());
+                }
+            } while (leaves.get(0).repetition() == repeated.repeats());
+        }
+        if (children.size() == 1) {
+            return new GenericArrayData(items.toArray());
+        }
+        Map<@Nullable Object, @Nullable Object> map = new LinkedHashMap<>();
+        for (int at = 0; at < items.size(); at += 2) {
+            map.put(items.get(at), items.get(at + 1));
+        }
+        return new GenericMapData(map);
+    }
+
+    private void skip() throws IOException {
+        for (Entries leaf : leaves) {
+            leaf.take();
+        }
+    }
+
+    /** A column's entries, one at a time. */
+    private static final class Entries {
+        private final LeafReader reader;
+        private final ColumnValues values;
+        private int at;
+        private int count;
+
+        Entries(LeafReader reader, LogicalType type) {
+            this.reader = reader;
+            this.values = new ColumnValues(type, reader.definitions.length);
+        }
+
+        int definition() throws IOException {
+            require();
+            return reader.definitions[at];
+        }
+
+        /** 0, as at the start of a row, if the row group has ended. */
+        int repetition() throws IOException {
+            return fill() ? reader.repetitions[at] : 0;
+        }
+
+        @Nullable Object take() throws IOException {
+            require();
+            return values.get(at++);
+        }
+
+        private void require() throws IOException {
+            if (!fill()) {
+                throw new EOFException("a nested column ends before its last row");
+            }
+        }
+
+        private boolean fill() throws IOException {
+            if (at == count) {
+                at = 0;
+                count = (int) Math.min(reader.entriesLeft(), reader.definitions.length);
+                reader.read(values, count);
+            }
+            return at < count;
+        }
+    }
+}

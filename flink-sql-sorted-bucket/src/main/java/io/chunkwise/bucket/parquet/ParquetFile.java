@@ -1,0 +1,134 @@
+package io.chunkwise.bucket.parquet;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.fs.FSDataInputStream;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.IOUtils;
+
+import org.apache.parquet.bytes.BytesUtils;
+import org.apache.parquet.format.Util;
+import org.apache.parquet.format.converter.ParquetMetadataConverter;
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.parquet.hadoop.metadata.ParquetMetadata;
+import org.apache.parquet.schema.MessageType;
+
+import java.io.ByteArrayInputStream;
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
+
+/** An open Parquet file and its footer. */
+@Internal
+public final class ParquetFile implements Closeable {
+
+    private static final int TAIL = 8;
+    private static final int MAX_FOOTER = 64 << 20;
+
+    /** The JDK copies each read through a native buffer of the same size. */
+    private static final int READ_STEP = 256 << 10;
+
+    private final String name;
+    private final FSDataInputStream in;
+    private final LongAdder bytesRead;
+    private final ParquetMetadata footer;
+
+    /**
+     * Takes over the stream.
+     *
+     * @param name what errors call the file
+     */
+    public ParquetFile(String name, FSDataInputStream in, long length, LongAdder bytesRead)
+            throws IOException {
+        this.name = name;
+        this.in = in;
+        this.bytesRead = bytesRead;
+        try {
+            this.footer = readFooter(length);
+        } catch (IOException | RuntimeException e) {
+            IOUtils.closeQuietly(in);
+            throw failure(e);
+        }
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public List<BlockMetaData> rowGroups() {
+        return footer.getBlocks();
+    }
+
+    /** The file's columns, as the narrowest types that hold them. */
+    public RowType inferColumns() throws IOException {
+        try {
+            return ParquetSchemas.toFlink(schema());
+        } catch (IllegalArgumentException e) {
+            throw failure(e);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        in.close();
+    }
+
+    MessageType schema() {
+        return footer.getFileMetaData().getSchema();
+    }
+
+    Map<String, String> properties() {
+        return footer.getFileMetaData().getKeyValueMetaData();
+    }
+
+    void read(long position, byte[] into, int offset, int length) throws IOException {
+        if (in.getPos() != position) {
+            in.seek(position);
+        }
+        for (int done = 0; done < length; ) {
+            int count = in.read(into, offset + done, Math.min(READ_STEP, length - done));
+            if (count < 0) {
+                throw new EOFException("the file is truncated");
+            }
+            done += count;
+        }
+        bytesRead.add(length);
+    }
+
+    /** The cause, with the file's name. */
+    IOException failure(Exception cause) {
+        boolean explained =
+                cause instanceof IOException || cause instanceof IllegalArgumentException;
+        return new IOException(
+                name + ": " + (explained ? cause.getMessage() : "the file is corrupt: " + cause),
+                cause);
+    }
+
+    private ParquetMetadata readFooter(long length) throws IOException {
+        if (length < TAIL + 4) {
+            throw new IOException("the file is too short to be Parquet");
+        }
+        byte[] tail = new byte[TAIL];
+        read(length - TAIL, tail, 0, TAIL);
+        String magic = new String(tail, 4, 4, StandardCharsets.ISO_8859_1);
+        if (!magic.equals("PAR1")) {
+            throw new IOException(
+                    magic.startsWith("ORC")
+                            ? "ORC files are not supported, only Parquet"
+                            : magic.equals("PARE")
+                                    ? "encrypted Parquet is not supported"
+                                    : "the file is not Parquet, or is truncated");
+        }
+        int size = BytesUtils.readIntLittleEndian(tail, 0);
+        if (size < 0 || size > Math.min(MAX_FOOTER, length - TAIL)) {
+            throw new IOException("the footer is corrupt or over 64 MiB: " + size + " bytes");
+        }
+        byte[] bytes = new byte[size];
+        read(length - TAIL - size, bytes, 0, size);
+        return new ParquetMetadataConverter()
+                .fromParquetMetadata(Util.readFileMetaData(new ByteArrayInputStream(bytes)));
+    }
+}

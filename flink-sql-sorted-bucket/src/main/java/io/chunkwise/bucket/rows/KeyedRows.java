@@ -1,0 +1,73 @@
+package io.chunkwise.bucket.rows;
+
+import io.chunkwise.core.merge.Cursor;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+
+import java.io.IOException;
+import java.util.Arrays;
+
+/**
+ * Rows with their keys. A key is a prefix, which settles most comparisons, and the bytes that
+ * settle the rest. The row is valid until the next; the key's bytes never change.
+ */
+@Internal
+public abstract class KeyedRows implements Cursor {
+
+    private static final RowData NO_ROW = new GenericRowData(0);
+
+    private long prefix;
+    private byte[] rest = KeyMaker.NUMBER;
+    private RowData row = NO_ROW;
+
+    public final RowData row() {
+        return row;
+    }
+
+    @Override
+    public final long prefix() {
+        return prefix;
+    }
+
+    public final byte[] rest() {
+        return rest;
+    }
+
+    public final boolean hasKey(long otherPrefix, byte[] otherRest) {
+        return prefix == otherPrefix && (rest == otherRest || Arrays.equals(rest, otherRest));
+    }
+
+    public final int compareKeys(KeyedRows other) {
+        return compare(prefix, rest, other.prefix, other.rest);
+    }
+
+    public static int compare(long prefix, byte[] rest, long otherPrefix, byte[] otherRest) {
+        if (prefix != otherPrefix) {
+            return prefix < otherPrefix ? -1 : 1;
+        }
+        return rest == otherRest ? 0 : Arrays.compareUnsigned(rest, otherRest);
+    }
+
+    /** Inputs are not closed with it: {@link Workspace} closes everything. */
+    @Override
+    public void close() throws IOException {}
+
+    /** Makes this the current row, and returns true for {@link #advance} to pass on. */
+    protected final boolean standOn(long newPrefix, byte[] newRest, RowData newRow) {
+        prefix = newPrefix;
+        // These seldom change, and storing a reference costs the collector's write barrier.
+        if (rest != newRest) {
+            rest = newRest;
+        }
+        if (row != newRow) {
+            row = newRow;
+        }
+        return true;
+    }
+
+    protected final boolean standOn(KeyedRows key, RowData newRow) {
+        return standOn(key.prefix, key.rest, newRow);
+    }
+}

@@ -1,0 +1,55 @@
+package io.chunkwise.bucket.scan;
+
+import io.chunkwise.core.SharedOptions;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.api.ValidationException;
+
+import java.io.Serializable;
+import java.util.List;
+
+/**
+ * All that a source reads.
+ *
+ * @param roots one tree, or one table for each side of a co-group
+ * @param budgetBytes {@code scan.memory-budget}
+ * @param limit how many records a reader needs to emit at most
+ */
+@Internal
+public record BucketScan(List<ScanStep> roots, long budgetBytes, long limit)
+        implements Serializable {
+
+    public BucketScan {
+        if (budgetBytes <= 0) {
+            throw new ValidationException(
+                    "'" + SharedOptions.SCAN_MEMORY_BUDGET.key() + "' must be more than 0 bytes.");
+        }
+    }
+
+    /** The leaves, in the order in which they are opened. */
+    public List<TableRead> reads() {
+        return roots.stream()
+                .flatMap(ScanStep::steps)
+                .filter(TableRead.class::isInstance)
+                .map(TableRead.class::cast)
+                .toList();
+    }
+
+    /** Whether a split is a bucket in key order, rather than any row groups. */
+    public boolean isKeyed() {
+        return !reads().get(0).order().isEmpty();
+    }
+
+    /** The bucket count that divides those of all the tables. */
+    public int buckets() {
+        return reads().stream().mapToInt(read -> read.table().buckets()).min().orElseThrow();
+    }
+
+    /** Differs between scans in which a position in the same files means different rows. */
+    public int fingerprint() {
+        return reads().stream()
+                .map(read -> read.filter() + " by " + read.order())
+                .toList()
+                .hashCode();
+    }
+}

@@ -1,0 +1,153 @@
+package io.chunkwise.bucket.scan;
+
+import io.chunkwise.bucket.BucketTable;
+import io.chunkwise.bucket.filter.RowFilter;
+import io.chunkwise.bucket.key.ValueRange;
+import io.chunkwise.bucket.layout.Partitions;
+import io.chunkwise.bucket.layout.TableFolder;
+import io.chunkwise.bucket.parquet.BatchReader;
+import io.chunkwise.bucket.parquet.BatchRow;
+import io.chunkwise.bucket.parquet.ColumnValues;
+import io.chunkwise.bucket.parquet.FileColumns;
+import io.chunkwise.bucket.parquet.ParquetFile;
+import io.chunkwise.bucket.rows.KeyedRows;
+import io.chunkwise.core.memory.ByteBudget;
+
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.VarCharType;
+
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.jspecify.annotations.Nullable;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+
+import static java.util.Objects.requireNonNull;
+
+/**
+ * Opens one part of a file for a {@link TableRead}. Closed, it holds nothing and can open again.
+ */
+final class PartReader implements Closeable {
+
+    private static final int SMALLEST_WINDOW = 16 << 10;
+    private static final int LARGEST_WINDOW = 2 << 20;
+
+    private final TableRead read;
+    private final FilePart part;
+    private final ByteBudget budget;
+    private final LongAdder bytesRead;
+    private final List<String> stored;
+
+    private @Nullable ParquetFile file;
+    private @Nullable Selected selected;
+    private ByteBudget.@Nullable Lease lease;
+
+    private record Selected(FileColumns columns, List<BlockMetaData> groups) {
+        long footprint() {
+            return columns.footprint(groups);
+        }
+    }
+
+    PartReader(TableRead read, FilePart part, ByteBudget budget, LongAdder bytesRead) {
+        this.read = read;
+        this.part = part;
+        this.budget = budget;
+        this.bytesRead = bytesRead;
+        this.stored =
+                read.columns().stream()
+                        .filter(column -> !read.table().partitionColumns().contains(column))
+                        .toList();
+    }
+
+    /** The least memory that reading it takes. */
+    long footprint() throws IOException {
+        Selected selection = select();
+        return selection.footprint() + (long) SMALLEST_WINDOW * selection.columns().width();
+    }
+
+    /**
+     * @param allowance its part of the budget, whose surplus goes to longer reads
+     */
+    KeyedRows rows(long allowance) throws IOException {
+        Selected selection = select();
+        long surplus =
+                (allowance - selection.footprint()) / Math.max(1, selection.columns().width());
+        int window = (int) Math.max(SMALLEST_WINDOW, Math.min(LARGEST_WINDOW, surplus));
+        lease = budget.reserve(selection.footprint());
+        BatchReader batches = new BatchReader(selection.columns(), selection.groups(), window);
+
+        BucketTable table = read.table();
+        String name = requireNonNull(file).name();
+        GenericRowData partition = new Partitions(table).valuesOf(part.file());
+        List<ColumnValues> columns = new ArrayList<>();
+        for (String column : read.columns()) {
+            int level = table.partitionColumns().indexOf(column);
+            columns.add(
+                    level < 0
+                            ? batches.columns().get(stored.indexOf(column))
+                            : ColumnValues.constant(
+                                    table.typeOf(column),
+                                    batches.capacity(),
+                                    partition.getField(level)));
+        }
+        if (read.withPath()) {
+            columns.add(
+                    ColumnValues.constant(
+                            VarCharType.STRING_TYPE,
+                            batches.capacity(),
+                            StringData.fromString(name)));
+        }
+        KeyCheck check =
+                read.order().isEmpty() ? null : new KeyCheck(read, name, part.file().bucket());
+        return new FileRows(batches, new BatchRow(columns), check, lease, this);
+    }
+
+    @Override
+    public void close() throws IOException {
+        selected = null;
+        if (lease != null) {
+            lease.close();
+        }
+        if (file != null) {
+            file.close();
+            file = null;
+        }
+    }
+
+    private Selected select() throws IOException {
+        if (selected != null) {
+            return selected;
+        }
+        BucketTable table = read.table();
+        file = new TableFolder(table.path()).open(part.file(), bytesRead);
+        FileColumns columns = new FileColumns(file, table.select(stored), table.bucketColumns());
+        GenericRowData partition = new Partitions(table).valuesOf(part.file());
+        List<BlockMetaData> groups = new ArrayList<>();
+        for (BlockMetaData group : file.rowGroups()) {
+            if (group.getRowCount() == 0
+                    || group.getStartingPos() < part.start()
+                    || group.getStartingPos() >= part.end()) {
+                continue;
+            }
+            RowFilter.Ranges ranges =
+                    column ->
+                            table.partitionColumns().contains(column)
+                                    ? ValueRange.only(
+                                            partition.getField(
+                                                    table.partitionColumns().indexOf(column)))
+                                    : columns.range(
+                                            group,
+                                            new RowType.RowField(column, table.typeOf(column)));
+            if (read.filter().mayMatch(ranges)) {
+                groups.add(group);
+            }
+        }
+        selected = new Selected(columns, groups);
+        return selected;
+    }
+}

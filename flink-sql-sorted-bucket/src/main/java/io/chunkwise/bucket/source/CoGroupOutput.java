@@ -1,0 +1,149 @@
+package io.chunkwise.bucket.source;
+
+import io.chunkwise.bucket.BucketTable;
+import io.chunkwise.bucket.rows.KeyBuffer;
+import io.chunkwise.bucket.rows.KeyedRows;
+import io.chunkwise.bucket.rows.RowPacker;
+import io.chunkwise.bucket.rows.Workspace;
+
+import org.apache.flink.api.connector.source.SourceOutput;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.binary.BinaryRowData;
+import org.apache.flink.table.data.utils.ProjectedRowData;
+import org.apache.flink.util.Collector;
+import org.apache.flink.util.ExceptionUtils;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** Calls a user's function with each key's rows. */
+record CoGroupOutput<T>(List<BucketTable> tables, KeyGroupFunction<T> function)
+        implements SplitOutput<T> {
+
+    @Override
+    public int budgetShares() {
+        return tables.size();
+    }
+
+    @Override
+    public Records<T> open(List<KeyedRows> inputs, Workspace workspace) throws IOException {
+        List<Side> sides = new ArrayList<>();
+        for (int at = 0; at < inputs.size(); at++) {
+            sides.add(new Side(tables.get(at), inputs.get(at), workspace));
+        }
+        return new Groups<>(sides, function);
+    }
+
+    private static final class Groups<T> implements Records<T> {
+        private final List<Side> sides;
+        private final List<Iterable<RowData>> groups;
+        private final KeyGroupFunction<T> function;
+        private RowData key = new GenericRowData(0);
+        private int emitted;
+
+        Groups(List<Side> sides, KeyGroupFunction<T> function) {
+            this.sides = sides;
+            this.groups = sides.stream().<Iterable<RowData>>map(side -> side::iterator).toList();
+            this.function = function;
+        }
+
+        @Override
+        public boolean advance() throws IOException {
+            Side least = null;
+            for (Side side : sides) {
+                if (side.rowsLeft && (least == null || side.rows.compareKeys(least.rows) < 0)) {
+                    least = side;
+                }
+            }
+            if (least == null) {
+                return false;
+            }
+            key = least.key();
+            long prefix = least.rows.prefix();
+            byte[] rest = least.rows.rest();
+            for (Side side : sides) {
+                side.load(prefix, rest);
+            }
+            return true;
+        }
+
+        @Override
+        public int emit(SourceOutput<T> output) throws IOException {
+            emitted = 0;
+            try {
+                function.apply(
+                        key,
+                        groups,
+                        new Collector<>() {
+                            @Override
+                            public void collect(T record) {
+                                emitted++;
+                                output.collect(record);
+                            }
+
+                            @Override
+                            public void close() {}
+                        });
+            } catch (Exception e) {
+                ExceptionUtils.rethrowIOException(e);
+            }
+            return emitted;
+        }
+    }
+
+    /** One table. It hands out copies, which the function may keep. */
+    private static final class Side {
+        final KeyedRows rows;
+        boolean rowsLeft;
+
+        private final KeyBuffer buffer;
+        private final ProjectedRowData keyColumns;
+        private final RowPacker keyPacker;
+
+        Side(BucketTable table, KeyedRows rows, Workspace workspace) throws IOException {
+            this.rows = rows;
+            this.buffer = workspace.own(new KeyBuffer(table.columns(), workspace));
+            this.keyColumns =
+                    ProjectedRowData.from(
+                            table.bucketColumns().stream()
+                                    .mapToInt(table.columns()::getFieldIndex)
+                                    .toArray());
+            this.keyPacker = new RowPacker(table.select(table.bucketColumns()));
+            this.rowsLeft = rows.advance();
+        }
+
+        RowData key() {
+            return keyPacker.pack(keyColumns.replaceRow(rows.row())).copy();
+        }
+
+        void load(long prefix, byte[] rest) throws IOException {
+            if (rowsLeft && rows.hasKey(prefix, rest)) {
+                rowsLeft = buffer.load(rows, false);
+            } else {
+                buffer.clear();
+            }
+        }
+
+        Iterator<RowData> iterator() {
+            KeyBuffer.Reader reader = buffer.newReader();
+            return Stream.iterate(next(reader), Objects::nonNull, previous -> next(reader))
+                    .iterator();
+        }
+
+        private static @Nullable RowData next(KeyBuffer.Reader reader) {
+            try {
+                return reader.next() instanceof BinaryRowData row ? row.copy() : null;
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+}

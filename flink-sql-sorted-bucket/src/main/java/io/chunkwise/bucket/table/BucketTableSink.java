@@ -1,0 +1,121 @@
+package io.chunkwise.bucket.table;
+
+import io.chunkwise.bucket.BucketTable;
+import io.chunkwise.bucket.layout.Partitions;
+import io.chunkwise.bucket.layout.ValueText;
+import io.chunkwise.bucket.sink.SortedBucketSink;
+import io.chunkwise.core.SharedOptions;
+import io.chunkwise.core.sink.RowWidth;
+import io.chunkwise.core.sink.SinkSizing;
+
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.catalog.TableDistribution;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.sink.SinkV2Provider;
+import org.apache.flink.table.connector.sink.abilities.SupportsBucketing;
+import org.apache.flink.table.connector.sink.abilities.SupportsOverwrite;
+import org.apache.flink.table.connector.sink.abilities.SupportsPartitioning;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.factories.FactoryUtil;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** A table as the target of INSERT INTO and INSERT OVERWRITE. */
+final class BucketTableSink
+        implements DynamicTableSink, SupportsBucketing, SupportsPartitioning, SupportsOverwrite {
+
+    /** The least with which a writer sorts and buffers row groups of a useful size. */
+    private static final long STANDING_BYTES = 16 << 20;
+
+    private final BucketTable table;
+    private final ReadableConfig options;
+    private final int jobParallelism;
+
+    private boolean overwrite;
+    private Map<String, String> staticPartition = Map.of();
+
+    BucketTableSink(BucketTable table, ReadableConfig options, int jobParallelism) {
+        this.table = table;
+        this.options = options;
+        this.jobParallelism = jobParallelism;
+    }
+
+    @Override
+    public ChangelogMode getChangelogMode(ChangelogMode requested) {
+        return ChangelogMode.insertOnly();
+    }
+
+    @Override
+    public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
+        MemorySize budget = options.get(SharedOptions.SINK_MEMORY_BUDGET);
+        int writers =
+                new SinkSizing(
+                                budget.getBytes(),
+                                new RowWidth(table.columns(), Map.of()).estimate(),
+                                STANDING_BYTES)
+                        .writers(
+                                "The sink of " + table.path(),
+                                Math.min(jobParallelism, table.buckets()),
+                                options.get(FactoryUtil.SINK_PARALLELISM));
+        SortedBucketSink sink =
+                overwrite
+                        ? SortedBucketSink.overwrite(table, namedPartition())
+                        : SortedBucketSink.appendTo(table);
+        return SinkV2Provider.of(
+                sink.withMemoryBudget(budget)
+                        .withRetention(options.get(SortedBucketOptions.SINK_RETENTION)),
+                writers);
+    }
+
+    @Override
+    public Set<TableDistribution.Kind> listAlgorithms() {
+        return Set.of(TableDistribution.Kind.HASH, TableDistribution.Kind.UNKNOWN);
+    }
+
+    @Override
+    public boolean requiresBucketCount() {
+        return true;
+    }
+
+    @Override
+    public void applyOverwrite(boolean newOverwrite) {
+        overwrite = newOverwrite;
+    }
+
+    @Override
+    public void applyStaticPartition(Map<String, String> partition) {
+        staticPartition = partition;
+    }
+
+    @Override
+    public DynamicTableSink copy() {
+        BucketTableSink copy = new BucketTableSink(table, options, jobParallelism);
+        copy.overwrite = overwrite;
+        copy.staticPartition = staticPartition;
+        return copy;
+    }
+
+    @Override
+    public String asSummaryString() {
+        return "SortedBucket";
+    }
+
+    /** The one partition that the statement names in full, as it does a table that has none. */
+    private List<String> namedPartition() {
+        List<Object> values = new ArrayList<>();
+        for (String column : table.partitionColumns()) {
+            String text = staticPartition.get(column);
+            Object value = text == null ? null : ValueText.parse(table.typeOf(column), text);
+            if (value == null) {
+                return List.of();
+            }
+            values.add(value);
+        }
+        return List.of(new Partitions(table).folderOf(GenericRowData.of(values.toArray())));
+    }
+}

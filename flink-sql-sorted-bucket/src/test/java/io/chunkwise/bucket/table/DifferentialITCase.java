@@ -1,0 +1,253 @@
+package io.chunkwise.bucket.table;
+
+import io.chunkwise.bucket.BucketTable;
+import io.chunkwise.bucket.TestTable;
+import io.chunkwise.testing.Sql;
+import io.chunkwise.testing.TestCluster;
+
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.data.StringData;
+import org.apache.flink.table.functions.ScalarFunction;
+import org.apache.flink.test.junit5.MiniClusterExtension;
+
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+import static org.apache.flink.util.Preconditions.checkState;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** Random tables and queries give the same rows with the optimizer on and off. */
+class DifferentialITCase {
+
+    @RegisterExtension static final MiniClusterExtension CLUSTER = TestCluster.extension();
+
+    private static final AtomicInteger CALLS_UNTIL_FAILURE = new AtomicInteger();
+
+    /** {K} stands for the key columns, and {a=b} for the equality of two tables' keys. */
+    private static final List<String> ON_THE_KEY =
+            List.of(
+                    "SELECT a.k AS c1, a.v AS c2, b.s AS c3 FROM a JOIN b ON {a=b} AND a.v + b.v > {N} WHERE b.s <> 'b'",
+                    "SELECT a.k AS c1, b.k AS c2, a.v * b.v AS c3 FROM a LEFT JOIN b ON {a=b} AND a.v > {N}",
+                    "SELECT a.k AS c1, c.k AS c2, c.s AS c3 FROM a RIGHT JOIN c ON {a=c} AND a.s = c.s",
+                    "SELECT a.k AS c1, b.k AS c2, COALESCE(a.v, b.v) AS c3 FROM a FULL JOIN b ON {a=b} AND a.v < b.v",
+                    "SELECT k AS c1, v AS c2, s AS c3 FROM a WHERE EXISTS (SELECT 1 FROM b WHERE {a=b} AND b.v > a.v)",
+                    "SELECT k AS c1, v AS c2, s AS c3 FROM b WHERE NOT EXISTS (SELECT 1 FROM c WHERE {b=c} AND c.v > {N})",
+                    "SELECT a.k AS c1, b.v AS c2, c.v AS c3 FROM a LEFT JOIN b ON {a=b} AND b.v > {N} FULL JOIN c ON {b=c}",
+                    "SELECT a.k AS c1, COUNT(*) AS c2, MAX(c.s) AS c3 FROM a JOIN a AS c ON {a=c} AND a.v < c.v GROUP BY {a.K}",
+                    "SELECT k AS c1, s AS c2, SUM(v) FILTER (WHERE v > {N}) AS c3 FROM a GROUP BY s, {K}",
+                    "SELECT k AS c1, COUNT(DISTINCT s) AS c2, AVG(CAST(v AS DECIMAL(9, 2))) AS c3 FROM c GROUP BY {K}",
+                    "SELECT k AS c1, s AS c2, 0 AS c3 FROM (SELECT DISTINCT {K}, s FROM b)",
+                    "SELECT k AS c1, v AS c2, 0 AS c3 FROM (SELECT {K}, v FROM a EXCEPT SELECT {K}, v FROM b)",
+                    "SELECT b.k AS c1, a.n AS c2, b.v AS c3 FROM (SELECT {K}, MIN(s) AS n FROM a GROUP BY {K}) AS a JOIN b ON {a=b}");
+
+    /** Flink must shuffle for some of each. */
+    private static final List<String> PARTLY_ON_THE_KEY =
+            List.of(
+                    "SELECT a.k AS c1, b.v AS c2, o.v AS c3 FROM a JOIN b ON {a=b} JOIN ordinary o ON a.k = o.k",
+                    "SELECT b.k AS c1, COUNT(*) AS c2, 0 AS c3 FROM a LEFT JOIN b ON {a=b} GROUP BY {b.K}",
+                    "SELECT k AS c1, v AS c2, 0 AS c3 FROM a WHERE k NOT IN (SELECT k FROM b WHERE k IS NOT NULL)");
+
+    @TempDir Path folder;
+
+    /** Passes its argument on, and fails once. */
+    public static final class Flaky extends ScalarFunction {
+        private static final long serialVersionUID = 1L;
+
+        public String eval(String row) {
+            checkState(CALLS_UNTIL_FAILURE.decrementAndGet() != 0, "the planned failure");
+            return row;
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "1, BIGINT, 1, false",
+        "2, STRING, 3, true",
+        "3, PAIR, 2, false",
+        "4, DOUBLE, 4, true"
+    })
+    void optimizerOnEqualsOff(long seed, String keyKind, int parallelism, boolean fail)
+            throws Exception {
+        Random random = new Random(seed);
+        List<String> key = keyKind.equals("PAIR") ? List.of("k", "j") : List.of("k");
+        Sql sql =
+                Sql.batch()
+                        .set("parallelism.default", "1")
+                        .set("restart-strategy.type", "fixed-delay")
+                        .set("restart-strategy.fixed-delay.delay", "10 ms");
+        sql.tables().createTemporaryFunction("flaky", Flaky.class);
+        for (String name : List.of("a", "b", "c")) {
+            sql.execute(TestTable.ddl(name, randomTable(name, keyKind, key, random)));
+        }
+        sql.execute("CREATE VIEW ordinary AS SELECT k, v FROM c UNION ALL SELECT k, v + 1 FROM c");
+        List<String> onKey = ON_THE_KEY.stream().map(query -> fill(query, key, random)).toList();
+        List<String> partly =
+                PARTLY_ON_THE_KEY.stream().map(query -> fill(query, key, random)).toList();
+        String all = union(Stream.concat(onKey.stream(), partly.stream()).toList());
+
+        CALLS_UNTIL_FAILURE.set(-1);
+        // Flink's joins disagree with each other on NaN and -0.0; the hash join is its default.
+        sql.set("table.exec.disabled-operators", keyKind.equals("DOUBLE") ? "SortMergeJoin" : "");
+        List<String> off = rows(sql.set("sorted-bucket.optimizer.enabled", "false"), all);
+        sql.set("sorted-bucket.optimizer.enabled", "true")
+                .set("parallelism.default", String.valueOf(parallelism));
+        TestTable.assertMerged(sql.explain(union(onKey)));
+        CALLS_UNTIL_FAILURE.set(fail ? 50 : -1);
+        List<String> on = rows(sql, all);
+
+        assertThat(CALLS_UNTIL_FAILURE).hasValueLessThan(0);
+        assertThat(off.stream().map(row -> row.substring(0, row.indexOf('|'))).distinct())
+                .hasSize(onKey.size() + partly.size());
+        assertThat(on).isEqualTo(off);
+    }
+
+    private static List<String> rows(Sql sql, String query) {
+        return sql.rows(query).stream().map(row -> row.<String>getFieldAs(0)).sorted().toList();
+    }
+
+    private static String union(List<String> queries) {
+        String columns =
+                Stream.of("c1", "c2", "c3")
+                        .map(column -> "IFNULL(CAST(" + column + " AS STRING), 'null')")
+                        .collect(Collectors.joining(", "));
+        return IntStream.range(0, queries.size())
+                .mapToObj(
+                        at ->
+                                "SELECT flaky(CONCAT_WS('|', '"
+                                        + at
+                                        + "', "
+                                        + columns
+                                        + ")) FROM ("
+                                        + queries.get(at)
+                                        + ")")
+                .collect(Collectors.joining(" UNION ALL "));
+    }
+
+    private static String fill(String query, List<String> key, Random random) {
+        return Pattern.compile("\\{(.*?)}")
+                .matcher(query)
+                .replaceAll(
+                        match -> {
+                            String what = match.group(1);
+                            if (what.equals("N")) {
+                                return String.valueOf(random.nextInt(8));
+                            }
+                            return what.endsWith("K")
+                                    ? key.stream()
+                                            .map(column -> what.replace("K", column))
+                                            .collect(Collectors.joining(", "))
+                                    : key.stream()
+                                            .map(
+                                                    column ->
+                                                            what.charAt(0)
+                                                                    + "."
+                                                                    + column
+                                                                    + " = "
+                                                                    + what.charAt(2)
+                                                                    + "."
+                                                                    + column)
+                                            .collect(Collectors.joining(" AND "));
+                        });
+    }
+
+    private BucketTable randomTable(String name, String keyKind, List<String> key, Random random)
+            throws IOException {
+        List<Object> strings =
+                Stream.of(
+                                "",
+                                "a",
+                                "a\0",
+                                "b",
+                                "é",
+                                "\uFFFD",
+                                "😀",
+                                "a long common start 1",
+                                "a long common start 2")
+                        .<Object>map(StringData::fromString)
+                        .toList();
+        List<Object> keys =
+                switch (keyKind) {
+                    case "STRING" -> strings;
+                    case "DOUBLE" ->
+                            List.of(
+                                    0d,
+                                    -0d,
+                                    Double.NaN,
+                                    1.5,
+                                    -1.5,
+                                    2d,
+                                    3d,
+                                    Double.NEGATIVE_INFINITY);
+                    default ->
+                            List.of(
+                                    Long.MIN_VALUE,
+                                    -1L,
+                                    0L,
+                                    1L,
+                                    2L,
+                                    3L,
+                                    4L,
+                                    1L << 40,
+                                    Long.MAX_VALUE);
+                };
+        // Each table lacks some of the keys.
+        int lacking = name.charAt(0) - 'a';
+        List<Object> own =
+                keys.stream()
+                        .filter(value -> keys.indexOf(value) != keys.size() - 1 - lacking)
+                        .toList();
+        List<String> order = new ArrayList<>(key);
+        Collections.shuffle(order, random);
+        BucketTable table =
+                BucketTable.builder()
+                        .setPath(folder.resolve(name).toString())
+                        .addColumn("v", DataTypes.INT())
+                        .addColumn(
+                                "k",
+                                keyKind.equals("STRING")
+                                        ? DataTypes.STRING()
+                                        : keyKind.equals("DOUBLE")
+                                                ? DataTypes.DOUBLE()
+                                                : DataTypes.BIGINT())
+                        .addColumn("j", DataTypes.BOOLEAN())
+                        .addColumn("s", DataTypes.STRING())
+                        .setBuckets(2 << random.nextInt(4), key.toArray(String[]::new))
+                        .setSortColumns(
+                                name.equals("c") ? new String[0] : order.toArray(String[]::new))
+                        .build();
+        for (int job = random.nextInt(3); job >= 0; job--) {
+            TestTable.append(
+                    table,
+                    Stream.<RowData>generate(
+                                    () ->
+                                            GenericRowData.of(
+                                                    pick(List.of(0, 1, 2, 3, 5, 8, 9), random),
+                                                    pick(own, random),
+                                                    pick(List.of(true, false), random),
+                                                    pick(strings, random)))
+                            .limit(20 + random.nextInt(20))
+                            .toList());
+        }
+        return table;
+    }
+
+    private static Object pick(List<?> values, Random random) {
+        return random.nextInt(8) == 0 ? null : values.get(random.nextInt(values.size()));
+    }
+}
