@@ -1,32 +1,33 @@
 package io.chunkwise.benchmarks;
 
-import org.apache.flink.table.data.ArrayData;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.util.concurrent.Callable;
-import org.apache.flink.util.CloseableIterator;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.nio.file.Files;
-import java.util.concurrent.Future;
-import org.apache.flink.table.data.GenericArrayData;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.Locale;
-import java.util.Random;
-import org.apache.flink.types.Row;
+import org.apache.flink.table.annotation.DataTypeHint;
 import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.data.ArrayData;
+import org.apache.flink.table.data.GenericArrayData;
+import org.apache.flink.table.functions.ScalarFunction;
+import org.apache.flink.types.Row;
+import org.apache.flink.util.CloseableIterator;
+import org.apache.flink.util.FileUtils;
 
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdCompressCtx;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import org.apache.flink.table.functions.ScalarFunction;
-import org.apache.flink.table.annotation.DataTypeHint;
-import org.apache.flink.util.FileUtils;
+import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 
 /**
  * Appends rows of two 768-float vectors with SQL, beside compressing and writing the same bytes on
@@ -47,7 +48,8 @@ public final class AppendVectors {
     public static final class Vector extends ScalarFunction {
         private static final long serialVersionUID = 1L;
 
-        public @DataTypeHint(value = "ARRAY<FLOAT>", bridgedTo = ArrayData.class) ArrayData eval(Long row, Integer column) {
+        public @DataTypeHint(value = "ARRAY<FLOAT>", bridgedTo = ArrayData.class) ArrayData eval(
+                Long row, Integer column) {
             return new GenericArrayData(VECTORS[column * CHUNK_ROWS + (int) (row % CHUNK_ROWS)]);
         }
     }
@@ -60,43 +62,89 @@ public final class AppendVectors {
             TableEnvironment tables = bench.tables();
             tables.createTemporaryFunction("vector", Vector.class);
             // The index of a dimension without a coordinate counts the rows, and reads nothing.
-            Files.writeString(Files.createDirectory(folder.resolve("count")).resolve(".zarray"),
-                    "{\"zarr_format\": 2, \"shape\": [" + rows + "], \"chunks\": [" + CHUNK_ROWS + "], \"dtype\": \"|i1\", \"order\": \"C\"}");
-            tables.executeSql("CREATE TABLE numbers (dim_0 BIGINT, `count` INT) WITH ('connector' = 'ndarray', 'path' = '" + folder.resolve("count")
-                    + "', 'scan.parallelism' = '" + THREADS + "')");
+            Files.writeString(
+                    Files.createDirectory(folder.resolve("count")).resolve(".zarray"),
+                    "{\"zarr_format\": 2, \"shape\": ["
+                            + rows
+                            + "], \"chunks\": ["
+                            + CHUNK_ROWS
+                            + "], \"dtype\": \"|i1\", \"order\": \"C\"}");
+            tables.executeSql(
+                    "CREATE TABLE numbers (dim_0 BIGINT, `count` INT) WITH ('connector' = 'ndarray', 'path' = '"
+                            + folder.resolve("count")
+                            + "', 'scan.parallelism' = '"
+                            + THREADS
+                            + "')");
             AtomicInteger runs = new AtomicInteger();
-            double ours = Bench.time(() -> {
-                String table = "vectors" + runs.incrementAndGet();
-                tables.executeSql("CREATE TABLE " + table + " (a ARRAY<FLOAT>, b ARRAY<FLOAT>) WITH ('connector' = 'ndarray', 'path' = '"
-                        + folder.resolve(table) + "', 'fields.a.length' = '768', 'fields.b.length' = '768')");
-                tables.executeSql("INSERT INTO " + table + " SELECT vector(dim_0, 0), vector(dim_0, 1) FROM numbers").await();
-                return table;
-            }).seconds();
+            double ours =
+                    Bench.time(
+                                    () -> {
+                                        String table = "vectors" + runs.incrementAndGet();
+                                        tables.executeSql(
+                                                "CREATE TABLE "
+                                                        + table
+                                                        + " (a ARRAY<FLOAT>, b ARRAY<FLOAT>) WITH ('connector' = 'ndarray', 'path' = '"
+                                                        + folder.resolve(table)
+                                                        + "', 'fields.a.length' = '768', 'fields.b.length' = '768')");
+                                        tables.executeSql(
+                                                        "INSERT INTO "
+                                                                + table
+                                                                + " SELECT vector(dim_0, 0), vector(dim_0, 1) FROM numbers")
+                                                .await();
+                                        return table;
+                                    })
+                            .seconds();
             requireAllRows(tables, "vectors" + runs.get(), rows);
             for (int run = 1; run <= runs.get(); run++) {
                 FileUtils.deleteDirectory(folder.resolve("vectors" + run).toFile());
             }
-            double peer = Bench.time(() -> writeAlone(Files.createTempDirectory(folder, "alone"), chunks)).seconds();
+            double peer =
+                    Bench.time(() -> writeAlone(Files.createTempDirectory(folder, "alone"), chunks))
+                            .seconds();
             double empty = bench.emptyJobSeconds();
-            System.out.printf(Locale.ROOT, "%d rows, %.2f GB: sink %.2f s, alone %.2f s, empty job %.2f s: %.2fx its speed, %.2fx less the empty job%n",
-                    rows, rows * 2e-9 * LENGTH * Float.BYTES, ours, peer, empty, peer / ours, peer / (ours - empty));
+            System.out.printf(
+                    Locale.ROOT,
+                    "%d rows, %.2f GB: sink %.2f s, alone %.2f s, empty job %.2f s: %.2fx its speed, %.2fx less the empty job%n",
+                    rows,
+                    rows * 2e-9 * LENGTH * Float.BYTES,
+                    ours,
+                    peer,
+                    empty,
+                    peer / ours,
+                    peer / (ours - empty));
         } finally {
             FileUtils.deleteDirectory(folder.toFile());
         }
     }
 
-    private static void requireAllRows(TableEnvironment tables, String table, long rows) throws Exception {
-        try (CloseableIterator<Row> sum = tables.executeSql("SELECT SUM(CAST(a[1] AS DOUBLE) + b[768]) FROM " + table).collect()) {
-            double ofChunk = IntStream.range(0, CHUNK_ROWS).mapToDouble(row -> (double) VECTORS[row][0] + VECTORS[CHUNK_ROWS + row][LENGTH - 1]).sum();
-            Bench.requireClose("The sum", sum.next().<Double>getFieldAs(0), ofChunk * rows / CHUNK_ROWS);
+    private static void requireAllRows(TableEnvironment tables, String table, long rows)
+            throws Exception {
+        try (CloseableIterator<Row> sum =
+                tables.executeSql("SELECT SUM(CAST(a[1] AS DOUBLE) + b[768]) FROM " + table)
+                        .collect()) {
+            double ofChunk =
+                    IntStream.range(0, CHUNK_ROWS)
+                            .mapToDouble(
+                                    row ->
+                                            (double) VECTORS[row][0]
+                                                    + VECTORS[CHUNK_ROWS + row][LENGTH - 1])
+                            .sum();
+            Bench.requireClose(
+                    "The sum", sum.next().<Double>getFieldAs(0), ofChunk * rows / CHUNK_ROWS);
         }
     }
 
-    /** As the sink does, it compresses at level 1 with a checksum, and syncs the files at the end. */
+    /**
+     * As the sink does, it compresses at level 1 with a checksum, and syncs the files at the end.
+     */
     private static Path writeAlone(Path folder, int chunks) throws Exception {
         ExecutorService threads = Executors.newFixedThreadPool(THREADS);
         try {
-            List<Callable<Integer>> parts = IntStream.range(0, THREADS).<Callable<Integer>>mapToObj(thread -> () -> writePart(folder, thread, 2 * chunks)).toList();
+            List<Callable<Integer>> parts =
+                    IntStream.range(0, THREADS)
+                            .<Callable<Integer>>mapToObj(
+                                    thread -> () -> writePart(folder, thread, 2 * chunks))
+                            .toList();
             for (Future<Integer> part : threads.invokeAll(parts)) {
                 part.get();
             }
@@ -107,7 +155,9 @@ public final class AppendVectors {
     }
 
     private static int writePart(Path folder, int thread, int files) throws IOException {
-        ByteBuffer plain = ByteBuffer.allocateDirect(CHUNK_ROWS * LENGTH * Float.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        ByteBuffer plain =
+                ByteBuffer.allocateDirect(CHUNK_ROWS * LENGTH * Float.BYTES)
+                        .order(ByteOrder.LITTLE_ENDIAN);
         for (int row = 0; row < CHUNK_ROWS; row++) {
             plain.asFloatBuffer().put(row * LENGTH, VECTORS[thread % 2 * CHUNK_ROWS + row]);
         }
@@ -115,7 +165,11 @@ public final class AppendVectors {
         try (ZstdCompressCtx zstd = new ZstdCompressCtx().setLevel(1).setChecksum(true)) {
             for (int file = thread; file < files; file += THREADS) {
                 zstd.compress(packed.clear(), plain.clear());
-                try (FileChannel out = FileChannel.open(folder.resolve("c" + file), StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+                try (FileChannel out =
+                        FileChannel.open(
+                                folder.resolve("c" + file),
+                                StandardOpenOption.CREATE_NEW,
+                                StandardOpenOption.WRITE)) {
                     packed.flip();
                     while (packed.hasRemaining()) {
                         out.write(packed);
@@ -124,7 +178,8 @@ public final class AppendVectors {
             }
         }
         for (int file = thread; file < files; file += THREADS) {
-            try (FileChannel written = FileChannel.open(folder.resolve("c" + file), StandardOpenOption.WRITE)) {
+            try (FileChannel written =
+                    FileChannel.open(folder.resolve("c" + file), StandardOpenOption.WRITE)) {
                 written.force(false);
             }
         }

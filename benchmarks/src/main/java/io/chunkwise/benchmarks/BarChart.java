@@ -27,21 +27,36 @@ final class BarChart {
     }
 
     String toSvg() {
-        double longest = groups.values().stream().flatMap(List::stream).max(Double::compare).orElse(1.0);
+        double longest =
+                groups.values().stream().flatMap(List::stream).max(Double::compare).orElse(1.0);
         int pitch = series.size() * BAR + GAP;
         StringBuilder svg = new StringBuilder();
-        append(svg, "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='11'>",
-                LABEL_WIDTH + PLOT_WIDTH + 60, TOP + groups.size() * pitch);
+        append(
+                svg,
+                "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif' font-size='11'>",
+                LABEL_WIDTH + PLOT_WIDTH + 60,
+                TOP + groups.size() * pitch);
         append(svg, "<rect width='100%%' height='100%%' fill='white'/>");
         for (int i = 0; i < series.size(); i++) {
             bar(svg, 10 + i * 250, 8, BAR, i, series.get(i));
         }
         int y = TOP;
         for (Map.Entry<String, List<Double>> group : groups.entrySet()) {
-            append(svg, "<text x='%d' y='%d' text-anchor='end'>%s</text>", LABEL_WIDTH - 8, y + pitch / 2, group.getKey());
+            append(
+                    svg,
+                    "<text x='%d' y='%d' text-anchor='end'>%s</text>",
+                    LABEL_WIDTH - 8,
+                    y + pitch / 2,
+                    group.getKey());
             for (int i = 0; i < series.size(); i++) {
                 double seconds = group.getValue().get(i);
-                bar(svg, LABEL_WIDTH, y + i * BAR, (int) Math.round(PLOT_WIDTH * seconds / longest), i, String.format(Locale.ROOT, "%.2f s", seconds));
+                bar(
+                        svg,
+                        LABEL_WIDTH,
+                        y + i * BAR,
+                        (int) Math.round(PLOT_WIDTH * seconds / longest),
+                        i,
+                        String.format(Locale.ROOT, "%.2f s", seconds));
             }
             y += pitch;
         }
@@ -49,8 +64,17 @@ final class BarChart {
     }
 
     private static void bar(StringBuilder svg, int x, int y, int width, int series, String text) {
-        append(svg, "<rect x='%d' y='%d' width='%d' height='%d' fill='%s'/><text x='%d' y='%d'>%s</text>",
-                x, y, width, BAR - 1, COLOURS.get(series), x + width + 4, y + BAR - 2, text);
+        append(
+                svg,
+                "<rect x='%d' y='%d' width='%d' height='%d' fill='%s'/><text x='%d' y='%d'>%s</text>",
+                x,
+                y,
+                width,
+                BAR - 1,
+                COLOURS.get(series),
+                x + width + 4,
+                y + BAR - 2,
+                text);
     }
 
     @SuppressWarnings("AnnotateFormatMethod") // The annotation is not on the class path.

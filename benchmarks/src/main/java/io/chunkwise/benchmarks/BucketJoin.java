@@ -1,17 +1,18 @@
 package io.chunkwise.benchmarks;
 
+import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.utils.EncodingUtils;
-import java.nio.file.Files;
+import org.apache.flink.types.Row;
+
 import java.io.IOException;
-import java.util.stream.IntStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import org.apache.flink.types.Row;
-import org.apache.flink.table.api.TableEnvironment;
+import java.util.stream.IntStream;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.flink.util.Preconditions.checkState;
-
-import java.nio.file.Path;
 
 /**
  * A join of 40 million orders with 10 million users, by us, by Spark and by Flink's filesystem
@@ -19,7 +20,8 @@ import java.nio.file.Path;
  */
 public final class BucketJoin {
 
-    static final String QUERY = "SELECT COUNT(*), SUM(o.amount * u.score) FROM orders o JOIN users u ON o.k = u.k";
+    static final String QUERY =
+            "SELECT COUNT(*), SUM(o.amount * u.score) FROM orders o JOIN users u ON o.k = u.k";
     static final int BUCKETS = 16;
     static final int FILES_PER_BUCKET = 4;
 
@@ -38,16 +40,28 @@ public final class BucketJoin {
             System.out.println("The tables are written. Run it again to measure.");
             return;
         }
-        List<String> printed = spark(folder, declarations(folder) + (QUERY + ";\n").repeat(SPARK_WARM_UPS + 3));
+        List<String> printed =
+                spark(folder, declarations(folder) + (QUERY + ";\n").repeat(SPARK_WARM_UPS + 3));
         List<String> last = printed.subList(printed.size() - 6, printed.size());
-        double spark = IntStream.of(1, 3, 5).mapToDouble(line -> Double.parseDouble(last.get(line).substring(3))).sorted().toArray()[1];
+        double spark =
+                IntStream.of(1, 3, 5)
+                        .mapToDouble(line -> Double.parseDouble(last.get(line).substring(3)))
+                        .sorted()
+                        .toArray()[1];
 
         try (Bench bench = new Bench()) {
             Bench.Timed<List<Row>> ours = Bench.query(bucketed(bench, folder), QUERY);
-            Bench.Timed<List<Row>> plain = Bench.query(declare(bench, folder, "WITH ('connector' = 'filesystem', 'format' = 'parquet'"), QUERY);
+            Bench.Timed<List<Row>> plain =
+                    Bench.query(
+                            declare(
+                                    bench,
+                                    folder,
+                                    "WITH ('connector' = 'filesystem', 'format' = 'parquet'"),
+                            QUERY);
             Row answer = ours.result().get(0);
             checkState(
-                    ours.result().equals(plain.result()) && last.get(0).equals(answer.getField(0) + "|" + answer.getField(1)),
+                    ours.result().equals(plain.result())
+                            && last.get(0).equals(answer.getField(0) + "|" + answer.getField(1)),
                     "The answers differ: ours is %s, Spark's %s and Flink's %s",
                     answer,
                     last.get(0),
@@ -65,22 +79,36 @@ public final class BucketJoin {
     }
 
     static TableEnvironment bucketed(Bench bench, Path folder) {
-        return declare(bench, folder, "DISTRIBUTED BY HASH(k) INTO " + BUCKETS + " BUCKETS WITH ('connector' = 'sorted-bucket'");
+        return declare(
+                bench,
+                folder,
+                "DISTRIBUTED BY HASH(k) INTO "
+                        + BUCKETS
+                        + " BUCKETS WITH ('connector' = 'sorted-bucket'");
     }
 
     private static TableEnvironment declare(Bench bench, Path folder, String clauses) {
         TableEnvironment tables = bench.tables();
         String path = ", 'path' = '" + EncodingUtils.escapeSingleQuotes(folder.toString());
-        tables.executeSql("CREATE TABLE orders (k BIGINT, amount BIGINT) " + clauses + path + "/orders')");
-        tables.executeSql("CREATE TABLE users (k BIGINT, score BIGINT) " + clauses + path + "/users')");
+        tables.executeSql(
+                "CREATE TABLE orders (k BIGINT, amount BIGINT) " + clauses + path + "/orders')");
+        tables.executeSql(
+                "CREATE TABLE users (k BIGINT, score BIGINT) " + clauses + path + "/users')");
         return tables;
     }
 
     private static String declarations(Path folder) {
         String layout =
-                " USING parquet CLUSTERED BY (k) SORTED BY (k) INTO " + BUCKETS + " BUCKETS LOCATION '" + folder.toString().replace("'", "\\'");
-        return "CREATE TABLE orders (k BIGINT, amount BIGINT)" + layout + "/orders';\n"
-                + "CREATE TABLE users (k BIGINT, score BIGINT)" + layout + "/users';\n";
+                " USING parquet CLUSTERED BY (k) SORTED BY (k) INTO "
+                        + BUCKETS
+                        + " BUCKETS LOCATION '"
+                        + folder.toString().replace("'", "\\'");
+        return "CREATE TABLE orders (k BIGINT, amount BIGINT)"
+                + layout
+                + "/orders';\n"
+                + "CREATE TABLE users (k BIGINT, score BIGINT)"
+                + layout
+                + "/users';\n";
     }
 
     /** Each task writes one file for each bucket. Orders have random keys; users have each once. */
@@ -96,10 +124,12 @@ public final class BucketJoin {
                 FILES_PER_BUCKET);
     }
 
-    private static List<String> spark(Path folder, String script) throws IOException, InterruptedException {
+    private static List<String> spark(Path folder, String script)
+            throws IOException, InterruptedException {
         Path file = Files.writeString(folder.resolve("spark.sql"), script);
         Path log = folder.resolve("spark.log");
-        Process process = new ProcessBuilder(SPARK, file.toString()).redirectError(log.toFile()).start();
+        Process process =
+                new ProcessBuilder(SPARK, file.toString()).redirectError(log.toFile()).start();
         try {
             List<String> lines = process.inputReader(UTF_8).lines().toList();
             checkState(process.waitFor() == 0, "Spark failed: see %s", log);

@@ -3,13 +3,16 @@ package io.chunkwise.benchmarks;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.FileSystemFactory;
+import org.apache.flink.core.fs.Path;
+import org.apache.flink.core.fs.local.LocalFileSystem;
+
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import org.apache.flink.core.fs.local.LocalFileSystem;
-import org.apache.flink.core.fs.Path;
 import java.net.URI;
 
-/** The local files as {@code distant:} paths, on which every request waits as on an object store. */
+/**
+ * The local files as {@code distant:} paths, on which every request waits as on an object store.
+ */
 public final class DistantFileSystem implements FileSystemFactory {
 
     static final String SCHEME = "distant";

@@ -1,28 +1,30 @@
 package io.chunkwise.benchmarks;
 
-import org.apache.flink.table.types.logical.BigIntType;
 import io.chunkwise.bucket.key.BucketHash;
-import org.apache.flink.util.CollectionUtil;
+import io.chunkwise.bucket.layout.TableFolder;
+import io.chunkwise.bucket.parquet.ParquetRowWriter;
+import io.chunkwise.core.io.Storage;
+
 import org.apache.flink.core.fs.FSDataOutputStream;
-import java.nio.file.Files;
 import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.types.logical.BigIntType;
+import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.types.Row;
+import org.apache.flink.util.CollectionUtil;
+
 import java.io.IOException;
-import java.util.stream.IntStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import org.apache.flink.table.types.logical.LogicalType;
-import java.util.stream.LongStream;
-import java.util.function.LongUnaryOperator;
-import io.chunkwise.bucket.parquet.ParquetRowWriter;
-import org.apache.flink.types.Row;
-import org.apache.flink.table.types.logical.RowType;
-import io.chunkwise.core.io.Storage;
-import io.chunkwise.bucket.layout.TableFolder;
-import java.io.UncheckedIOException;
-import static org.apache.flink.util.Preconditions.checkState;
-
-import java.nio.file.Path;
 import java.util.PrimitiveIterator;
+import java.util.function.LongUnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+import static org.apache.flink.util.Preconditions.checkState;
 
 /**
  * {@link BucketJoin}'s query at ten times the size, to be run with a small heap. Takes a folder,
@@ -32,24 +34,45 @@ public final class LargeBucketJoin {
 
     private static final long USERS = 100_000_000;
     private static final int FILES = BucketJoin.FILES_PER_BUCKET;
-    
 
     private LargeBucketJoin() {}
 
     public static void main(String[] args) throws Exception {
         Path folder = Path.of(args[0]).toAbsolutePath();
         if (!Files.exists(folder.resolve("users"))) {
-            IntStream.range(0, BucketJoin.BUCKETS).parallel().forEach(bucket -> write(folder, bucket));
+            IntStream.range(0, BucketJoin.BUCKETS)
+                    .parallel()
+                    .forEach(bucket -> write(folder, bucket));
             System.out.println("The tables are written. Run it again to measure.");
             return;
         }
-        long sum = LongStream.range(0, USERS).map(key -> score(key) * LongStream.range(0, FILES).map(file -> amount(key, file)).sum()).sum();
+        long sum =
+                LongStream.range(0, USERS)
+                        .map(
+                                key ->
+                                        score(key)
+                                                * LongStream.range(0, FILES)
+                                                        .map(file -> amount(key, file))
+                                                        .sum())
+                        .sum();
         try (Bench bench = new Bench()) {
             long start = System.nanoTime();
-            List<Row> answer = CollectionUtil.iteratorToList(BucketJoin.bucketed(bench, folder).executeSql(BucketJoin.QUERY).collect());
+            List<Row> answer =
+                    CollectionUtil.iteratorToList(
+                            BucketJoin.bucketed(bench, folder)
+                                    .executeSql(BucketJoin.QUERY)
+                                    .collect());
             double seconds = (System.nanoTime() - start) / 1e9;
-            checkState(answer.equals(List.of(Row.of(FILES * USERS, sum))), "The answer %s is wrong.", answer);
-            System.out.printf(Locale.ROOT, "answer %s in %.1f s, with a heap of %d MiB%n", answer, seconds, Runtime.getRuntime().maxMemory() >> 20);
+            checkState(
+                    answer.equals(List.of(Row.of(FILES * USERS, sum))),
+                    "The answer %s is wrong.",
+                    answer);
+            System.out.printf(
+                    Locale.ROOT,
+                    "answer %s in %.1f s, with a heap of %d MiB%n",
+                    answer,
+                    seconds,
+                    Runtime.getRuntime().maxMemory() >> 20);
         }
     }
 
@@ -65,19 +88,38 @@ public final class LargeBucketJoin {
     private static void write(Path folder, int bucket) {
         long[] keys =
                 LongStream.range(0, USERS)
-                        .filter(key -> Math.floorMod(BucketHash.ofLong(key, BucketHash.SEED), BucketJoin.BUCKETS) == bucket)
+                        .filter(
+                                key ->
+                                        Math.floorMod(
+                                                        BucketHash.ofLong(key, BucketHash.SEED),
+                                                        BucketJoin.BUCKETS)
+                                                == bucket)
                         .toArray();
         for (int i = 0; i < FILES; i++) {
             int file = i;
             String name = String.format(Locale.ROOT, "part-%05d-large_%05d.parquet", file, bucket);
-            write(folder.resolve("orders"), name, "amount", LongStream.of(keys), key -> amount(key, file));
-            write(folder.resolve("users"), name, "score", LongStream.of(keys).filter(key -> key % FILES == file), LargeBucketJoin::score);
+            write(
+                    folder.resolve("orders"),
+                    name,
+                    "amount",
+                    LongStream.of(keys),
+                    key -> amount(key, file));
+            write(
+                    folder.resolve("users"),
+                    name,
+                    "score",
+                    LongStream.of(keys).filter(key -> key % FILES == file),
+                    LargeBucketJoin::score);
         }
     }
 
-    private static void write(Path table, String name, String column, LongStream keys, LongUnaryOperator value) {
+    private static void write(
+            Path table, String name, String column, LongStream keys, LongUnaryOperator value) {
         TableFolder folder = new TableFolder(Storage.parse(table.toString()));
-        RowType columns = RowType.of(new LogicalType[] {new BigIntType(), new BigIntType()}, new String[] {"k", column});
+        RowType columns =
+                RowType.of(
+                        new LogicalType[] {new BigIntType(), new BigIntType()},
+                        new String[] {"k", column});
         try (FSDataOutputStream out = folder.create(folder.path(name))) {
             ParquetRowWriter writer = new ParquetRowWriter(out, columns, 128 << 20);
             for (PrimitiveIterator.OfLong next = keys.iterator(); next.hasNext(); ) {

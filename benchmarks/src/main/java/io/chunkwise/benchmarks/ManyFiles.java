@@ -1,14 +1,16 @@
 package io.chunkwise.benchmarks;
 
-import org.apache.flink.table.utils.EncodingUtils;
-import java.util.List;
-import java.util.Locale;
-import org.apache.flink.types.Row;
 import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.utils.EncodingUtils;
+import org.apache.flink.types.Row;
 
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
 
-/** A mean over thousands of small files. Takes the workloads' folders at scale 1 and at scale 10. */
+/**
+ * A mean over thousands of small files. Takes the workloads' folders at scale 1 and at scale 10.
+ */
 public final class ManyFiles {
 
     private ManyFiles() {}
@@ -24,15 +26,22 @@ public final class ManyFiles {
             System.out.printf(
                     Locale.ROOT,
                     "empty job %.2f s; scale 1: %.2f s, xarray %.2f s, %.1fx as fast; scale 10: %.2f s, %.1fx the time (ratios less the empty job)%n",
-                    empty, small, peer.seconds(), peer.seconds() / (small - empty), large, (large - empty) / (small - empty));
+                    empty,
+                    small,
+                    peer.seconds(),
+                    peer.seconds() / (small - empty),
+                    large,
+                    (large - empty) / (small - empty));
         }
     }
 
-    private static double time(Bench bench, String folder, Xarray.Result expected) throws Exception {
+    private static double time(Bench bench, String folder, Xarray.Result expected)
+            throws Exception {
         TableEnvironment tables = bench.tables();
         tables.executeSql(
                 "CREATE TABLE profiles (temp DOUBLE) WITH ('connector' = 'ndarray', 'path' = '"
-                        + EncodingUtils.escapeSingleQuotes(Path.of(folder, "profiles").toString()) + "')");
+                        + EncodingUtils.escapeSingleQuotes(Path.of(folder, "profiles").toString())
+                        + "')");
         Bench.Timed<List<Row>> ours = Bench.query(tables, expected.sql());
         expected.requireSameAnswer(ours.result());
         return ours.seconds();

@@ -1,15 +1,16 @@
 package io.chunkwise.benchmarks;
 
-import org.apache.flink.table.utils.EncodingUtils;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.Locale;
 import org.apache.flink.table.api.TableEnvironment;
+import org.apache.flink.table.utils.EncodingUtils;
+import org.apache.flink.util.FileUtils;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Locale;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.apache.flink.util.Preconditions.checkState;
-
-import java.nio.file.Path;
-import org.apache.flink.util.FileUtils;
 
 /**
  * Rechunks a grid from maps to time series, beside xarray with dask. Takes the folder that holds
@@ -47,12 +48,30 @@ public final class Rechunk {
         try {
             double seconds = rechunk(source, folder.resolve("ours"));
             long peak = peakKibibytes();
-            Process python = new ProcessBuilder("/usr/bin/python3", "-c", XARRAY, source, folder.resolve("peer").toString(), folder.resolve("ours").toString())
-                    .redirectError(ProcessBuilder.Redirect.INHERIT).start();
-            String[] peer = new String(python.getInputStream().readAllBytes(), UTF_8).strip().split(" ", -1);
-            checkState(python.waitFor() == 0, "xarray failed, or read other values from our store.");
-            System.out.printf(Locale.ROOT, "Chunkwise (heap %d MiB): %.1f s, peak %d MiB; xarray: %.1f s, peak %d MiB%n",
-                    Runtime.getRuntime().maxMemory() >> 20, seconds, peak >> 10, Double.parseDouble(peer[0]), Long.parseLong(peer[1]) >> 10);
+            Process python =
+                    new ProcessBuilder(
+                                    "/usr/bin/python3",
+                                    "-c",
+                                    XARRAY,
+                                    source,
+                                    folder.resolve("peer").toString(),
+                                    folder.resolve("ours").toString())
+                            .redirectError(ProcessBuilder.Redirect.INHERIT)
+                            .start();
+            String[] peer =
+                    new String(python.getInputStream().readAllBytes(), UTF_8)
+                            .strip()
+                            .split(" ", -1);
+            checkState(
+                    python.waitFor() == 0, "xarray failed, or read other values from our store.");
+            System.out.printf(
+                    Locale.ROOT,
+                    "Chunkwise (heap %d MiB): %.1f s, peak %d MiB; xarray: %.1f s, peak %d MiB%n",
+                    Runtime.getRuntime().maxMemory() >> 20,
+                    seconds,
+                    peak >> 10,
+                    Double.parseDouble(peer[0]),
+                    Long.parseLong(peer[1]) >> 10);
         } finally {
             FileUtils.deleteDirectory(folder.toFile());
         }
@@ -61,9 +80,18 @@ public final class Rechunk {
     private static double rechunk(String source, Path target) throws Exception {
         try (Bench bench = new Bench()) {
             TableEnvironment tables = bench.tables();
-            tables.executeSql("CREATE TABLE maps (" + COLUMNS + ") WITH ('connector' = 'ndarray', 'path' = '" + EncodingUtils.escapeSingleQuotes(source) + "')");
-            tables.executeSql("CREATE TABLE series (" + COLUMNS + ", PRIMARY KEY (`time`, lat, lon) NOT ENFORCED) WITH ('connector' = 'ndarray', 'path' = '"
-                    + target + "', 'sink.chunks' = '720,19,36', 'sink.zarr-version' = '2')");
+            tables.executeSql(
+                    "CREATE TABLE maps ("
+                            + COLUMNS
+                            + ") WITH ('connector' = 'ndarray', 'path' = '"
+                            + EncodingUtils.escapeSingleQuotes(source)
+                            + "')");
+            tables.executeSql(
+                    "CREATE TABLE series ("
+                            + COLUMNS
+                            + ", PRIMARY KEY (`time`, lat, lon) NOT ENFORCED) WITH ('connector' = 'ndarray', 'path' = '"
+                            + target
+                            + "', 'sink.chunks' = '720,19,36', 'sink.zarr-version' = '2')");
             return Bench.query(tables, "INSERT OVERWRITE series SELECT * FROM maps").seconds();
         }
     }

@@ -1,15 +1,16 @@
 package io.chunkwise.benchmarks;
 
-import java.util.ArrayList;
-import java.io.IOException;
-import java.util.List;
-import org.apache.flink.types.Row;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.apache.flink.util.Preconditions.checkState;
-
-import java.nio.file.Path;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
+import org.apache.flink.types.Row;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.apache.flink.util.Preconditions.checkState;
 
 /** Runs the peer: the corpus's array workloads, through {@code benchmarks/xarray_peer.py}. */
 final class Xarray {
@@ -22,10 +23,19 @@ final class Xarray {
     record Result(String data, String query, String sql, double seconds, long rows, double sum) {
 
         void requireSameAnswer(List<Row> ours) {
-            checkState(ours.size() == rows, "%s on %s has %s rows, not %s", query, data, ours.size(), rows);
+            checkState(
+                    ours.size() == rows,
+                    "%s on %s has %s rows, not %s",
+                    query,
+                    data,
+                    ours.size(),
+                    rows);
             Bench.requireClose(
                     query + " on " + data,
-                    ours.stream().mapToDouble(row -> row.<Number>getFieldAs(row.getArity() - 1).doubleValue()).sum(),
+                    ours.stream()
+                            .mapToDouble(
+                                    row -> row.<Number>getFieldAs(row.getArity() - 1).doubleValue())
+                            .sum(),
                     sum);
         }
     }
@@ -36,14 +46,24 @@ final class Xarray {
     static List<Result> run(String... arguments) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>();
         command.add(System.getenv().getOrDefault("PYTHON", "/usr/bin/python3"));
-        command.add(Path.of(System.getProperty("chunkwise.root"), "benchmarks", "xarray_peer.py").toString());
+        command.add(
+                Path.of(System.getProperty("chunkwise.root"), "benchmarks", "xarray_peer.py")
+                        .toString());
         command.addAll(List.of(arguments));
-        Process process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+        Process process =
+                new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
         List<Result> results = new ArrayList<>();
-        for (String line : new String(process.getInputStream().readAllBytes(), UTF_8).lines().toList()) {
+        for (String line :
+                new String(process.getInputStream().readAllBytes(), UTF_8).lines().toList()) {
             JsonNode json = new ObjectMapper().readTree(line);
-            results.add(new Result(json.path("data").asText(), json.path("query").asText(), json.path("sql").asText(),
-                    json.path("seconds").asDouble(), json.path("rows").asLong(), json.path("sum").asDouble()));
+            results.add(
+                    new Result(
+                            json.path("data").asText(),
+                            json.path("query").asText(),
+                            json.path("sql").asText(),
+                            json.path("seconds").asDouble(),
+                            json.path("rows").asLong(),
+                            json.path("sum").asDouble()));
         }
         checkState(process.waitFor() == 0, "%s failed", command);
         return results;

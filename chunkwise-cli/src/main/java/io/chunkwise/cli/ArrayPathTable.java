@@ -1,14 +1,11 @@
 package io.chunkwise.cli;
 
-import io.chunkwise.ndarray.collection.Location;
-import io.chunkwise.ndarray.schema.TableInference;
-
 import io.chunkwise.core.io.Storage;
-import io.chunkwise.ndarray.format.Datasets;
+import io.chunkwise.ndarray.collection.Location;
 import io.chunkwise.ndarray.model.Dataset;
 import io.chunkwise.ndarray.model.Dimension;
 import io.chunkwise.ndarray.model.Variable;
-import io.chunkwise.ndarray.schema.SchemaInference;
+import io.chunkwise.ndarray.schema.TableInference;
 import io.chunkwise.ndarray.table.NdArrayOptions;
 import io.chunkwise.ndarray.table.NdArrayTableFactory;
 
@@ -23,27 +20,39 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** A dataset of the ndarray connector, or a collection of them. */
 final class ArrayPathTable implements PathTable {
 
-private final Path path;
-private final Map<String, String> options;
-private final TableInference inference;
+    private final Path path;
+    private final Map<String, String> options;
+    private final TableInference inference;
 
-ArrayPathTable(Path path, Map<String, String> options) throws IOException {
- Configuration parsed = Configuration.fromMap(options);
- this.path = path; this.options = options;
- this.inference = new TableInference(new Storage(), new Location(path, parsed.get(NdArrayOptions.PATH_PATTERN)), parsed.get(NdArrayOptions.GROUP));
+    ArrayPathTable(Path path, Map<String, String> options) throws IOException {
+        Configuration parsed = Configuration.fromMap(options);
+        this.path = path;
+        this.options = options;
+        this.inference =
+                new TableInference(
+                        new Storage(),
+                        new Location(path, parsed.get(NdArrayOptions.PATH_PATTERN)),
+                        parsed.get(NdArrayOptions.GROUP));
     }
 
     @Override
     public String summary() {
         Dataset dataset = inference.first();
-StringBuilder text = new StringBuilder();
-if (inference.isCollection()) { text.append(path).append(": a collection of ").append(inference.entryCount()).append(" files or stores. One dataset of it:\n\n"); }
-text.append((dataset.path() + " " + dataset.name()).strip()).append(" (").append(dataset.format()).append(")\n\nDimensions\n");
+        StringBuilder text = new StringBuilder();
+        if (inference.isCollection()) {
+            text.append(path)
+                    .append(": a collection of ")
+                    .append(inference.entryCount())
+                    .append(" files or stores. One dataset of it:\n\n");
+        }
+        text.append((dataset.path() + " " + dataset.name()).strip())
+                .append(" (")
+                .append(dataset.format())
+                .append(")\n\nDimensions\n");
         dataset.dimensions().forEach(dimension -> text.append("  ").append(dimension).append('\n'));
         text.append("\nVariables\n");
         int width =
@@ -68,10 +77,13 @@ text.append((dataset.path() + " " + dataset.name()).strip()).append(" (").append
             text.append(line.stripTrailing()).append('\n');
         }
         if (inference.grids().size() > 1) {
- text.append("\nOther tables, for -o dimensions=NAMES\n");
- inference.grids().stream().skip(1).filter(grid -> !grid.isEmpty()).forEach(grid -> text.append("  ").append(String.join(",", grid)).append('\n'));
-}
-if (!dataset.groups().isEmpty()) {
+            text.append("\nOther tables, for -o dimensions=NAMES\n");
+            inference.grids().stream()
+                    .skip(1)
+                    .filter(grid -> !grid.isEmpty())
+                    .forEach(grid -> text.append("  ").append(String.join(",", grid)).append('\n'));
+        }
+        if (!dataset.groups().isEmpty()) {
             text.append("\nGroups, for -o group=NAME\n  ")
                     .append(String.join(", ", dataset.groups()))
                     .append('\n');
@@ -81,8 +93,11 @@ if (!dataset.groups().isEmpty()) {
 
     @Override
     public TableDefinition definition(String query) throws IOException {
-RowType columns = inference.columns(NdArrayOptions.dimensions(Configuration.fromMap(options)), part -> query.contains(EncodingUtils.escapeIdentifier(part)));
-return new TableDefinition(
+        RowType columns =
+                inference.columns(
+                        NdArrayOptions.dimensions(Configuration.fromMap(options)),
+                        part -> query.contains(EncodingUtils.escapeIdentifier(part)));
+        return new TableDefinition(
                 columns,
                 List.of(),
                 TableDefinition.options(NdArrayTableFactory.IDENTIFIER, path, options));

@@ -1,32 +1,37 @@
 package io.chunkwise.cli;
 
-import java.util.ArrayList;
 import io.chunkwise.bucket.BucketTable;
-import java.util.stream.Collectors;
+import io.chunkwise.bucket.infer.TableInference;
+import io.chunkwise.bucket.layout.DataFile;
+import io.chunkwise.bucket.table.SortedBucketOptions;
+import io.chunkwise.bucket.table.SortedBucketTableFactory;
+import io.chunkwise.core.io.Storage;
+
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
 import org.apache.flink.configuration.Configuration;
-import io.chunkwise.bucket.layout.DataFile;
+import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.utils.EncodingUtils;
+
+import org.jspecify.annotations.Nullable;
+
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import org.apache.flink.core.fs.Path;
 import java.util.Set;
-import io.chunkwise.bucket.table.SortedBucketOptions;
-import io.chunkwise.bucket.table.SortedBucketTableFactory;
-import io.chunkwise.core.io.Storage;
-import io.chunkwise.bucket.infer.TableInference;
+import java.util.stream.Collectors;
 
 /** A table of the sorted-bucket connector. */
 final class BucketPathTable implements PathTable {
 
     // DDL has a clause for these two, so they are no options of the connector.
-    private static final ConfigOption<Integer> BUCKET_COUNT = ConfigOptions.key("bucket-count").intType().noDefaultValue();
-    private static final ConfigOption<String> BUCKET_COLUMNS = ConfigOptions.key("bucket-columns").stringType().noDefaultValue();
+    private static final ConfigOption<Integer> BUCKET_COUNT =
+            ConfigOptions.key("bucket-count").intType().noDefaultValue();
+    private static final ConfigOption<String> BUCKET_COLUMNS =
+            ConfigOptions.key("bucket-columns").stringType().noDefaultValue();
 
     private final BucketTable table;
     private final List<DataFile> files;
@@ -36,7 +41,11 @@ final class BucketPathTable implements PathTable {
         Configuration known = Configuration.fromMap(given);
         TableInference inference = new TableInference(path);
         files = inference.files();
-        table = inference.infer(known.get(BUCKET_COUNT), names(known, BUCKET_COLUMNS), names(known, SortedBucketOptions.SORT_COLUMNS));
+        table =
+                inference.infer(
+                        known.get(BUCKET_COUNT),
+                        names(known, BUCKET_COLUMNS),
+                        names(known, SortedBucketOptions.SORT_COLUMNS));
         options = new LinkedHashMap<>(given);
         options.keySet().removeAll(Set.of(BUCKET_COUNT.key(), BUCKET_COLUMNS.key()));
         options.put(SortedBucketOptions.SORT_COLUMNS.key(), String.join(",", table.sortColumns()));
@@ -56,27 +65,45 @@ final class BucketPathTable implements PathTable {
                 table.path(),
                 table.buckets(),
                 String.join(", ", table.bucketColumns()),
-                table.sortColumns().isEmpty() ? "not sorted" : "sorted by " + String.join(", ", table.sortColumns()),
+                table.sortColumns().isEmpty()
+                        ? "not sorted"
+                        : "sorted by " + String.join(", ", table.sortColumns()),
                 files.size(),
                 files.stream().mapToLong(DataFile::length).sum(),
-                table.partitionColumns().isEmpty() ? "" : ", in " + files.stream().map(DataFile::partition).distinct().count() + " partitions");
+                table.partitionColumns().isEmpty()
+                        ? ""
+                        : ", in "
+                                + files.stream().map(DataFile::partition).distinct().count()
+                                + " partitions");
     }
 
     @Override
     public TableDefinition definition(String query) {
         List<String> clauses = new ArrayList<>();
-        clauses.add("DISTRIBUTED BY HASH" + quoted(table.bucketColumns()) + " INTO " + table.buckets() + " BUCKETS");
+        clauses.add(
+                "DISTRIBUTED BY HASH"
+                        + quoted(table.bucketColumns())
+                        + " INTO "
+                        + table.buckets()
+                        + " BUCKETS");
         if (!table.partitionColumns().isEmpty()) {
             clauses.add("PARTITIONED BY " + quoted(table.partitionColumns()));
         }
-        return new TableDefinition(table.columns(), clauses, TableDefinition.options(SortedBucketTableFactory.IDENTIFIER, table.path(), options));
+        return new TableDefinition(
+                table.columns(),
+                clauses,
+                TableDefinition.options(
+                        SortedBucketTableFactory.IDENTIFIER, table.path(), options));
     }
 
-    private static @Nullable List<String> names(Configuration options, ConfigOption<String> option) {
+    private static @Nullable List<String> names(
+            Configuration options, ConfigOption<String> option) {
         return options.getOptional(option).map(SortedBucketOptions::names).orElse(null);
     }
 
     private static String quoted(List<String> columns) {
-        return columns.stream().map(EncodingUtils::escapeIdentifier).collect(Collectors.joining(", ", "(", ")"));
+        return columns.stream()
+                .map(EncodingUtils::escapeIdentifier)
+                .collect(Collectors.joining(", ", "(", ")"));
     }
 }

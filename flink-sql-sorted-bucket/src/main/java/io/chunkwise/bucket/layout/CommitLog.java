@@ -6,12 +6,13 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.util.function.SupplierWithException;
 
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
-import java.util.SortedMap;
+import java.util.NavigableMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
@@ -38,10 +39,6 @@ public final class CommitLog {
 
     /** The entries that exist, of which there are none if {@code last} is 0. */
     record Span(long first, long last, boolean done) {}
-
-    private interface Listing<T> {
-        T get() throws IOException;
-    }
 
     public CommitLog(TableFolder folder) {
         this.folder = folder;
@@ -109,7 +106,7 @@ public final class CommitLog {
 
     private List<DataFile> listOnce() throws IOException {
         Span before = span();
-        SortedMap<String, DataFile> files = folder.walk();
+        NavigableMap<String, DataFile> files = folder.walk();
         long last = span().last();
         for (long number = before.done() ? before.last() + 1 : before.last();
                 number <= last;
@@ -122,7 +119,8 @@ public final class CommitLog {
     }
 
     /** Flink's local listing fails if an entry is moved away while it runs. */
-    private static <T> T retrying(Listing<T> listing) throws IOException {
+    private static <T> T retrying(SupplierWithException<T, IOException> listing)
+            throws IOException {
         for (int attempt = 1; ; attempt++) {
             try {
                 return listing.get();

@@ -10,6 +10,7 @@ import org.apache.flink.core.fs.FSDataOutputStream;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.util.function.SupplierWithException;
 
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -24,7 +25,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedMap;
+import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.atomic.LongAdder;
@@ -54,10 +55,6 @@ public final class TableFolder {
         return root;
     }
 
-    public boolean exists() throws IOException {
-        return storage.status(root) != null;
-    }
-
     public Path path(String name) throws IOException {
         return Storage.child(root, name);
     }
@@ -71,7 +68,7 @@ public final class TableFolder {
         Path visible = path(file.name());
         // After the usual place, in the order of a file's life, so that a move cannot hide it.
         for (Path place : List.of(visible, staged(file.name()), visible, replaced(file.name()))) {
-            FSDataInputStream in = storage.open(place);
+            FSDataInputStream in = askTwice(() -> storage.open(place));
             if (in != null) {
                 return new ParquetFile(visible.toString(), in, file.length(), bytesRead);
             }
@@ -108,7 +105,7 @@ public final class TableFolder {
     }
 
     boolean exists(Path file) throws IOException {
-        return storage.status(file) != null;
+        return askTwice(() -> storage.status(file)) != null;
     }
 
     /** A folder's entries; none if it does not exist. */
@@ -117,8 +114,8 @@ public final class TableFolder {
     }
 
     /** The visible files by name. A commit that runs meanwhile may show in part. */
-    SortedMap<String, DataFile> walk() throws IOException {
-        SortedMap<String, DataFile> files = new TreeMap<>();
+    NavigableMap<String, DataFile> walk() throws IOException {
+        NavigableMap<String, DataFile> files = new TreeMap<>();
         walk(root, "", files);
         return files;
     }
@@ -145,7 +142,7 @@ public final class TableFolder {
     /** One of our JSON files, or null if it does not exist. */
     @Nullable JsonNode readRecord(Path file, int newestVersion) throws IOException {
         JsonNode record;
-        try (Bytes bytes = storage.readWhole(file, 8 << 10, MAX_RECORD_BYTES)) {
+        try (Bytes bytes = askTwice(() -> storage.readWhole(file, 8 << 10, MAX_RECORD_BYTES))) {
             if (bytes == null) {
                 return null;
             }
@@ -191,6 +188,16 @@ public final class TableFolder {
             return false;
         } finally {
             delete(draft);
+        }
+    }
+
+    /** {@link Storage} takes a file that appears while it is being missed for an unreadable one. */
+    private static <T> @Nullable T askTwice(
+            SupplierWithException<@Nullable T, IOException> question) throws IOException {
+        try {
+            return question.get();
+        } catch (IOException e) {
+            return question.get();
         }
     }
 

@@ -46,10 +46,7 @@ public final class ValueText {
     public static @Nullable Object parse(LogicalType type, String text) {
         try {
             return switch (type.getTypeRoot()) {
-                case BOOLEAN ->
-                        text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false")
-                                ? Boolean.valueOf(text)
-                                : null;
+                case BOOLEAN -> text.matches("(?i)true|false") ? Boolean.valueOf(text) : null;
                 case TINYINT -> Byte.valueOf(text);
                 case SMALLINT -> Short.valueOf(text);
                 case INTEGER -> Integer.valueOf(text);

@@ -1,5 +1,7 @@
 package io.chunkwise.bucket.parquet;
 
+import io.chunkwise.core.memory.Bytes;
+
 import org.apache.parquet.format.DataPageHeaderV2;
 import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.PageType;
@@ -9,7 +11,6 @@ import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
 import java.util.zip.CRC32;
 
 /** The pages of one column chunk. It holds a window of the file and one page, never the chunk. */
@@ -69,8 +70,8 @@ final class ChunkPages {
         if (plain < size) {
             PageCodecs.decompress(
                     chunk.getCodec(),
-                    ByteBuffer.wrap(window, position + plain, stored - plain),
-                    ByteBuffer.wrap(page, plain, size - plain));
+                    Bytes.wrap(window).borrow(position + plain, stored - plain),
+                    Bytes.wrap(page).borrow(plain, size - plain));
         }
         position += stored;
         return header;

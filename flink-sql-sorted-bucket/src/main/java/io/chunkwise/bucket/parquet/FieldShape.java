@@ -33,8 +33,10 @@ sealed interface FieldShape {
      * @param defined the definition level of an empty collection
      * @param repeats the repetition level of each entry after the first
      * @param parts a list's element, or a map's key and value
+     * @param type the declared array or map
      */
-    record Repeated(int defined, int repeats, List<FieldShape> parts) implements FieldShape {}
+    record Repeated(int defined, int repeats, List<FieldShape> parts, LogicalType type)
+            implements FieldShape {}
 
     default List<Leaf> leaves() {
         if (this instanceof Leaf leaf) {
@@ -79,7 +81,9 @@ sealed interface FieldShape {
                         "the column '%s' is a list",
                         field.getName());
                 return repeated(
-                        path, value(stored, path, field.getType().getChildren().get(0), false));
+                        field.getType(),
+                        path,
+                        value(stored, path, field.getType().getChildren().get(0), false));
             }
             return value(stored, path, field.getType(), key);
         }
@@ -97,6 +101,7 @@ sealed interface FieldShape {
             List<String> innerPath = child(path, inner);
             if (ParquetSchemas.isList(group) && declared instanceof ArrayType array) {
                 return repeated(
+                        array,
                         innerPath,
                         ParquetSchemas.hasTwoLevels(group)
                                 ? value(inner, innerPath, array.getElementType(), false)
@@ -104,6 +109,7 @@ sealed interface FieldShape {
             }
             if (ParquetSchemas.isMap(group) && declared instanceof MapType map) {
                 return repeated(
+                        map,
                         innerPath,
                         part(inner, innerPath, 0, map.getKeyType()),
                         part(inner, innerPath, 1, map.getValueType()));
@@ -133,12 +139,13 @@ sealed interface FieldShape {
             return value(stored, child(path, stored), declared, false);
         }
 
-        private FieldShape repeated(List<String> path, FieldShape... parts) {
+        private FieldShape repeated(LogicalType type, List<String> path, FieldShape... parts) {
             String[] names = path.toArray(String[]::new);
             return new Repeated(
                     schema.getMaxDefinitionLevel(names) - 1,
                     schema.getMaxRepetitionLevel(names),
-                    List.of(parts));
+                    List.of(parts),
+                    type);
         }
 
         private static List<String> child(List<String> parent, Type field) {

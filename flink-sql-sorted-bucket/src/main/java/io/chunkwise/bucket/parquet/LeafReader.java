@@ -159,7 +159,7 @@ final class LeafReader {
         }
     }
 
-    private static @Nullable PackedInts levelsV1(ByteBuffer page, int max, String encoding) {
+    private @Nullable PackedInts levelsV1(ByteBuffer page, int max, String encoding) {
         if (max == 0) {
             return null;
         }
@@ -167,13 +167,13 @@ final class LeafReader {
         return levels(page, max, page.getInt());
     }
 
-    private static @Nullable PackedInts levels(ByteBuffer page, int max, int length) {
+    private @Nullable PackedInts levels(ByteBuffer page, int max, int length) {
         int start = page.position();
         page.position(start + length);
         return max == 0
                 ? null
                 : new PackedInts(
-                        page.array(), start, start + length, BytesUtils.getWidthFromMaxInt(max));
+                        pages.bytes(), start, start + length, BytesUtils.getWidthFromMaxInt(max));
     }
 
     private void readDictionary(ByteBuffer page, int size) throws IOException {
@@ -194,7 +194,7 @@ final class LeafReader {
         } else if (encoding.usesDictionary()) {
             ColumnValues words = requireNonNull(dictionary, "a dictionary is missing");
             int width = page.get();
-            PackedInts codes = new PackedInts(page.array(), page.position(), page.limit(), width);
+            PackedInts codes = new PackedInts(pages.bytes(), page.position(), page.limit(), width);
             values = (out, from, present) -> lookUp(codes, words, out, from, present);
         } else {
             values = decoder.open(column, encoding, page, count);

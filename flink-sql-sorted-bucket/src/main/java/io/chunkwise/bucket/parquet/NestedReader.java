@@ -4,12 +4,15 @@ import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericMapData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeUtils;
 
 import org.jspecify.annotations.Nullable;
 
 import java.io.EOFException;
 import java.io.IOException;
+import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -92,8 +95,11 @@ final class NestedReader {
                 }
             } while (leaves.get(0).repetition() == repeated.repeats());
         }
-        if (children.size() == 1) {
-            return new GenericArrayData(items.toArray());
+        if (repeated.type() instanceof ArrayType array) {
+            // Flink casts the array to one of the element's class.
+            Class<?> element = LogicalTypeUtils.toInternalConversionClass(array.getElementType());
+            return new GenericArrayData(
+                    items.toArray((Object[]) Array.newInstance(element, items.size())));
         }
         Map<@Nullable Object, @Nullable Object> map = new LinkedHashMap<>();
         for (int at = 0; at < items.size(); at += 2) {

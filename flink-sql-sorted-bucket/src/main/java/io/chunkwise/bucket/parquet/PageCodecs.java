@@ -1,5 +1,7 @@
 package io.chunkwise.bucket.parquet;
 
+import io.chunkwise.core.memory.Bytes;
+
 import com.github.luben.zstd.Zstd;
 import io.airlift.compress.lz4.Lz4Decompressor;
 import io.airlift.compress.lz4.Lz4HadoopStreams;
@@ -9,11 +11,9 @@ import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.compression.CompressionCodecFactory.BytesInputCompressor;
 import org.apache.parquet.hadoop.metadata.CompressionCodecName;
 
-import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
 import java.util.zip.GZIPInputStream;
 
 /** Parquet's codecs. Its own implementations need Hadoop. */
@@ -21,34 +21,24 @@ final class PageCodecs {
 
     private PageCodecs() {}
 
-    /** Fills the rest of the output, or fails. Both buffers are on the heap. */
-    static void decompress(CompressionCodecName codec, ByteBuffer in, ByteBuffer out)
-            throws IOException {
+    /** Fills the output, or fails. */
+    static void decompress(CompressionCodecName codec, Bytes in, Bytes out) throws IOException {
         byte[] from = in.array();
-        int start = in.position();
-        int length = in.remaining();
+        int start = in.offset();
+        int length = in.length();
         byte[] to = out.array();
-        int at = out.position();
-        int room = out.remaining();
+        int at = out.offset();
+        int room = out.length();
         long produced =
                 switch (codec) {
-                    case UNCOMPRESSED -> out.put(in).position() - at;
+                    case UNCOMPRESSED -> fill(in.stream(), out);
                     case SNAPPY ->
                             new SnappyDecompressor().decompress(from, start, length, to, at, room);
                     case LZ4_RAW ->
                             new Lz4Decompressor().decompress(from, start, length, to, at, room);
                     case ZSTD -> Zstd.decompressByteArray(to, at, room, from, start, length);
-                    case GZIP ->
-                            fill(
-                                    new GZIPInputStream(
-                                            new ByteArrayInputStream(from, start, length), 8192),
-                                    out);
-                    case LZ4 ->
-                            fill(
-                                    new Lz4HadoopStreams()
-                                            .createInputStream(
-                                                    new ByteArrayInputStream(from, start, length)),
-                                    out);
+                    case GZIP -> fill(new GZIPInputStream(in.stream(), 8192), out);
+                    case LZ4 -> fill(new Lz4HadoopStreams().createInputStream(in.stream()), out);
                     default -> throw new IOException("the codec " + codec + " is not supported");
                 };
         if (produced != room) {
@@ -79,9 +69,9 @@ final class PageCodecs {
         };
     }
 
-    private static int fill(InputStream source, ByteBuffer out) throws IOException {
+    private static int fill(InputStream source, Bytes out) throws IOException {
         try (source) {
-            return source.readNBytes(out.array(), out.position(), out.remaining());
+            return source.readNBytes(out.array(), out.offset(), out.length());
         }
     }
 }

@@ -96,12 +96,11 @@ public final class FileChoice {
     private TableFiles list(BucketTable table) throws IOException {
         List<DataFile> files = listings.get(table.path());
         if (files == null) {
-            TableFolder folder = new TableFolder(table.path());
             FileStatus status = new Storage().status(table.path());
             if (status == null || !status.isDir()) {
                 throw new FileNotFoundException(table.path() + ": no such folder");
             }
-            files = new CommitLog(folder).files();
+            files = new CommitLog(new TableFolder(table.path())).files();
             listings.put(table.path(), files);
         }
         return TableFiles.check(table, files, false);

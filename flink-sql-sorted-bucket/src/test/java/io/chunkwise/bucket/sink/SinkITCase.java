@@ -58,7 +58,7 @@ class SinkITCase {
                                 "'sink.memory-budget' = '1mb'",
                                 "'sink.retention' = '0s'"))
                 .execute(
-                        "CREATE TABLE ids (id BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '100000000', 'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '30000')")
+                        "CREATE TABLE ids (id BIGINT) WITH ('connector' = 'datagen', 'number-of-rows' = '30000', 'rows-per-second' = '100000000',  'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '30000')")
                 .execute("INSERT INTO t SELECT id * 7919 % 1000, id FROM ids")
                 .execute("INSERT INTO t SELECT id % 1000, 0 FROM ids");
         String groups =

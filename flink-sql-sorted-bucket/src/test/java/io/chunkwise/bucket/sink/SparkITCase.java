@@ -34,7 +34,7 @@ class SparkITCase {
     void sparkJoinsOurTablesAsBuckets() throws Exception {
         Sql sql = Sql.batch().set("parallelism.default", "2");
         sql.execute(
-                "CREATE TABLE ids (id INT) WITH ('connector' = 'datagen', 'fields.id.kind' = 'sequence', 'fields.id.start' = '0', 'fields.id.end' = '599')");
+                "CREATE TABLE ids (id INT) WITH ('connector' = 'datagen', 'number-of-rows' = '600',  'fields.id.kind' = 'sequence', 'fields.id.start' = '0', 'fields.id.end' = '599')");
         String columns =
                 "s STRING, k INT, price DECIMAL(24, 2), at_time TIMESTAMP_LTZ(6), v BIGINT, tags ARRAY<STRING>, attrs MAP<STRING, INT>, p STRING";
         String rows =

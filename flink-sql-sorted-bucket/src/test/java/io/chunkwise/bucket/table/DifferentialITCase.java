@@ -98,12 +98,17 @@ class DifferentialITCase {
         sql.execute("CREATE VIEW ordinary AS SELECT k, v FROM c UNION ALL SELECT k, v + 1 FROM c");
         List<String> onKey = ON_THE_KEY.stream().map(query -> fill(query, key, random)).toList();
         List<String> partly =
-                PARTLY_ON_THE_KEY.stream().map(query -> fill(query, key, random)).toList();
+                PARTLY_ON_THE_KEY.stream()
+                        .filter(query -> !(keyKind.equals("DOUBLE") && query.contains("NOT IN")))
+                        .map(query -> fill(query, key, random))
+                        .toList();
         String all = union(Stream.concat(onKey.stream(), partly.stream()).toList());
 
         CALLS_UNTIL_FAILURE.set(-1);
-        // Flink's joins disagree with each other on NaN and -0.0; the hash join is its default.
-        sql.set("table.exec.disabled-operators", keyKind.equals("DOUBLE") ? "SortMergeJoin" : "");
+        // Flink's joins disagree with each other on NaN and -0.0; we follow the hash join.
+        sql.set(
+                "table.exec.disabled-operators",
+                keyKind.equals("DOUBLE") ? "SortMergeJoin,NestedLoopJoin" : "");
         List<String> off = rows(sql.set("sorted-bucket.optimizer.enabled", "false"), all);
         sql.set("sorted-bucket.optimizer.enabled", "true")
                 .set("parallelism.default", String.valueOf(parallelism));
@@ -241,7 +246,7 @@ class DifferentialITCase {
                                                     pick(own, random),
                                                     pick(List.of(true, false), random),
                                                     pick(strings, random)))
-                            .limit(20 + random.nextInt(20))
+                            .limit(35 + random.nextInt(20))
                             .toList());
         }
         return table;

@@ -146,7 +146,7 @@ class QueryITCase {
                     .hasSizeBetween(1, 2);
 
             files.reset();
-            assertThat(sql.row("SELECT COUNT(k) FROM t WHERE v BETWEEN 100 AND 199.5"))
+            assertThat(sql.row("SELECT COUNT(k) FROM t WHERE v BETWEEN 100 AND 199"))
                     .isEqualTo(Row.of(100L));
             assertThat(files.bytesRead()).isLessThan(all / 2);
 
