@@ -2,8 +2,11 @@ package io.chunkwise.core.sink;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.dag.Transformation;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.operators.InputFormatOperatorFactory;
+import org.apache.flink.streaming.api.transformations.LegacySourceTransformation;
 import org.apache.flink.streaming.api.transformations.WithBoundedness;
 import org.apache.flink.table.api.ValidationException;
 
@@ -34,9 +37,16 @@ public final class SinkInput {
 
     public static boolean isUnbounded(DataStream<?> input) {
         return input.getTransformation().getTransitivePredecessors().stream()
-                .anyMatch(
-                        step ->
-                                step instanceof WithBoundedness source
-                                        && source.getBoundedness() != Boundedness.BOUNDED);
+                .anyMatch(SinkInput::isUnboundedSource);
+    }
+
+    private static boolean isUnboundedSource(Transformation<?> step) {
+        // An input format, such as SQL's VALUES, always ends, although Flink flags it unbounded.
+        if (step instanceof LegacySourceTransformation<?> legacy
+                && legacy.getOperatorFactory() instanceof InputFormatOperatorFactory) {
+            return false;
+        }
+        return step instanceof WithBoundedness source
+                && source.getBoundedness() != Boundedness.BOUNDED;
     }
 }
