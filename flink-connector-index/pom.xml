@@ -19,6 +19,32 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>org.lance</groupId>
+      <artifactId>lance-core</artifactId>
+      <version>7.0.0</version>
+      <exclusions>
+        <!-- Netty's allocator is held to Flink's small limit on direct memory. -->
+        <exclusion>
+          <groupId>org.apache.arrow</groupId>
+          <artifactId>arrow-memory-netty</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <!-- Lance's jar holds its own relocated copy. -->
+        <exclusion>
+          <groupId>com.google.guava</groupId>
+          <artifactId>guava</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-memory-unsafe</artifactId>
+      <version>18.3.0</version>
+    </dependency>
+    <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-table-api-java-bridge</artifactId>
       <version>${flink.version}</version>
@@ -43,4 +69,48 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <configuration>
+          <artifactSet>
+            <excludes>
+              <exclude>org.slf4j:*</exclude>
+              <exclude>com.google.code.findbugs:*</exclude>
+            </excludes>
+          </artifactSet>
+          <filters combine.children="append">
+            <!-- Lance implements an interface of this artifact, and never loads its 78 MB of natives. -->
+            <filter>
+              <artifact>org.apache.arrow:arrow-dataset</artifact>
+              <includes>
+                <include>org/**</include>
+              </includes>
+            </filter>
+          </filters>
+          <!-- Lance and Arrow keep their packages: native libraries bind by class name. -->
+          <relocations>
+            <relocation>
+              <pattern>com.fasterxml.jackson</pattern>
+              <shadedPattern>io.chunkwise.index.shaded.jackson</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>com.google.flatbuffers</pattern>
+              <shadedPattern>io.chunkwise.index.shaded.flatbuffers</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>org.apache.commons</pattern>
+              <shadedPattern>io.chunkwise.index.shaded.commons</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>org.apache.hc</pattern>
+              <shadedPattern>io.chunkwise.index.shaded.hc</shadedPattern>
+            </relocation>
+          </relocations>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,0 +1,193 @@
+package io.chunkwise.index.dataset;
+
+import io.chunkwise.core.prefetch.Piece;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.function.SupplierWithException;
+
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.jspecify.annotations.Nullable;
+import org.lance.FragmentMetadata;
+import org.lance.ipc.ScanOptions;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+
+/**
+ * Reads a stretch of a fragment's live rows in windows. One Lance scan of the whole stretch would
+ * read ahead without limit, so each window is a scan of its own, which a budget can admit.
+ */
+@Internal
+public final class FragmentScan implements Piece.Sequence<Window> {
+
+    /** Where fewer than one row in this many is wanted, the rows are fetched singly. */
+    private static final int SPARSE = 16;
+
+    private final Snapshot snapshot;
+    private final int fragment;
+    private final List<String> columns;
+    private final WindowSizer sizer;
+
+    private boolean rowIds;
+    private int position;
+    private int end;
+    private @Nullable BitSet wanted;
+
+    public FragmentScan(Snapshot snapshot, int fragment, List<String> columns, long windowBytes)
+            throws IOException {
+        List<Field> fields = new ArrayList<>();
+        for (String column : columns) {
+            fields.add(snapshot.field(column));
+        }
+        this.snapshot = snapshot;
+        this.fragment = fragment;
+        this.columns = columns;
+        this.sizer = new WindowSizer(fields, windowBytes);
+        this.end = Math.toIntExact(snapshot.fragment(fragment).getNumRows());
+    }
+
+    /** Adds a last column of row ids, which are addresses unless the dataset has stable ones. */
+    public FragmentScan withRowIds() {
+        rowIds = true;
+        return this;
+    }
+
+    public FragmentScan between(int from, int to) {
+        position = from;
+        end = to;
+        return this;
+    }
+
+    /** Has Lance evaluate a filter. Windows may still hold rows that {@link #isWanted} denies. */
+    public FragmentScan filter(String filter) throws IOException {
+        BitSet matches = snapshot.offsets(fragment, filter);
+        wanted = matches;
+        if (snapshot.fragment(fragment).getDeletionFile() != null && !matches.isEmpty()) {
+            BitSet live = snapshot.offsets(fragment, null);
+            BitSet positions = new BitSet();
+            for (int offset = live.nextSetBit(0), at = 0;
+                    offset >= 0;
+                    offset = live.nextSetBit(offset + 1), at++) {
+                positions.set(at, matches.get(offset));
+            }
+            wanted = positions;
+        }
+        return this;
+    }
+
+    public boolean isWanted(int at) {
+        return wanted == null || wanted.get(at);
+    }
+
+    public WindowSizer sizer() {
+        return sizer;
+    }
+
+    @Override
+    public @Nullable Piece<Window> next() {
+        if (position >= end) {
+            return null;
+        }
+        int rows = sizer.rows();
+        if (wanted == null) {
+            return range(position, (int) Math.min(end, (long) position + rows));
+        }
+        int[] picked = new int[rows];
+        int count = 0;
+        int near = 0;
+        for (int at = wanted.nextSetBit(position);
+                at >= 0 && at < end && count < rows;
+                at = wanted.nextSetBit(at + 1)) {
+            picked[count++] = at;
+            near += at - picked[0] < rows ? 1 : 0;
+        }
+        if (near > rows / SPARSE) {
+            return range(picked[0], picked[near - 1] + 1);
+        }
+        return pick(Arrays.copyOf(picked, Math.min(count, rows / SPARSE)));
+    }
+
+    private Piece<Window> range(int from, int to) {
+        position = to;
+        ScanOptions.Builder options =
+                new ScanOptions.Builder()
+                        .fragmentIds(List.of(fragment))
+                        .columns(columns)
+                        .withRowId(rowIds)
+                        .offset(from)
+                        .limit(to - from)
+                        .batchSize(to - from);
+        return new Read(
+                to - from, row -> from + row, to, () -> snapshot.scan(options, Batch::drain));
+    }
+
+    private Piece<Window> pick(int[] picked) {
+        position = picked.length == 0 ? end : picked[picked.length - 1] + 1;
+        return new Read(picked.length, row -> picked[row], position, () -> take(picked));
+    }
+
+    private List<Batch> take(int[] picked) throws IOException {
+        long before =
+                snapshot.fragments().values().stream()
+                        .takeWhile(other -> other.getId() != fragment)
+                        .mapToLong(FragmentMetadata::getNumRows)
+                        .sum();
+        List<Long> indices = IntStream.of(picked).mapToObj(at -> before + at).toList();
+        return snapshot.call(
+                "read",
+                dataset -> {
+                    try (ArrowReader reader = dataset.take(indices, columns)) {
+                        return Batch.drain(reader);
+                    }
+                });
+    }
+
+    private final class Read implements Piece<Window> {
+        private final int rows;
+        private final IntUnaryOperator positions;
+        private final int next;
+        private final SupplierWithException<List<Batch>, IOException> read;
+
+        Read(
+                int rows,
+                IntUnaryOperator positions,
+                int next,
+                SupplierWithException<List<Batch>, IOException> read) {
+            this.rows = rows;
+            this.positions = positions;
+            this.next = next;
+            this.read = read;
+        }
+
+        /** The stored bytes and the decoded ones. */
+        @Override
+        public long peakBytes() {
+            return 2 * sizer.rowBytes() * rows;
+        }
+
+        @Override
+        public Window load() throws IOException {
+            if (rows == 0 || (columns.isEmpty() && !rowIds)) {
+                return new Window(List.of(new Batch(List.of(), rows)), positions, next);
+            }
+            Window window = new Window(read.get(), positions, next);
+            if (window.rows() != rows) {
+                window.close();
+                throw new IOException(
+                        "Fragment "
+                                + fragment
+                                + " of "
+                                + snapshot.location()
+                                + " is corrupt: it has other rows than its manifest says.");
+            }
+            sizer.observe(rows, window.heldBytes());
+            return window;
+        }
+    }
+}

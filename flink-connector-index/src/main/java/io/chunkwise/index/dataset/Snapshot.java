@@ -1,0 +1,217 @@
+package io.chunkwise.index.dataset;
+
+import org.apache.flink.annotation.Internal;
+
+import org.apache.arrow.vector.UInt8Vector;
+import org.apache.arrow.vector.dictionary.Dictionary;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+import org.lance.CommitBuilder;
+import org.lance.Dataset;
+import org.lance.FragmentMetadata;
+import org.lance.Transaction;
+import org.lance.ipc.LanceScanner;
+import org.lance.ipc.ScanOptions;
+import org.lance.operation.Operation;
+import org.lance.operation.Rewrite;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** One version of a dataset. Its methods are thread-safe. */
+@Internal
+public final class Snapshot implements AutoCloseable {
+
+    /** Lance rebases a commit on those that it does not conflict with. */
+    private static final int COMMIT_ATTEMPTS = 20;
+
+    private final LanceLocation location;
+    private final Dataset dataset;
+    private final long version;
+    private @Nullable Map<Integer, FragmentMetadata> fragments;
+    private @Nullable Schema schema;
+
+    Snapshot(LanceLocation location, Dataset dataset) {
+        this.location = location;
+        this.dataset = dataset;
+        this.version = dataset.version();
+    }
+
+    public LanceLocation location() {
+        return location;
+    }
+
+    public long version() {
+        return version;
+    }
+
+    /** Calls Lance. See {@link LanceLocation#call}. */
+    public <T> T call(String action, DatasetCall<T> call) throws IOException {
+        return location.call(action, () -> call.apply(dataset));
+    }
+
+    /** A call of Lance's library. */
+    @FunctionalInterface
+    public interface DatasetCall<T> {
+        T apply(Dataset dataset) throws Exception;
+    }
+
+    /** The fragments by id, in the dataset's order. */
+    public synchronized Map<Integer, FragmentMetadata> fragments() throws IOException {
+        if (fragments == null) {
+            Map<Integer, FragmentMetadata> byId = new LinkedHashMap<>();
+            call("read", Dataset::getFragments)
+                    .forEach(fragment -> byId.put(fragment.getId(), fragment.metadata()));
+            fragments = Collections.unmodifiableMap(byId);
+        }
+        return fragments;
+    }
+
+    public FragmentMetadata fragment(int id) throws IOException {
+        FragmentMetadata fragment = fragments().get(id);
+        if (fragment == null) {
+            throw new IOException(
+                    "Version " + version + " of " + location + " has no fragment " + id + ".");
+        }
+        return fragment;
+    }
+
+    public long rowCount() throws IOException {
+        return fragments().values().stream().mapToLong(FragmentMetadata::getNumRows).sum();
+    }
+
+    /** The columns as {@link Batch} holds them: dictionaries decoded, and blobs as descriptions. */
+    public synchronized Schema schema() throws IOException {
+        if (schema == null) {
+            schema =
+                    scan(
+                            new ScanOptions.Builder().limit(0),
+                            reader -> {
+                                List<Field> fields = new ArrayList<>();
+                                for (Field field :
+                                        reader.getVectorSchemaRoot().getSchema().getFields()) {
+                                    fields.add(decoded(field, reader));
+                                }
+                                return new Schema(fields);
+                            });
+        }
+        return schema;
+    }
+
+    public Field field(String column) throws IOException {
+        for (Field field : schema().getFields()) {
+            if (field.getName().equals(column)) {
+                return field;
+            }
+        }
+        throw new IOException(
+                String.format(
+                        "%s has no column '%s'. Its columns are %s.",
+                        location,
+                        column,
+                        schema().getFields().stream().map(Field::getName).toList()));
+    }
+
+    /** Uses the batches of a scan. */
+    @FunctionalInterface
+    public interface Reading<T> {
+        T read(ArrowReader reader) throws IOException;
+    }
+
+    public <T> T scan(ScanOptions.Builder options, Reading<T> reading) throws IOException {
+        return call(
+                "read",
+                opened -> {
+                    try (LanceScanner scanner = opened.newScan(options.build());
+                            ArrowReader reader = scanner.scanBatches()) {
+                        return reading.read(reader);
+                    }
+                });
+    }
+
+    /** The offsets in a fragment of the rows that are not deleted, and that pass a filter. */
+    public BitSet offsets(int fragment, @Nullable String filter) throws IOException {
+        ScanOptions.Builder options =
+                new ScanOptions.Builder()
+                        .fragmentIds(List.of(fragment))
+                        .columns(List.of())
+                        .batchReadahead(1)
+                        .withRowAddress(true);
+        return scan(
+                filter == null ? options : options.filter(filter),
+                reader -> {
+                    BitSet offsets = new BitSet();
+                    while (reader.loadNextBatch()) {
+                        UInt8Vector addresses =
+                                (UInt8Vector) reader.getVectorSchemaRoot().getVector(0);
+                        for (int i = 0; i < addresses.getValueCount(); i++) {
+                            offsets.set(RowAddresses.offset(addresses.get(i)));
+                        }
+                    }
+                    return offsets;
+                });
+    }
+
+    /** Commits a transaction that was prepared against this version, and returns its version. */
+    public long commit(Operation operation, Map<String, String> properties) throws IOException {
+        return call(
+                "commit to",
+                opened -> {
+                    try (Transaction transaction =
+                                    new Transaction.Builder()
+                                            .readVersion(version)
+                                            .operation(operation)
+                                            .transactionProperties(properties)
+                                            .build();
+                            Dataset committed =
+                                    new CommitBuilder(opened)
+                                            .writeParams(location.storage())
+                                            .maxRetries(COMMIT_ATTEMPTS)
+                                            .execute(transaction)) {
+                        return committed.version();
+                    }
+                });
+    }
+
+    /** The transaction that made this version, or null if it was a compaction. */
+    public @Nullable Transaction transactionUnlessCompaction() throws IOException {
+        Optional<Transaction> transaction =
+                call(
+                        "read the transaction of version " + version + " of",
+                        opened -> {
+                            try {
+                                return Optional.of(opened.readTransaction().orElseThrow())
+                                        .filter(read -> !(read.operation() instanceof Rewrite));
+                            } catch (RuntimeException e) {
+                                // Lance 7.0.0 cannot construct the RewrittenIndex of a compaction.
+                                if (String.valueOf(e.getMessage())
+                                        .contains("(Ljava/util/UUID;Ljava/util/UUID;")) {
+                                    return Optional.empty();
+                                }
+                                throw e;
+                            }
+                        });
+        return transaction.orElse(null);
+    }
+
+    @Override
+    public void close() {
+        dataset.close();
+    }
+
+    private static Field decoded(Field field, ArrowReader reader) {
+        if (field.getDictionary() == null) {
+            return field;
+        }
+        Dictionary values = reader.lookup(field.getDictionary().getId());
+        return Field.nullable(field.getName(), values.getVectorType());
+    }
+}

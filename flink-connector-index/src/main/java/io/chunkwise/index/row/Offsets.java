@@ -1,0 +1,30 @@
+package io.chunkwise.index.row;
+
+import org.apache.arrow.memory.ArrowBuf;
+
+/** Where each value of a string or list column ends, after a leading zero. */
+final class Offsets {
+
+    private final NativeBuffer buffer = new NativeBuffer();
+    private final int width;
+
+    Offsets(int width) {
+        this.width = width;
+    }
+
+    void add(long end) {
+        start();
+        buffer.putInteger(end, width);
+    }
+
+    ArrowBuf finish() {
+        start();
+        return buffer.finish();
+    }
+
+    private void start() {
+        if (buffer.size() == 0) {
+            buffer.putInteger(0, width);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+package io.chunkwise.index.sink;
+
+import io.chunkwise.index.dataset.LanceFile;
+import io.chunkwise.index.dataset.LanceLocation;
+
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.UUID;
+
+/** Writes batches to data files that roll by bytes. One thread uses it at a time. */
+class DataFiles implements AutoCloseable {
+
+    private final LanceLocation location;
+    private final String format;
+    private final long fileBytes;
+    private final Map<String, Long> rowsOfFinished = new LinkedHashMap<>();
+
+    private @Nullable LanceFile file;
+    private String name = "";
+    private long rows;
+    private long bytes;
+
+    DataFiles(LanceLocation location, String format, long fileBytes) {
+        this.location = location;
+        this.format = format;
+        this.fileBytes = fileBytes;
+    }
+
+    void write(VectorSchemaRoot batch, long batchBytes) throws IOException {
+        if (file == null) {
+            name = UUID.randomUUID() + ".lance";
+            file = new LanceFile(StagedFile.locate(location, name), format);
+        }
+        file.write(batch);
+        rows += batch.getRowCount();
+        bytes += batchBytes;
+        if (bytes >= fileBytes || rows >= LanceTarget.MOST_FILE_ROWS) {
+            roll();
+        }
+    }
+
+    /** Completes the open file, and returns the rows of each file since the last call. */
+    Map<String, Long> finish() throws IOException {
+        roll();
+        Map<String, Long> finished = new LinkedHashMap<>(rowsOfFinished);
+        rowsOfFinished.clear();
+        return finished;
+    }
+
+    @Override
+    public void close() throws IOException {
+        roll();
+    }
+
+    private void roll() throws IOException {
+        LanceFile open = file;
+        if (open != null) {
+            file = null;
+            open.close();
+            rowsOfFinished.put(name, rows);
+            rows = 0;
+            bytes = 0;
+        }
+    }
+}

@@ -1,0 +1,82 @@
+package io.chunkwise.index.sink;
+
+import io.chunkwise.core.SharedOptions;
+import io.chunkwise.index.dataset.LanceLocation;
+
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.util.function.SerializableFunction;
+
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Builds a {@link LanceSink}. Only the path is required. */
+@PublicEvolving
+public final class LanceSinkBuilder<T> {
+
+    private final RowType columns;
+    private final SerializableFunction<T, RowData> converter;
+    private final Map<String, String> storage = new HashMap<>();
+    private final Map<String, Integer> lengths = new HashMap<>();
+    private String path = "";
+    private boolean overwrite;
+    private MemorySize budget = SharedOptions.SINK_MEMORY_BUDGET.defaultValue();
+    private MemorySize fileSize = LanceTarget.DEFAULT_FILE_SIZE;
+
+    LanceSinkBuilder(RowType columns, SerializableFunction<T, RowData> converter) {
+        this.columns = columns;
+        this.converter = converter;
+    }
+
+    public LanceSinkBuilder<T> setPath(String path) {
+        this.path = path;
+        return this;
+    }
+
+    /** Sets one of Lance's object-store settings, such as {@code region}. */
+    public LanceSinkBuilder<T> setStorageOption(String key, String value) {
+        storage.put(key, value);
+        return this;
+    }
+
+    /** Stores an ARRAY column as a fixed-size list, which vector search needs. */
+    public LanceSinkBuilder<T> setLength(String column, int length) {
+        lengths.put(column, length);
+        return this;
+    }
+
+    /** Replaces the dataset's rows when the input ends, instead of appending. */
+    public LanceSinkBuilder<T> setOverwrite(boolean overwrite) {
+        this.overwrite = overwrite;
+        return this;
+    }
+
+    /** Limits the bytes that all writers hold together. */
+    public LanceSinkBuilder<T> setMemoryBudget(MemorySize budget) {
+        this.budget = budget;
+        return this;
+    }
+
+    /** Sets the bytes of rows, before compression, at which a file rolls. */
+    public LanceSinkBuilder<T> setFileSize(MemorySize fileSize) {
+        this.fileSize = fileSize;
+        return this;
+    }
+
+    /** Checks the columns against the dataset, if there is one yet. */
+    public LanceSink<T> build() throws IOException {
+        LanceTarget target =
+                new LanceTarget(
+                        new LanceLocation(path, storage),
+                        columns,
+                        lengths,
+                        overwrite,
+                        budget.getBytes(),
+                        fileSize.getBytes());
+        target.check();
+        return new LanceSink<>(target, converter);
+    }
+}

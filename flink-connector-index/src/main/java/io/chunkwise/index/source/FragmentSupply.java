@@ -1,0 +1,94 @@
+package io.chunkwise.index.source;
+
+import io.chunkwise.core.source.SplitSupply;
+
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.util.FlinkRuntimeException;
+
+import org.jspecify.annotations.Nullable;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.function.IntSupplier;
+
+/** Hands out fragments in order, in parts that shrink toward the end. */
+final class FragmentSupply implements SplitSupply<FragmentSplit, Backlog> {
+
+    private static final long FEWEST_ROWS = 1 << 13;
+
+    private final LanceScan scan;
+    private final Deque<FragmentSplit> pending = new ArrayDeque<>();
+    private long pendingRows;
+    private long version;
+    private IntSupplier readers = () -> 1;
+
+    FragmentSupply(LanceScan scan, Backlog backlog) {
+        this.scan = scan;
+        add(backlog);
+    }
+
+    @Override
+    public void start(SplitEnumeratorContext<FragmentSplit> context, Runnable onChange) {
+        readers = context::currentParallelism;
+        context.metricGroup().setUnassignedSplitsGauge(() -> (long) pending.size());
+        Appends appends = new Appends(scan.location(), version);
+        BiConsumer<Backlog, Throwable> onFound =
+                (found, failure) -> {
+                    if (failure != null) {
+                        throw new FlinkRuntimeException(failure.getMessage(), failure);
+                    }
+                    add(found);
+                    onChange.run();
+                };
+        if (version == 0) {
+            context.callAsync(appends::poll, onFound);
+        }
+        if (scan.monitorInterval() != null) {
+            long millis = scan.monitorInterval().toMillis();
+            context.callAsync(appends::poll, onFound, millis, millis);
+        }
+    }
+
+    @Override
+    public @Nullable FragmentSplit next() {
+        FragmentSplit split = pending.poll();
+        if (split == null) {
+            return null;
+        }
+        long rows =
+                Math.max(
+                        FEWEST_ROWS,
+                        SplitSupply.nextSplitSize(pendingRows, readers.getAsInt(), split.rows()));
+        // Lance evaluates a filter for a whole fragment, so parts would repeat that work.
+        if (rows < split.rows() && scan.filter() == null) {
+            int cut = split.from() + (int) rows;
+            pending.addFirst(split.between(cut, split.to()));
+            split = split.between(split.from(), cut);
+        }
+        pendingRows -= split.rows();
+        return split;
+    }
+
+    @Override
+    public boolean isExhausted() {
+        return !isContinuous() && version > 0 && pending.isEmpty();
+    }
+
+    @Override
+    public boolean isContinuous() {
+        return scan.monitorInterval() != null;
+    }
+
+    @Override
+    public Backlog progress() {
+        return new Backlog(version, List.copyOf(pending));
+    }
+
+    private void add(Backlog found) {
+        version = found.version();
+        pending.addAll(found.fragments());
+        pendingRows += found.fragments().stream().mapToLong(FragmentSplit::rows).sum();
+    }
+}

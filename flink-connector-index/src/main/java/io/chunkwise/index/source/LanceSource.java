@@ -1,0 +1,121 @@
+package io.chunkwise.index.source;
+
+import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.core.source.PullEnumerator;
+import io.chunkwise.core.source.PullReader;
+import io.chunkwise.core.source.PullState;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.streaming.api.lineage.LineageDataset;
+import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
+import org.apache.flink.streaming.api.lineage.SourceLineageVertex;
+import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.runtime.typeutils.InternalTypeInfo;
+import org.apache.flink.table.types.logical.RowType;
+
+import java.util.List;
+
+/**
+ * Reads one version of a Lance dataset, and optionally the rows appended after it.
+ *
+ * <pre>{@code
+ * LanceSource source = LanceSource.builder().setPath("/data/docs.lance").setColumns("id", "emb").build();
+ * DataStream<RowData> rows = env.fromSource(source, WatermarkStrategy.noWatermarks(), "docs");
+ * }</pre>
+ */
+@PublicEvolving
+public final class LanceSource
+        implements Source<RowData, FragmentSplit, PullState<FragmentSplit, Backlog>>,
+                ResultTypeQueryable<RowData>,
+                LineageVertexProvider {
+
+    private static final long serialVersionUID = 1L;
+
+    private final LanceScan scan;
+
+    @Internal
+    public LanceSource(LanceScan scan) {
+        this.scan = scan;
+    }
+
+    public static LanceSourceBuilder builder() {
+        return new LanceSourceBuilder();
+    }
+
+    /** The names and types of the rows' fields. */
+    public RowType getRowType() {
+        return scan.columns();
+    }
+
+    @Override
+    public Boundedness getBoundedness() {
+        return scan.monitorInterval() == null
+                ? Boundedness.BOUNDED
+                : Boundedness.CONTINUOUS_UNBOUNDED;
+    }
+
+    @Override
+    public TypeInformation<RowData> getProducedType() {
+        return InternalTypeInfo.of(scan.columns());
+    }
+
+    @Override
+    public SourceReader<RowData, FragmentSplit> createReader(SourceReaderContext context) {
+        return new PullReader<>(
+                context,
+                new FragmentScanner(scan),
+                new ByteBudget(scan.budgetBytes()),
+                FragmentScanner.CONCURRENCY,
+                scan.limit());
+    }
+
+    @Override
+    public SplitEnumerator<FragmentSplit, PullState<FragmentSplit, Backlog>> createEnumerator(
+            SplitEnumeratorContext<FragmentSplit> context) {
+        return restoreEnumerator(context, new PullState<>(List.of(), Backlog.NOT_STARTED));
+    }
+
+    @Override
+    public SplitEnumerator<FragmentSplit, PullState<FragmentSplit, Backlog>> restoreEnumerator(
+            SplitEnumeratorContext<FragmentSplit> context,
+            PullState<FragmentSplit, Backlog> state) {
+        return new PullEnumerator<>(
+                context, new FragmentSupply(scan, state.progress()), state.returned());
+    }
+
+    @Override
+    public SimpleVersionedSerializer<FragmentSplit> getSplitSerializer() {
+        return FragmentSplit.SERIALIZER;
+    }
+
+    @Override
+    public SimpleVersionedSerializer<PullState<FragmentSplit, Backlog>>
+            getEnumeratorCheckpointSerializer() {
+        return PullState.serializer(FragmentSplit.SERIALIZER, Backlog.SERIALIZER);
+    }
+
+    @Override
+    public SourceLineageVertex getLineageVertex() {
+        return new SourceLineageVertex() {
+            @Override
+            public Boundedness boundedness() {
+                return getBoundedness();
+            }
+
+            @Override
+            public List<LineageDataset> datasets() {
+                return List.of(scan.location().lineage());
+            }
+        };
+    }
+}

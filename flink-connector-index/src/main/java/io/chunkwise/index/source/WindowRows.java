@@ -1,0 +1,89 @@
+package io.chunkwise.index.source;
+
+import io.chunkwise.core.source.RecordBatch;
+import io.chunkwise.index.dataset.Window;
+import io.chunkwise.index.row.RowReader;
+
+import org.apache.flink.api.connector.source.SourceOutput;
+import org.apache.flink.table.data.RowData;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.util.function.IntPredicate;
+
+/** Emits the rows of a window through one reused row. */
+final class WindowRows implements RecordBatch<RowData, FragmentSplit> {
+
+    /** A checkpoint waits for a call, and downstream may be slow. */
+    private static final long BYTES_PER_CALL = 128 << 10;
+
+    private final Window window;
+    private final IntPredicate wanted;
+    private final FragmentSplit split;
+    private final LanceScan scan;
+    private final Runnable onClose;
+    private final long rowsPerCall;
+    private final int rows;
+
+    private int done;
+    private int batch;
+    private int doneInBatch;
+    private @Nullable RowReader reader;
+
+    WindowRows(
+            Window window,
+            IntPredicate wanted,
+            FragmentSplit split,
+            LanceScan scan,
+            Runnable onClose) {
+        this.window = window;
+        this.wanted = wanted;
+        this.split = split;
+        this.scan = scan;
+        this.onClose = onClose;
+        this.rows = window.rows();
+        this.rowsPerCall = 1 + BYTES_PER_CALL * rows / (1 + window.heldBytes());
+    }
+
+    @Override
+    public int emit(SourceOutput<RowData> output, int most) throws IOException {
+        int emitted = 0;
+        for (long limit = Math.min(most, rowsPerCall);
+                emitted < limit && done < rows;
+                done++, doneInBatch++) {
+            while (doneInBatch == window.batches().get(batch).rows()) {
+                batch++;
+                doneInBatch = 0;
+                reader = null;
+            }
+            if (reader == null) {
+                reader =
+                        new RowReader(
+                                window.batches().get(batch), scan.columns(), true, scan.location());
+            }
+            if (wanted.test(window.positions().applyAsInt(done))) {
+                output.collect(reader.read(doneInBatch));
+                emitted++;
+            }
+        }
+        return emitted;
+    }
+
+    @Override
+    public FragmentSplit remainder() {
+        return split.between(
+                done < rows ? window.positions().applyAsInt(done) : window.end(), split.to());
+    }
+
+    @Override
+    public long heldBytes() {
+        return window.heldBytes();
+    }
+
+    @Override
+    public void close() {
+        window.close();
+        onClose.run();
+    }
+}

@@ -1,0 +1,9 @@
+package io.chunkwise.index.table;
+
+import io.chunkwise.index.dataset.LanceLocation;
+
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.types.logical.RowType;
+
+/** A table's validated declaration. */
+record DeclaredTable(LanceLocation location, RowType columns, ReadableConfig options) {}

@@ -1,0 +1,54 @@
+package io.chunkwise.index.table;
+
+import io.chunkwise.index.sink.LanceTarget;
+
+import org.apache.flink.annotation.PublicEvolving;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ConfigOptions;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.types.logical.RowType;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** The options of a Lance table, beside the {@link SharedOptions}. */
+@PublicEvolving
+public final class LanceOptions {
+
+    /** Starts the name of each object-store setting. */
+    public static final String STORAGE_PREFIX = "storage.";
+
+    public static final ConfigOption<MemorySize> SINK_FILE_SIZE =
+            ConfigOptions.key("sink.file-size")
+                    .memoryType()
+                    .defaultValue(LanceTarget.DEFAULT_FILE_SIZE)
+                    .withDescription(
+                            "The bytes of rows, before compression, at which a file rolls.");
+
+    private LanceOptions() {}
+
+    /** The option that makes an ARRAY column a fixed-size list. */
+    public static ConfigOption<Integer> length(String column) {
+        return ConfigOptions.key("fields." + column + ".length").intType().noDefaultValue();
+    }
+
+    static Map<String, Integer> lengths(RowType columns, ReadableConfig options) {
+        Map<String, Integer> lengths = new HashMap<>();
+        for (String column : columns.getFieldNames()) {
+            options.getOptional(length(column)).ifPresent(length -> lengths.put(column, length));
+        }
+        return lengths;
+    }
+
+    /** The object-store settings among a table's options, without their prefix. */
+    public static Map<String, String> storage(Map<String, String> options) {
+        return options.entrySet().stream()
+                .filter(option -> option.getKey().startsWith(STORAGE_PREFIX))
+                .collect(
+                        Collectors.toMap(
+                                option -> option.getKey().substring(STORAGE_PREFIX.length()),
+                                Map.Entry::getValue));
+    }
+}

@@ -1,0 +1,102 @@
+package io.chunkwise.index.table;
+
+import io.chunkwise.core.SharedOptions;
+import io.chunkwise.core.sink.SinkSizing;
+import io.chunkwise.index.dataset.LanceLocation;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.connector.sink.DynamicTableSink;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.factories.DynamicTableSinkFactory;
+import org.apache.flink.table.factories.DynamicTableSourceFactory;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.types.logical.RowType;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Makes the source and the sink of {@code 'connector' = 'lance'}.
+ *
+ * <p>It never throws. Flink would quote all the table's options in its error, and it does not know
+ * that {@code storage.account_key} is a secret. The source and the sink validate at first use.
+ */
+@Internal
+public final class LanceTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
+
+    public static final String IDENTIFIER = "lance";
+
+    private final Map<String, String> catalogStorage;
+
+    public LanceTableFactory() {
+        this(Map.of());
+    }
+
+    /** For a catalog's tables, whose options then need not show its object-store settings. */
+    LanceTableFactory(Map<String, String> catalogStorage) {
+        this.catalogStorage = catalogStorage;
+    }
+
+    @Override
+    public String factoryIdentifier() {
+        return IDENTIFIER;
+    }
+
+    @Override
+    public Set<ConfigOption<?>> requiredOptions() {
+        return Set.of(SharedOptions.PATH);
+    }
+
+    @Override
+    public Set<ConfigOption<?>> optionalOptions() {
+        return Set.of(
+                SharedOptions.SCAN_MEMORY_BUDGET,
+                SharedOptions.SINK_MEMORY_BUDGET,
+                SharedOptions.MONITOR_INTERVAL,
+                LanceOptions.SINK_FILE_SIZE,
+                FactoryUtil.SOURCE_PARALLELISM,
+                FactoryUtil.SINK_PARALLELISM);
+    }
+
+    @Override
+    public DynamicTableSource createDynamicTableSource(Context context) {
+        return new LanceTableSource(
+                () -> declare(context),
+                (RowType) context.getPhysicalRowDataType().getLogicalType());
+    }
+
+    @Override
+    public DynamicTableSink createDynamicTableSink(Context context) {
+        return new LanceTableSink(
+                () -> declare(context),
+                SinkSizing.jobParallelism(context.getConfiguration()),
+                false);
+    }
+
+    private DeclaredTable declare(Context context) {
+        RowType columns = (RowType) context.getPhysicalRowDataType().getLogicalType();
+        FactoryUtil.TableFactoryHelper helper = FactoryUtil.createTableFactoryHelper(this, context);
+        helper.validateExcept(
+                Stream.concat(
+                                Stream.of(LanceOptions.STORAGE_PREFIX),
+                                columns.getFieldNames().stream()
+                                        .map(column -> LanceOptions.length(column).key()))
+                        .toArray(String[]::new));
+        ReadableConfig options = helper.getOptions();
+        Map<String, String> storage = new HashMap<>(catalogStorage);
+        storage.putAll(LanceOptions.storage(context.getCatalogTable().getOptions()));
+        LanceLocation location = new LanceLocation(options.get(SharedOptions.PATH), storage);
+        if (context.getPrimaryKeyIndexes().length > 0) {
+            throw new ValidationException(
+                    "The table for "
+                            + location
+                            + " cannot have a primary key: rows are appended and not upserted, so nothing would keep it unique.");
+        }
+        return new DeclaredTable(location, columns, options);
+    }
+}

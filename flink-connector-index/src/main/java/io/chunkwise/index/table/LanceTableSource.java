@@ -1,0 +1,146 @@
+package io.chunkwise.index.table;
+
+import io.chunkwise.core.SharedOptions;
+import io.chunkwise.core.source.PullReader;
+import io.chunkwise.index.dataset.Snapshot;
+import io.chunkwise.index.row.SchemaCheck;
+import io.chunkwise.index.source.LanceScan;
+import io.chunkwise.index.source.LanceSource;
+
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.table.api.ValidationException;
+import org.apache.flink.table.connector.ChangelogMode;
+import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.connector.source.ScanTableSource;
+import org.apache.flink.table.connector.source.SourceProvider;
+import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
+import org.apache.flink.table.connector.source.abilities.SupportsStatisticReport;
+import org.apache.flink.table.expressions.ResolvedExpression;
+import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.plan.stats.TableStats;
+import org.apache.flink.table.types.DataType;
+import org.apache.flink.table.types.logical.RowType;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/** Scans, with projections, filters and limits pushed down. */
+final class LanceTableSource
+        implements ScanTableSource,
+                SupportsProjectionPushDown,
+                SupportsFilterPushDown,
+                SupportsLimitPushDown,
+                SupportsStatisticReport {
+
+    private final Supplier<DeclaredTable> declaration;
+    private RowType columns;
+    private List<String> filters = List.of();
+    private long limit = PullReader.NO_LIMIT;
+
+    LanceTableSource(Supplier<DeclaredTable> declaration, RowType columns) {
+        this.declaration = declaration;
+        this.columns = columns;
+    }
+
+    @Override
+    public ChangelogMode getChangelogMode() {
+        return ChangelogMode.insertOnly();
+    }
+
+    @Override
+    public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
+        DeclaredTable table = checked();
+        ReadableConfig options = table.options();
+        LanceScan scan =
+                new LanceScan(
+                        table.location(),
+                        columns,
+                        filters.isEmpty() ? null : String.join(" AND ", filters),
+                        limit,
+                        options.get(SharedOptions.SCAN_MEMORY_BUDGET).getBytes(),
+                        options.get(SharedOptions.MONITOR_INTERVAL));
+        return SourceProvider.of(
+                new LanceSource(scan), options.get(FactoryUtil.SOURCE_PARALLELISM));
+    }
+
+    @Override
+    public boolean supportsNestedProjection() {
+        return false;
+    }
+
+    @Override
+    public void applyProjection(int[][] projectedFields, DataType producedDataType) {
+        List<RowType.RowField> fields = columns.getFields();
+        columns =
+                new RowType(
+                        false,
+                        Stream.of(projectedFields).map(field -> fields.get(field[0])).toList());
+    }
+
+    /** Flink evaluates every filter again, so Lance's may keep too many rows but never too few. */
+    @Override
+    public Result applyFilters(List<ResolvedExpression> offered) {
+        List<ResolvedExpression> accepted = new ArrayList<>();
+        List<String> all = new ArrayList<>(filters);
+        try (Snapshot snapshot = declaration.get().location().latest()) {
+            LanceFilters translator = new LanceFilters(snapshot.schema());
+            for (ResolvedExpression filter : offered) {
+                String text = translator.translate(filter);
+                if (text != null) {
+                    accepted.add(filter);
+                    all.add(text);
+                }
+            }
+        } catch (IOException e) {
+            throw new ValidationException(e.getMessage(), e);
+        }
+        filters = List.copyOf(all);
+        return Result.of(accepted, offered);
+    }
+
+    @Override
+    public void applyLimit(long limit) {
+        this.limit = limit;
+    }
+
+    @Override
+    public TableStats reportStatistics() {
+        DeclaredTable table = declaration.get();
+        if (table.options().get(SharedOptions.MONITOR_INTERVAL) != null) {
+            return TableStats.UNKNOWN;
+        }
+        try (Snapshot snapshot = table.location().latest()) {
+            return new TableStats(snapshot.rowCount());
+        } catch (IOException e) {
+            throw new ValidationException(e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public DynamicTableSource copy() {
+        LanceTableSource copy = new LanceTableSource(declaration, columns);
+        copy.filters = filters;
+        copy.limit = limit;
+        return copy;
+    }
+
+    @Override
+    public String asSummaryString() {
+        return "Lance";
+    }
+
+    private DeclaredTable checked() {
+        DeclaredTable table = declaration.get();
+        try (Snapshot snapshot = table.location().latest()) {
+            SchemaCheck.forReading(snapshot, table.columns());
+            return table;
+        } catch (IOException e) {
+            throw new ValidationException(e.getMessage(), e);
+        }
+    }
+}

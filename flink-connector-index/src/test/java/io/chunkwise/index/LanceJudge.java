@@ -1,0 +1,184 @@
+package io.chunkwise.index;
+
+import io.chunkwise.index.dataset.LanceLocation;
+
+import org.apache.flink.table.types.logical.RowType;
+import org.apache.flink.table.types.logical.utils.LogicalTypeParser;
+
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.BigIntVector;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.lance.CommitBuilder;
+import org.lance.Dataset;
+import org.lance.Fragment;
+import org.lance.FragmentMetadata;
+import org.lance.Transaction;
+import org.lance.WriteParams;
+import org.lance.cleanup.CleanupPolicy;
+import org.lance.ipc.LanceScanner;
+import org.lance.ipc.ScanOptions;
+import org.lance.operation.Append;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.LongStream;
+
+/** Lance's own reader and writer, with none of our code between. */
+public final class LanceJudge {
+
+    public static final BufferAllocator ALLOCATOR = new RootAllocator();
+
+    private final String path;
+
+    public LanceJudge(Path path) {
+        this.path = path.toString();
+    }
+
+    public String path() {
+        return path;
+    }
+
+    public LanceLocation location() {
+        return new LanceLocation(path, Map.of());
+    }
+
+    public Dataset open() {
+        return Dataset.open().allocator(ALLOCATOR).uri(path).build();
+    }
+
+    public <T> T get(Function<Dataset, T> call) {
+        try (Dataset dataset = open()) {
+            return call.apply(dataset);
+        }
+    }
+
+    public void run(Consumer<Dataset> call) {
+        try (Dataset dataset = open()) {
+            call.accept(dataset);
+        }
+    }
+
+    public long version() {
+        return get(Dataset::version);
+    }
+
+    public int fragments() {
+        return get(Dataset::getFragments).size();
+    }
+
+    public LanceJudge create(String format, Field... fields) {
+        Dataset.write()
+                .allocator(ALLOCATOR)
+                .uri(path)
+                .schema(new Schema(List.of(fields)))
+                .dataStorageVersion(format)
+                .execute()
+                .close();
+        return this;
+    }
+
+    /** Appends one fragment. */
+    public LanceJudge append(int rows, Consumer<VectorSchemaRoot> fill) {
+        try (Dataset dataset = open();
+                VectorSchemaRoot batch = VectorSchemaRoot.create(dataset.getSchema(), ALLOCATOR)) {
+            batch.allocateNew();
+            fill.accept(batch);
+            batch.setRowCount(rows);
+            List<FragmentMetadata> fragments =
+                    Fragment.write()
+                            .datasetUri(path)
+                            .allocator(ALLOCATOR)
+                            .data(batch)
+                            .maxRowsPerFile(Integer.MAX_VALUE)
+                            .dataStorageVersion(dataset.getLanceFileFormatVersion())
+                            .mode(WriteParams.WriteMode.APPEND)
+                            .execute();
+            new CommitBuilder(dataset)
+                    .maxRetries(20)
+                    .execute(
+                            new Transaction.Builder()
+                                    .readVersion(dataset.version())
+                                    .operation(Append.builder().fragments(fragments).build())
+                                    .build())
+                    .close();
+        }
+        return this;
+    }
+
+    public static Field idField() {
+        return Field.nullable("id", new ArrowType.Int(Long.SIZE, true));
+    }
+
+    public LanceJudge appendIds(long from, long to) {
+        return appendIds(LongStream.range(from, to).toArray());
+    }
+
+    public LanceJudge appendIds(long[] ids) {
+        return append(
+                ids.length,
+                batch -> {
+                    for (int i = 0; i < ids.length; i++) {
+                        ((BigIntVector) batch.getVector("id")).setSafe(i, ids[i]);
+                    }
+                });
+    }
+
+    public List<Long> ids() {
+        return ids(new ScanOptions.Builder());
+    }
+
+    public List<Long> ids(ScanOptions.Builder options) {
+        return column("id", options).stream().map(Long.class::cast).sorted().toList();
+    }
+
+    public List<Object> column(String name, ScanOptions.Builder options) {
+        try (Dataset dataset = open();
+                LanceScanner scanner = dataset.newScan(options.columns(List.of(name)).build())) {
+            return values(scanner.scanBatches(), name);
+        } catch (Exception e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    public static List<Object> values(ArrowReader reader, String column) throws IOException {
+        try (reader) {
+            List<Object> values = new ArrayList<>();
+            while (reader.loadNextBatch()) {
+                FieldVector vector = reader.getVectorSchemaRoot().getVector(column);
+                for (int i = 0; i < vector.getValueCount(); i++) {
+                    values.add(vector.getObject(i));
+                }
+            }
+            return values;
+        }
+    }
+
+    public void removeOldVersions() {
+        run(
+                dataset ->
+                        dataset.cleanupWithPolicy(
+                                CleanupPolicy.builder()
+                                        .withBeforeVersion(dataset.version())
+                                        .build()));
+    }
+
+    public static List<Long> range(long from, long to) {
+        return LongStream.range(from, to).boxed().toList();
+    }
+
+    public static RowType rowType(String fields) {
+        return (RowType)
+                LogicalTypeParser.parse("ROW<" + fields + ">", LanceJudge.class.getClassLoader());
+    }
+}
