@@ -1,5 +1,7 @@
 package io.chunkwise.benchmarks;
 
+import org.apache.flink.core.execution.JobClient;
+
 import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.utils.EncodingUtils;
@@ -197,9 +199,7 @@ public final class LanceCopy {
                     name,
                     make(folder, kind(name) + ":" + WARM_UP_ROWS),
                     targets.resolve("warm"));
-            long start = System.nanoTime();
-            copy(bench, name, source, targets.resolve("timed"));
-            double seconds = (System.nanoTime() - start) / 1e9;
+            double seconds = copy(bench, name, source, targets.resolve("timed"));
             Matcher peak =
                     Pattern.compile("VmHWM:\\s*(\\d+) kB")
                             .matcher(Files.readString(Path.of("/proc/self/status")));
@@ -216,11 +216,10 @@ public final class LanceCopy {
         }
     }
 
-    private static void copy(@Nullable Bench bench, String name, Path from, Path to)
-            throws Exception {
+    private static double copy(@Nullable Bench bench, String name, Path from, Path to) throws Exception {
+ long start = System.nanoTime();
         if (bench == null) {
-            LanceData.copy(from, to, THREADS);
-            return;
+            LanceData.copy(from, to, THREADS); return (System.nanoTime() - start) / 1e9;
         }
         TableEnvironment tables = bench.tables();
         tables.getConfig().set(CoreOptions.DEFAULT_PARALLELISM, THREADS);
@@ -240,7 +239,10 @@ public final class LanceCopy {
                                                 type,
                                                 EncodingUtils.escapeSingleQuotes(path.toString()),
                                                 lengths)));
-        tables.executeSql("INSERT INTO `target` SELECT * FROM `source`").await();
+        JobClient job = tables.executeSql("INSERT INTO `target` SELECT * FROM `source`").getJobClient().orElseThrow();
+ double planning = (System.nanoTime() - start) / 1e9;
+ // The client polls for the end only every two seconds, so the cluster's clock is read.
+ return planning + job.getJobExecutionResult().get().getNetRuntime() / 1e3;
     }
 
     /** The number of rows, and the values of one in 50,021. */

@@ -21,11 +21,18 @@ import org.lance.FragmentMetadata;
 import org.lance.Transaction;
 import org.lance.WriteParams;
 import org.lance.cleanup.CleanupPolicy;
+import org.lance.file.LanceFileReader;
+import org.lance.file.LanceFileWriter;
+import org.lance.index.IndexOptions;
+import org.lance.index.IndexParams;
+import org.lance.index.IndexType;
+import org.lance.index.scalar.ScalarIndexParams;
 import org.lance.ipc.LanceScanner;
 import org.lance.ipc.ScanOptions;
 import org.lance.operation.Append;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -161,6 +168,47 @@ public final class LanceJudge {
                 }
             }
             return values;
+        }
+    }
+
+    public LanceJudge createBTree(String column) {
+        IndexParams btree =
+                IndexParams.builder()
+                        .setScalarIndexParams(ScalarIndexParams.create("btree"))
+                        .build();
+        run(
+                dataset ->
+                        dataset.createIndex(
+                                IndexOptions.builder(List.of(column), IndexType.BTREE, btree)
+                                        .replace(true)
+                                        .build()));
+        return this;
+    }
+
+    public String explain(String filter) {
+        try (Dataset dataset = open()) {
+            return values(
+                            dataset.sql("EXPLAIN SELECT id FROM t WHERE " + filter)
+                                    .tableName("t")
+                                    .intoBatchRecords(),
+                            "plan")
+                    .toString();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Rewrites a btree segment's lookup file with other metadata. */
+    public static void setLookupMetadata(String segment, Map<String, String> metadata)
+            throws Exception {
+        String file = segment + "/page_lookup.lance";
+        try (LanceFileWriter writer = LanceFileWriter.open(file, ALLOCATOR, null);
+                LanceFileReader reader = LanceFileReader.open(file, ALLOCATOR);
+                ArrowReader rows = reader.readAll(null, null, 8192)) {
+            while (rows.loadNextBatch()) {
+                writer.write(rows.getVectorSchemaRoot());
+            }
+            writer.addSchemaMetadata(metadata);
         }
     }
 

@@ -6,13 +6,11 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.util.function.SupplierWithException;
 
 import org.apache.arrow.vector.ipc.ArrowReader;
-import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 import org.lance.FragmentMetadata;
 import org.lance.ipc.ScanOptions;
 
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
@@ -41,14 +39,11 @@ public final class FragmentScan implements Piece.Sequence<Window> {
 
     public FragmentScan(Snapshot snapshot, int fragment, List<String> columns, long windowBytes)
             throws IOException {
-        List<Field> fields = new ArrayList<>();
-        for (String column : columns) {
-            fields.add(snapshot.field(column));
-        }
+
         this.snapshot = snapshot;
         this.fragment = fragment;
         this.columns = columns;
-        this.sizer = new WindowSizer(fields, windowBytes);
+        this.sizer = new WindowSizer(snapshot.fields(columns), windowBytes);
         this.end = Math.toIntExact(snapshot.fragment(fragment).getNumRows());
     }
 

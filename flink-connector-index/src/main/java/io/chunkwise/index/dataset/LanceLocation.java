@@ -1,8 +1,10 @@
 package io.chunkwise.index.dataset;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.streaming.api.lineage.DefaultLineageDataset;
 import org.apache.flink.streaming.api.lineage.LineageDataset;
+import org.apache.flink.streaming.api.lineage.SourceLineageVertex;
 
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -143,6 +145,20 @@ public record LanceLocation(String path, Map<String, String> storage) implements
 
     public LineageDataset lineage() {
         return new DefaultLineageDataset(path, "lance", Map.of());
+    }
+
+    public SourceLineageVertex lineage(Boundedness boundedness) {
+        return new SourceLineageVertex() {
+            @Override
+            public Boundedness boundedness() {
+                return boundedness;
+            }
+
+            @Override
+            public List<LineageDataset> datasets() {
+                return List.of(lineage());
+            }
+        };
     }
 
     @Override

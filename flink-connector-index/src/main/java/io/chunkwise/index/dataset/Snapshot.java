@@ -20,6 +20,7 @@ import org.lance.operation.Rewrite;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -85,7 +86,21 @@ public final class Snapshot implements AutoCloseable {
     }
 
     public long rowCount() throws IOException {
-        return fragments().values().stream().mapToLong(FragmentMetadata::getNumRows).sum();
+        return rowCount(fragments().keySet());
+    }
+
+    /** The live rows of some fragments. */
+    public long rowCount(Collection<Integer> ids) throws IOException {
+        long rows = 0;
+        for (int id : ids) {
+            rows += fragment(id).getNumRows();
+        }
+        return rows;
+    }
+
+    /** Names a fragment even before it has an id. */
+    public static String firstFile(FragmentMetadata fragment) {
+        return fragment.getFiles().get(0).getPath();
     }
 
     /** The columns as {@link Batch} holds them: dictionaries decoded, and blobs as descriptions. */
@@ -104,6 +119,14 @@ public final class Snapshot implements AutoCloseable {
                             });
         }
         return schema;
+    }
+
+    public List<Field> fields(List<String> columns) throws IOException {
+        List<Field> fields = new ArrayList<>();
+        for (String column : columns) {
+            fields.add(field(column));
+        }
+        return fields;
     }
 
     public Field field(String column) throws IOException {

@@ -1,16 +1,12 @@
 package io.chunkwise.index.row;
 
-import io.chunkwise.index.dataset.ArrowMemory;
-
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 
 import org.apache.arrow.memory.ArrowBuf;
-import org.apache.arrow.vector.VectorLoader;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
-import org.apache.arrow.vector.ipc.message.ArrowRecordBatch;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
@@ -53,13 +49,8 @@ public final class BatchBuilder implements AutoCloseable {
         List<ArrowFieldNode> nodes = new ArrayList<>();
         List<ArrowBuf> buffers = new ArrayList<>();
         columns.finishValues(nodes, buffers);
-        VectorSchemaRoot batch = VectorSchemaRoot.create(schema, ArrowMemory.ALLOCATOR);
-        try (ArrowRecordBatch parts = new ArrowRecordBatch(rows, nodes, buffers)) {
-            new VectorLoader(batch).load(parts);
-        } finally {
-            buffers.forEach(ArrowBuf::close);
-            rows = 0;
-        }
+        VectorSchemaRoot batch = ArrowBatches.assemble(schema, rows, nodes, buffers);
+        rows = 0;
         return batch;
     }
 

@@ -1,16 +1,12 @@
 package io.chunkwise.index.row;
 
-import io.chunkwise.index.dataset.ArrowMemory;
-
 import org.apache.flink.table.data.ArrayData;
 
 import org.apache.arrow.memory.ArrowBuf;
-import org.apache.arrow.vector.BitVectorHelper;
 import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 
@@ -75,23 +71,8 @@ abstract class ColumnBuilder {
     }
 
     final void finish(List<ArrowFieldNode> nodes, List<ArrowBuf> buffers) {
-        nodes.add(new ArrowFieldNode(count, nulls.cardinality()));
-        if (nulls.isEmpty()) {
-            buffers.add(ArrowMemory.ALLOCATOR.getEmpty());
-        } else {
-            nulls.flip(0, count);
-            buffers.add(bits(nulls, count));
-        }
+        ArrowBatches.startColumn(count, nulls, nodes, buffers);
         finishValues(nodes, buffers);
-        nulls.clear();
         count = 0;
-    }
-
-    static ArrowBuf bits(BitSet bits, int count) {
-        byte[] bytes =
-                Arrays.copyOf(bits.toByteArray(), BitVectorHelper.getValidityBufferSize(count));
-        NativeBuffer buffer = new NativeBuffer();
-        buffer.put(bytes, 0, bytes.length);
-        return buffer.finish();
     }
 }

@@ -227,7 +227,7 @@ final class ColumnBuilders {
 
         @Override
         void finishValues(List<ArrowFieldNode> nodes, List<ArrowBuf> buffers) {
-            buffers.add(bits(values, count()));
+            buffers.add(ArrowBatches.bits(values, count()));
             values.clear();
         }
     }

@@ -36,7 +36,7 @@ public final class NativeBuffer implements AutoCloseable {
         buffer.setBytes(at, bytes, offset, length);
     }
 
-    void putZeros(long length) {
+    public void putZeros(long length) {
         long at = extend(length);
         buffer.setZero(at, length);
     }

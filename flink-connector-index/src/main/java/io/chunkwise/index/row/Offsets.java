@@ -1,23 +1,26 @@
 package io.chunkwise.index.row;
 
+import org.apache.flink.annotation.Internal;
+
 import org.apache.arrow.memory.ArrowBuf;
 
 /** Where each value of a string or list column ends, after a leading zero. */
-final class Offsets {
+@Internal
+public final class Offsets {
 
     private final NativeBuffer buffer = new NativeBuffer();
     private final int width;
 
-    Offsets(int width) {
+    public Offsets(int width) {
         this.width = width;
     }
 
-    void add(long end) {
+    public void add(long end) {
         start();
         buffer.putInteger(end, width);
     }
 
-    ArrowBuf finish() {
+    public ArrowBuf finish() {
         start();
         return buffer.finish();
     }

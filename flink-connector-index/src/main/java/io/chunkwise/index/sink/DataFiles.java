@@ -1,5 +1,7 @@
 package io.chunkwise.index.sink;
 
+import io.chunkwise.index.dataset.NativeHeap;
+
 import io.chunkwise.index.dataset.LanceFile;
 import io.chunkwise.index.dataset.LanceLocation;
 
@@ -36,6 +38,7 @@ class DataFiles implements AutoCloseable {
             file = new LanceFile(StagedFile.locate(location, name), format);
         }
         file.write(batch);
+ NativeHeap.passed(batchBytes);
         rows += batch.getRowCount();
         bytes += batchBytes;
         if (bytes >= fileBytes || rows >= LanceTarget.MOST_FILE_ROWS) {

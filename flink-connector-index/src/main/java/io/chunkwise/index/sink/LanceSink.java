@@ -120,11 +120,15 @@ public final class LanceSink<T>
     }
 
     @Override
-    public Committer<LanceCommit> createCommitter(CommitterInitContext context) {
+    public Committer<LanceCommit> createCommitter(CommitterInitContext context) throws IOException {
         // Without a checkpoint, a later attempt may read the commit of an earlier one again.
         long ofEarlierAttempts = context.getTaskInfo().getAttemptNumber() > 0 ? Long.MAX_VALUE : -1;
-        return new LanceCommitter(
-                target, context.getRestoredCheckpointId().orElse(ofEarlierAttempts));
+        Committer<LanceCommit> committer =
+                new LanceCommitter(
+                        target, context.getRestoredCheckpointId().orElse(ofEarlierAttempts));
+        return target.indexes() == null
+                ? committer
+                : new IndexingCommitter(committer, target.indexes(), context);
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.chunkwise.index.sink;
 
 import io.chunkwise.core.SharedOptions;
 import io.chunkwise.index.dataset.LanceLocation;
+import io.chunkwise.index.maintenance.MaintenanceScope;
 
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.MemorySize;
@@ -11,6 +12,7 @@ import org.apache.flink.util.function.SerializableFunction;
 
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Builds a {@link LanceSink}. Only the path is required. */
@@ -23,6 +25,8 @@ public final class LanceSinkBuilder<T> {
     private final Map<String, Integer> lengths = new HashMap<>();
     private String path = "";
     private boolean overwrite;
+    private List<String> indexColumns = List.of();
+    private MemorySize indexBudget = MaintenanceScope.DEFAULT_BUDGET;
     private MemorySize budget = SharedOptions.SINK_MEMORY_BUDGET.defaultValue();
     private MemorySize fileSize = LanceTarget.DEFAULT_FILE_SIZE;
 
@@ -66,16 +70,33 @@ public final class LanceSinkBuilder<T> {
         return this;
     }
 
+    /** Keeps a btree index on each of these columns current. */
+    public LanceSinkBuilder<T> setIndexColumns(String... columns) {
+        this.indexColumns = List.of(columns);
+        return this;
+    }
+
+    /** Limits the bytes that each of the two index tasks has in flight. */
+    public LanceSinkBuilder<T> setIndexMemoryBudget(MemorySize budget) {
+        this.indexBudget = budget;
+        return this;
+    }
+
     /** Checks the columns against the dataset, if there is one yet. */
     public LanceSink<T> build() throws IOException {
+        LanceLocation location = new LanceLocation(path, storage);
         LanceTarget target =
                 new LanceTarget(
-                        new LanceLocation(path, storage),
+                        location,
                         columns,
                         lengths,
                         overwrite,
                         budget.getBytes(),
-                        fileSize.getBytes());
+                        fileSize.getBytes(),
+                        indexColumns.isEmpty()
+                                ? null
+                                : new MaintenanceScope(
+                                        location, indexColumns, indexBudget.getBytes()));
         target.check();
         return new LanceSink<>(target, converter);
     }

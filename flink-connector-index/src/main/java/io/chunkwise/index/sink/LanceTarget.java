@@ -3,9 +3,11 @@ package io.chunkwise.index.sink;
 import io.chunkwise.core.memory.ByteBudget;
 import io.chunkwise.core.sink.RowWidth;
 import io.chunkwise.core.sink.SinkSizing;
+import io.chunkwise.index.btree.KeyType;
 import io.chunkwise.index.dataset.FileLayout;
 import io.chunkwise.index.dataset.LanceLocation;
 import io.chunkwise.index.dataset.Snapshot;
+import io.chunkwise.index.maintenance.MaintenanceScope;
 import io.chunkwise.index.row.ArrowTypes;
 import io.chunkwise.index.row.SchemaCheck;
 
@@ -13,8 +15,12 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.table.types.logical.RowType;
 
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
 import java.io.IOException;
 import java.io.Serializable;
+import java.util.List;
 import java.util.Map;
 
 import static org.apache.flink.util.Preconditions.checkArgument;
@@ -25,6 +31,7 @@ import static org.apache.flink.util.Preconditions.checkArgument;
  * @param lengths the ARRAY columns that are fixed-size lists
  * @param budgetBytes for all writers together
  * @param fileBytes the bytes of rows, before compression, at which a file rolls
+ * @param indexes those that the sink keeps current
  */
 @Internal
 public record LanceTarget(
@@ -33,7 +40,8 @@ public record LanceTarget(
         Map<String, Integer> lengths,
         boolean overwrite,
         long budgetBytes,
-        long fileBytes)
+        long fileBytes,
+        @Nullable MaintenanceScope indexes)
         implements Serializable {
 
     public static final MemorySize DEFAULT_FILE_SIZE = MemorySize.ofMebiBytes(512);
@@ -51,11 +59,25 @@ public record LanceTarget(
 
     /** Checks the columns against the dataset, if there is one yet. */
     public void check() throws IOException {
-        ArrowTypes.schemaOf(columns, lengths);
+        Schema declared = ArrowTypes.schemaOf(columns, lengths);
+        for (String column : indexes == null ? List.<String>of() : indexes.columns()) {
+            if (columns.getFieldIndex(column) < 0) {
+                throw new IOException(
+                        "'index.columns' names '"
+                                + column
+                                + "', which is no column of the table for "
+                                + location
+                                + ".");
+            }
+            KeyType.require(declared.findField(column), location);
+        }
         try (Snapshot snapshot = location.find()) {
             if (snapshot != null) {
                 FileLayout.of(snapshot, overwrite);
                 SchemaCheck.forWriting(snapshot, columns, lengths);
+                if (indexes != null) {
+                    indexes.check(snapshot);
+                }
             }
         }
     }

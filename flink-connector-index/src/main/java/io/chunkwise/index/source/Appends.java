@@ -69,9 +69,9 @@ final class Appends {
                                 + operation.name());
             }
             // A transaction does not know the ids that its fragments were given.
-            Set<String> files = added.stream().map(Appends::firstFile).collect(Collectors.toSet());
+            Set<String> files = added.stream().map(Snapshot::firstFile).collect(Collectors.toSet());
             return snapshot.fragments().values().stream()
-                    .filter(fragment -> files.contains(firstFile(fragment)))
+                    .filter(fragment -> files.contains(Snapshot.firstFile(fragment)))
                     .map(fragment -> FragmentSplit.of(version, fragment))
                     .toList();
         }
@@ -81,10 +81,6 @@ final class Appends {
         try (Snapshot snapshot = location.at(version)) {
             return snapshot.fragments().isEmpty();
         }
-    }
-
-    private static String firstFile(FragmentMetadata fragment) {
-        return fragment.getFiles().get(0).getPath();
     }
 
     private IOException cannotFollow(String reason) {

@@ -16,7 +16,6 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 import org.apache.flink.api.java.typeutils.ResultTypeQueryable;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
-import org.apache.flink.streaming.api.lineage.LineageDataset;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
 import org.apache.flink.streaming.api.lineage.SourceLineageVertex;
 import org.apache.flink.table.data.RowData;
@@ -106,16 +105,6 @@ public final class LanceSource
 
     @Override
     public SourceLineageVertex getLineageVertex() {
-        return new SourceLineageVertex() {
-            @Override
-            public Boundedness boundedness() {
-                return getBoundedness();
-            }
-
-            @Override
-            public List<LineageDataset> datasets() {
-                return List.of(scan.location().lineage());
-            }
-        };
+        return scan.location().lineage(getBoundedness());
     }
 }

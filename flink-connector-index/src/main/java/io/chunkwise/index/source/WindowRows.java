@@ -76,9 +76,8 @@ final class WindowRows implements RecordBatch<RowData, FragmentSplit> {
                 done < rows ? window.positions().applyAsInt(done) : window.end(), split.to());
     }
 
-    @Override
-    public long heldBytes() {
-        return window.heldBytes();
+    /** The native allocator keeps the bytes that the window was decoded from. */
+@Override public long heldBytes() { return 2 * window.heldBytes();
     }
 
     @Override

@@ -17,10 +17,12 @@ import org.apache.flink.table.catalog.ResolvedCatalogTable;
 import org.apache.flink.table.catalog.ResolvedSchema;
 import org.apache.flink.table.catalog.exceptions.CatalogException;
 import org.apache.flink.table.catalog.exceptions.DatabaseNotExistException;
+import org.apache.flink.table.catalog.exceptions.ProcedureNotExistException;
 import org.apache.flink.table.catalog.exceptions.TableAlreadyExistException;
 import org.apache.flink.table.catalog.exceptions.TableNotExistException;
 import org.apache.flink.table.factories.Factory;
 import org.apache.flink.table.factories.FactoryUtil;
+import org.apache.flink.table.procedures.Procedure;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.utils.TypeConversions;
 
@@ -31,6 +33,7 @@ import org.lance.namespace.model.ListTablesRequest;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -137,6 +140,22 @@ final class LanceCatalog extends GenericInMemoryCatalog {
     }
 
     @Override
+    public List<String> listProcedures(String database) {
+        return procedures(database).keySet().stream().sorted().toList();
+    }
+
+    @Override
+    public Procedure getProcedure(ObjectPath path) throws ProcedureNotExistException {
+        Procedure procedure =
+                procedures(path.getDatabaseName())
+                        .get(path.getObjectName().toLowerCase(Locale.ROOT));
+        if (procedure == null) {
+            throw new ProcedureNotExistException(getName(), path);
+        }
+        return procedure;
+    }
+
+    @Override
     public void dropTable(ObjectPath table, boolean ignoreIfNotExists) {
         throw refusal("does not remove datasets");
     }
@@ -180,6 +199,12 @@ final class LanceCatalog extends GenericInMemoryCatalog {
         } catch (IOException e) {
             throw new CatalogException(e.getMessage(), e);
         }
+    }
+
+    private Map<String, Procedure> procedures(String database) {
+        return database.equals(LanceProcedures.DATABASE)
+                ? LanceProcedures.all(root.get().storage())
+                : Map.of();
     }
 
     private LanceLocation locate(ObjectPath table) {

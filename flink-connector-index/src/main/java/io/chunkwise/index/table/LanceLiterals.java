@@ -70,12 +70,9 @@ final class LanceLiterals {
 
     private static @Nullable String string(String text, boolean ordering) {
         // Flink may order by UTF-16, which differs from UTF-8 from the surrogates on.
-        boolean differs =
-                ordering
-                        ? text.chars().anyMatch(c -> c >= Character.MIN_SURROGATE)
-                        : !UTF_8.newEncoder().canEncode(text);
+ boolean differs = ordering && text.chars().anyMatch(c -> c >= Character.MIN_SURROGATE);
         // Lance's parser drops a quote that follows a backslash or another quote.
-        boolean misparsed = text.contains("\\'") || text.contains("''") || text.indexOf('\0') >= 0;
+        boolean misparsed = text.contains("\\'") || text.contains("''") ;
         return differs || misparsed ? null : "'" + EncodingUtils.escapeSingleQuotes(text) + "'";
     }
 

@@ -1,5 +1,6 @@
 package io.chunkwise.index.table;
 
+import io.chunkwise.index.maintenance.MaintenanceScope;
 import io.chunkwise.index.sink.LanceTarget;
 
 import org.apache.flink.annotation.PublicEvolving;
@@ -9,6 +10,7 @@ import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.types.logical.RowType;
 
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -26,6 +28,32 @@ public final class LanceOptions {
                     .defaultValue(LanceTarget.DEFAULT_FILE_SIZE)
                     .withDescription(
                             "The bytes of rows, before compression, at which a file rolls.");
+
+    public static final ConfigOption<String> INDEX_COLUMNS =
+            ConfigOptions.key("index.columns")
+                    .stringType()
+                    .noDefaultValue()
+                    .withDescription(
+                            "The comma-separated columns whose btree indexes the sink keeps current.");
+
+    public static final ConfigOption<MemorySize> INDEX_MEMORY_BUDGET =
+            ConfigOptions.key("index.memory-budget")
+                    .memoryType()
+                    .defaultValue(MaintenanceScope.DEFAULT_BUDGET)
+                    .withDescription("The bytes that one index task may have in flight.");
+
+    public static final ConfigOption<MemorySize> LOOKUP_MEMORY_BUDGET =
+            ConfigOptions.key("lookup.memory-budget")
+                    .memoryType()
+                    .defaultValue(MemorySize.ofMebiBytes(256))
+                    .withDescription(
+                            "The bytes that one task of a lookup join may cache and read.");
+
+    public static final ConfigOption<Duration> LOOKUP_REFRESH_INTERVAL =
+            ConfigOptions.key("lookup.refresh-interval")
+                    .durationType()
+                    .defaultValue(Duration.ofSeconds(10))
+                    .withDescription("How soon a lookup join sees a new version.");
 
     private LanceOptions() {}
 

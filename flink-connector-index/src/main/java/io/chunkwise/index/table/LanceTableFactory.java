@@ -10,6 +10,7 @@ import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.connector.sink.DynamicTableSink;
 import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.connector.source.lookup.LookupOptions;
 import org.apache.flink.table.factories.DynamicTableSinkFactory;
 import org.apache.flink.table.factories.DynamicTableSourceFactory;
 import org.apache.flink.table.factories.FactoryUtil;
@@ -59,6 +60,16 @@ public final class LanceTableFactory implements DynamicTableSourceFactory, Dynam
                 SharedOptions.SINK_MEMORY_BUDGET,
                 SharedOptions.MONITOR_INTERVAL,
                 LanceOptions.SINK_FILE_SIZE,
+                LanceOptions.INDEX_COLUMNS,
+                LanceOptions.INDEX_MEMORY_BUDGET,
+                LanceOptions.LOOKUP_MEMORY_BUDGET,
+                LanceOptions.LOOKUP_REFRESH_INTERVAL,
+                LookupOptions.CACHE_TYPE,
+                LookupOptions.MAX_RETRIES,
+                LookupOptions.PARTIAL_CACHE_EXPIRE_AFTER_ACCESS,
+                LookupOptions.PARTIAL_CACHE_EXPIRE_AFTER_WRITE,
+                LookupOptions.PARTIAL_CACHE_CACHE_MISSING_KEY,
+                LookupOptions.PARTIAL_CACHE_MAX_ROWS,
                 FactoryUtil.SOURCE_PARALLELISM,
                 FactoryUtil.SINK_PARALLELISM);
     }

@@ -1,6 +1,7 @@
 package io.chunkwise.index.table;
 
 import io.chunkwise.core.SharedOptions;
+import io.chunkwise.index.maintenance.MaintenanceScope;
 import io.chunkwise.index.sink.LanceSink;
 import io.chunkwise.index.sink.LanceTarget;
 
@@ -14,6 +15,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.factories.FactoryUtil;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.function.Supplier;
 
 /** INSERT INTO and INSERT OVERWRITE. */
@@ -47,7 +49,20 @@ final class LanceTableSink implements DynamicTableSink, SupportsOverwrite {
                         LanceOptions.lengths(table.columns(), options),
                         overwrite,
                         options.get(SharedOptions.SINK_MEMORY_BUDGET).getBytes(),
-                        options.get(LanceOptions.SINK_FILE_SIZE).getBytes());
+                        options.get(LanceOptions.SINK_FILE_SIZE).getBytes(),
+                        options.getOptional(LanceOptions.INDEX_COLUMNS)
+                                .map(
+                                        columns ->
+                                                new MaintenanceScope(
+                                                        table.location(),
+                                                        List.of(
+                                                                columns.strip()
+                                                                        .split("\\s*,\\s*", -1)),
+                                                        options.get(
+                                                                        LanceOptions
+                                                                                .INDEX_MEMORY_BUDGET)
+                                                                .getBytes()))
+                                .orElse(null));
         try {
             target.check();
         } catch (IOException e) {

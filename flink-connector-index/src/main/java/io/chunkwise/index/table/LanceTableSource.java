@@ -3,6 +3,8 @@ package io.chunkwise.index.table;
 import io.chunkwise.core.SharedOptions;
 import io.chunkwise.core.source.PullReader;
 import io.chunkwise.index.dataset.Snapshot;
+import io.chunkwise.index.lookup.LanceLookup;
+import io.chunkwise.index.lookup.LanceLookupFunction;
 import io.chunkwise.index.row.SchemaCheck;
 import io.chunkwise.index.source.LanceScan;
 import io.chunkwise.index.source.LanceSource;
@@ -11,12 +13,17 @@ import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
 import org.apache.flink.table.connector.source.SourceProvider;
 import org.apache.flink.table.connector.source.abilities.SupportsFilterPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsStatisticReport;
+import org.apache.flink.table.connector.source.lookup.AsyncLookupFunctionProvider;
+import org.apache.flink.table.connector.source.lookup.LookupOptions;
+import org.apache.flink.table.connector.source.lookup.PartialCachingAsyncLookupProvider;
+import org.apache.flink.table.connector.source.lookup.cache.DefaultLookupCache;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.plan.stats.TableStats;
@@ -29,9 +36,10 @@ import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Scans, with projections, filters and limits pushed down. */
+/** Scans, with projections, filters and limits pushed down, and lookup joins. */
 final class LanceTableSource
         implements ScanTableSource,
+                LookupTableSource,
                 SupportsProjectionPushDown,
                 SupportsFilterPushDown,
                 SupportsLimitPushDown,
@@ -66,6 +74,45 @@ final class LanceTableSource
                         options.get(SharedOptions.MONITOR_INTERVAL));
         return SourceProvider.of(
                 new LanceSource(scan), options.get(FactoryUtil.SOURCE_PARALLELISM));
+    }
+
+    @Override
+    public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
+        DeclaredTable table = checked();
+        ReadableConfig options = table.options();
+        for (int[] key : context.getKeys()) {
+            if (key.length > 1 || !columns.getTypeAt(key[0]).getChildren().isEmpty()) {
+                throw new ValidationException(
+                        "The column '"
+                                + columns.getFieldNames().get(key[0])
+                                + "' cannot be a lookup key: it is nested.");
+            }
+        }
+        LanceLookup lookup =
+                new LanceLookup(
+                        table.location(),
+                        columns,
+                        Stream.of(context.getKeys()).map(key -> key[0]).toList(),
+                        options.get(LanceOptions.LOOKUP_MEMORY_BUDGET).getBytes(),
+                        options.get(LanceOptions.LOOKUP_REFRESH_INTERVAL),
+                        options.get(LookupOptions.MAX_RETRIES));
+        try (Snapshot snapshot = table.location().latest()) {
+            lookup.searchedKey(snapshot);
+        } catch (IOException e) {
+            throw new ValidationException(e.getMessage(), e);
+        }
+        LanceLookupFunction function = new LanceLookupFunction(lookup);
+        return switch (options.get(LookupOptions.CACHE_TYPE)) {
+            case NONE -> AsyncLookupFunctionProvider.of(function);
+            case PARTIAL ->
+                    PartialCachingAsyncLookupProvider.of(
+                            function, DefaultLookupCache.fromConfig(options));
+            case FULL ->
+                    throw new ValidationException(
+                            "'lookup.cache' = 'FULL' would hold all of "
+                                    + table.location()
+                                    + " on the heap. Use PARTIAL.");
+        };
     }
 
     @Override

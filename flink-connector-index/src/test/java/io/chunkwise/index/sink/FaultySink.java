@@ -30,7 +30,7 @@ record FaultySink(LanceSink<Long> sink, FaultySink.Fault fault)
     }
 
     @Override
-    public Committer<LanceCommit> createCommitter(CommitterInitContext context) {
+    public Committer<LanceCommit> createCommitter(CommitterInitContext context) throws IOException {
         LanceCommitter committer = (LanceCommitter) sink.createCommitter(context);
         return new Committer<>() {
             @Override

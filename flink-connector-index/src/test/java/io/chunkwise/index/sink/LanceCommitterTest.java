@@ -37,7 +37,8 @@ class LanceCommitterTest {
     @BeforeEach
     void create() {
         lance = new LanceJudge(folder).create("2.1", LanceJudge.idField()).appendIds(0, 10);
-        target = new LanceTarget(lance.location(), COLUMNS, Map.of(), false, 1 << 30, 1 << 20);
+        target =
+                new LanceTarget(lance.location(), COLUMNS, Map.of(), false, 1 << 30, 1 << 20, null);
     }
 
     private LanceCommit stage(long from, long to, boolean checkpointed) throws IOException {

@@ -208,7 +208,8 @@ class LanceSinkITCase {
                         Map.of(),
                         false,
                         3 * MIB,
-                        512 * MIB);
+                        512 * MIB,
+                        null);
         LanceSink<byte[]> sink =
                 new LanceSink<>(target, bytes -> GenericRowData.of(0L, bytes), SlowFiles::new);
         env.fromSequence(1, 800).map(id -> new byte[50_000]).rebalance().sinkTo(sink);
@@ -273,7 +274,8 @@ class LanceSinkITCase {
         assertThat(lance.column("b39", new ScanOptions.Builder())).hasSize(400);
 
         LanceTarget target =
-                new LanceTarget(lance.location(), columns, Map.of(), false, 1024 * MIB, 512 * MIB);
+                new LanceTarget(
+                        lance.location(), columns, Map.of(), false, 1024 * MIB, 512 * MIB, null);
         ByteBudget batches = target.sizing().newWriterBudget(4);
         assertThat(batches.size() + 2 * target.fileBytes(4, batches))
                 .isLessThanOrEqualTo(256 * MIB);

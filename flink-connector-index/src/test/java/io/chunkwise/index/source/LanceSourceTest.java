@@ -32,10 +32,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.lance.Dataset;
-import org.lance.index.IndexOptions;
-import org.lance.index.IndexParams;
-import org.lance.index.IndexType;
-import org.lance.index.scalar.ScalarIndexParams;
 import org.lance.ipc.ScanOptions;
 
 import java.io.ByteArrayInputStream;
@@ -133,18 +129,7 @@ class LanceSourceTest {
             checkpoint = driver.checkpoint();
         }
         lance.appendIds(10, 20).run(Dataset::compact);
-        lance.appendIds(20, 30);
-        lance.run(
-                dataset ->
-                        dataset.createIndex(
-                                IndexOptions.builder(
-                                                List.of("id"),
-                                                IndexType.BTREE,
-                                                IndexParams.builder()
-                                                        .setScalarIndexParams(
-                                                                ScalarIndexParams.create("btree"))
-                                                        .build())
-                                        .build()));
+        lance.appendIds(20, 30).createBTree("id");
         lance.run(Dataset::compact);
         assertThat(lance.fragments()).isOne();
         lance.appendIds(30, 40);

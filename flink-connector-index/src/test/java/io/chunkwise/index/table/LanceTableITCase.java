@@ -169,7 +169,8 @@ class LanceTableITCase {
                 "");
         // The planner cannot fold NaN or -0.0, so they are made from stored text.
         table("v", "s STRING, n INT, x STRING", "");
-        sql.execute("INSERT INTO v VALUES ('a'' OR ''1''=''1', 1, '-0.0'), ('a\\', 2, 'NaN'), ('a\\''b', 3, '0.1'), (, -4, '1.5'),"
+        sql.execute(
+                "INSERT INTO v VALUES ('a'' OR ''1''=''1', 1, '-0.0'), ('a\\', 2, 'NaN'), ('a\\''b', 3, '0.1'), (, -4, '1.5'),"
                         + " ('😀', 5, '-1e300'), ('�', 6, '0.0'), (CAST(NULL AS STRING), CAST(NULL AS INT), CAST(NULL AS STRING))");
         sql.execute(
                 "INSERT INTO t SELECT s, CAST(n AS TINYINT), CAST(x AS FLOAT), CAST(x AS DOUBLE), CAST(n / 4.0 AS DECIMAL(6, 2)),"
@@ -194,7 +195,7 @@ class LanceTableITCase {
                 List.of(
                         name + " = 'a\\''b'",
                         name + " = ''''''",
-                        name + " < '😀'",
+                        name + " < '😀'", name + " = '😀'",
                         "i < 1000",
                         "i > 1.5",
                         "d = 0",

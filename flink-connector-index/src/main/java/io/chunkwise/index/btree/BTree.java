@@ -1,0 +1,186 @@
+package io.chunkwise.index.btree;
+
+import org.lance.operation.CreateIndex;
+import org.lance.Transaction;
+import org.lance.Version;
+
+import io.chunkwise.index.dataset.LanceLocation;
+import io.chunkwise.index.dataset.Snapshot;
+
+import org.apache.flink.annotation.Internal;
+
+import org.lance.Dataset;
+import org.lance.FragmentMetadata;
+import org.lance.index.Index;
+import org.lance.index.IndexType;
+import org.lance.schema.LanceField;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+/**
+ * The btree index of one column, in one version of a dataset. It may have no segments yet.
+ *
+ * @param unindexed the fragments that no segment covers
+ */
+@Internal
+public record BTree(
+        String name,
+        String column,
+        int fieldId,
+        KeyType keys,
+        List<Segment> segments,
+        List<Integer> unindexed) {
+
+    private static final int VERSION = 0;
+ private static final int VERSIONS_SEARCHED = 100;
+    private static final String DETAILS_TYPE = "/lance.table.BTreeIndexDetails";
+    private static final String DEFERRED_REMAPS = "__lance_frag_reuse";
+
+    /** Something that this release would not maintain rightly. */
+    public static final class UnsupportedException extends IOException {
+        private static final long serialVersionUID = 1L;
+
+        UnsupportedException(LanceLocation location, String feature) {
+            super(
+                    "Cannot maintain the indexes of "
+                            + location
+                            + ": it has "
+                            + feature
+                            + ", which this release does not support.");
+        }
+    }
+
+    /** All index segments of a dataset in which they hold plain row addresses. */
+    public static List<Index> indexesOf(Snapshot snapshot) throws IOException {
+        if (snapshot.call("read", Dataset::hasStableRowIds)) {
+            throw new UnsupportedException(snapshot.location(), "stable row ids");
+        }
+        List<Index> indexes = snapshot.call("read the indexes of", Dataset::getIndexes);
+        if (indexes.stream().anyMatch(index -> index.name().equals(DEFERRED_REMAPS))) {
+            throw new UnsupportedException(snapshot.location(), "deferred index remaps");
+        }
+        return indexes;
+    }
+
+    /** The ids of the top-level columns. */
+    public static Map<String, Integer> fieldIds(Snapshot snapshot) throws IOException {
+        return snapshot.call("read the schema of", Dataset::getLanceSchema).fields().stream()
+                .collect(Collectors.toMap(LanceField::getName, LanceField::getId));
+    }
+
+    public static boolean isBTree(Index index) {
+        return index.indexDetails()
+                .map(
+                        details ->
+                                new String(details, StandardCharsets.ISO_8859_1)
+                                        .contains(DETAILS_TYPE))
+                .orElse(false);
+    }
+
+    /** Takes over the column's btree, whoever built it, or names a new one. */
+    public static BTree of(Snapshot snapshot, String column) throws IOException {
+        KeyType keys = KeyType.require(snapshot.field(column), snapshot.location());
+        List<Index> indexes = indexesOf(snapshot);
+        int fieldId = requireNonNull(fieldIds(snapshot).get(column));
+        String name = nameOf(indexes, column, fieldId);
+        Map<Integer, FragmentMetadata> fragments = snapshot.fragments();
+        Set<Integer> unindexed = new LinkedHashSet<>(fragments.keySet());
+        List<Segment> segments = new ArrayList<>();
+        for (Index index : indexes) {
+            if (index.name().equals(name)) {
+                checkUnderstood(index, snapshot.location());
+                List<Integer> covered =
+                        index.fragments().orElseThrow().stream().filter(unindexed::remove).toList();
+                segments.add(new Segment(index, covered, snapshot.rowCount(covered)));
+            }
+        }
+        return new BTree(name, column, fieldId, keys, segments, List.copyOf(unindexed));
+    }
+
+    /**
+     * Lance hides an index of a newer version than it knows, and drops it at the next commit. Only
+     * the transaction that made the index shows it, so this looks through the recent ones.
+     */
+    public void checkNoneHidden(Snapshot latest) throws IOException {
+        List<Long> versions = latest.call("list the versions of", Dataset::listVersions).stream().map(Version::getId)
+                .sorted(Comparator.reverseOrder()).limit(VERSIONS_SEARCHED).toList();
+        for (long version : versions) {
+            try (Snapshot snapshot = latest.location().at(version);
+                    Transaction transaction = snapshot.transactionUnlessCompaction()) {
+                if (transaction != null && transaction.operation() instanceof CreateIndex change) {
+                    for (Index index : change.getNewIndices()) {
+                        if (isBTree(index) && index.fields().contains(fieldId) && index.indexVersion() != VERSION) {
+                            checkUnderstood(index, latest.location());
+                        }
+                    }
+                    if (change.getRemovedIndices().stream().anyMatch(index -> index.fields().contains(fieldId))) {
+                        return;
+                    }
+                }
+            }
+        }
+    }
+
+    /** The manifest's entry for a new segment of this index. */
+    public Index describe(UUID id, Collection<Integer> fragments, long datasetVersion) {
+        // A protobuf Any that has only its field 1, the type.
+        byte[] details = ("\n" + (char) DETAILS_TYPE.length() + DETAILS_TYPE).getBytes(UTF_8);
+        return Index.builder()
+                .uuid(id)
+                .name(name)
+                .fields(List.of(fieldId))
+                .fragments(fragments.stream().sorted().toList())
+                .datasetVersion(datasetVersion)
+                .indexType(IndexType.BTREE)
+                .indexVersion(VERSION)
+                .indexDetails(details)
+                .createdAt(Instant.now())
+                .build();
+    }
+
+    private static String nameOf(List<Index> indexes, String column, int fieldId) {
+        Optional<String> existing =
+                indexes.stream()
+                        .filter(index -> isBTree(index) && index.fields().equals(List.of(fieldId)))
+                        .map(Index::name)
+                        .min(Comparator.naturalOrder());
+        Set<String> taken = indexes.stream().map(Index::name).collect(Collectors.toSet());
+        return existing.orElseGet(
+                () ->
+                        Stream.iterate(column + "_idx", name -> name + "_btree")
+                                .filter(name -> !taken.contains(name))
+                                .findFirst()
+                                .orElseThrow());
+    }
+
+    private static void checkUnderstood(Index index, LanceLocation location)
+            throws UnsupportedException {
+        String subject = "the btree '" + index.name() + "' ";
+        if (index.indexVersion() != VERSION) {
+            throw new UnsupportedException(
+                    location, subject + "of index version " + index.indexVersion());
+        }
+        if (index.fragments().isEmpty()) {
+            throw new UnsupportedException(location, subject + "without a list of its fragments");
+        }
+        if (index.baseId().isPresent()) {
+            throw new UnsupportedException(location, subject + "in the files of another dataset");
+        }
+    }
+}

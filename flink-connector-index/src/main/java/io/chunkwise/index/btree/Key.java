@@ -1,0 +1,69 @@
+package io.chunkwise.index.btree;
+
+import io.chunkwise.core.merge.Cursor;
+
+import org.apache.flink.annotation.Internal;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/** A reusable view of a key whose unsigned bytes order as Lance orders its value. NULL is empty. */
+@Internal
+public final class Key {
+
+    private static final VarHandle WORDS =
+            MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.BIG_ENDIAN);
+
+    byte[] array = new byte[2 * Long.BYTES];
+    int offset;
+    int length;
+
+    public static int compare(Key one, Key other) {
+        return Arrays.compareUnsigned(
+                one.array,
+                one.offset,
+                one.offset + one.length,
+                other.array,
+                other.offset,
+                other.offset + other.length);
+    }
+
+    public Key copy() {
+        Key copy = new Key();
+        copy.set(this);
+        return copy;
+    }
+
+    boolean isNull() {
+        return length == 0;
+    }
+
+    long prefix() {
+        return length >= Long.BYTES
+                ? word(0) ^ Long.MIN_VALUE
+                : Cursor.prefixOf(array, offset, length);
+    }
+
+    long word(int index) {
+        return (long) WORDS.get(array, offset + index * Long.BYTES);
+    }
+
+    void setWord(int index, long word) {
+        WORDS.set(array, index * Long.BYTES, word);
+    }
+
+    void set(Key other) {
+        resize(other.length);
+        System.arraycopy(other.array, other.offset, array, 0, length);
+    }
+
+    /** Makes room for new content. */
+    void resize(int newLength) {
+        if (newLength > array.length) {
+            array = new byte[newLength];
+        }
+        length = newLength;
+    }
+}

@@ -1,0 +1,238 @@
+package io.chunkwise.index.btree;
+
+import io.chunkwise.core.prefetch.Piece;
+import io.chunkwise.index.dataset.Batch;
+import io.chunkwise.index.dataset.LanceFile;
+import io.chunkwise.index.dataset.LanceLocation;
+import io.chunkwise.index.dataset.Window;
+import io.chunkwise.index.dataset.WindowSizer;
+
+import org.apache.flink.util.IOUtils;
+
+import org.apache.arrow.vector.UInt4Vector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.lance.file.LanceFileReader;
+import org.lance.util.Range;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
+
+/** A segment's two files, read through Lance. */
+final class LanceSegmentFile implements SegmentFile {
+
+    private static final int LOOKUP_BATCH_ROWS = 1 << 12;
+
+    private final LanceLocation folder;
+    private final KeyType keys;
+    private final Runnable onRead;
+    private final LanceFileReader pages;
+    private final int rows;
+    private final int pageRows;
+    private final WindowSizer sizer;
+
+    /** The last key of each page, and the first; loaded at the first query. */
+    private final List<Key> lasts = new ArrayList<>();
+
+    private final List<Key> firsts = new ArrayList<>();
+
+    private LanceSegmentFile(
+            LanceLocation folder,
+            KeyType keys,
+            Runnable onRead,
+            LanceFileReader pages,
+            int rows,
+            int pageRows) {
+        this.folder = folder;
+        this.keys = keys;
+        this.onRead = onRead;
+        this.pages = pages;
+        this.rows = rows;
+        this.pageRows = pageRows;
+        this.sizer =
+                new WindowSizer(
+                        List.of(Field.nullable("values", keys.arrowType())), Long.MAX_VALUE);
+    }
+
+    static SegmentFile open(LanceLocation dataset, UUID segment, KeyType keys, Runnable onRead)
+            throws IOException {
+        LanceLocation folder = Segment.folder(dataset, segment);
+        Map.Entry<Map<String, String>, Long> lookup =
+                LanceFile.read(
+                        folder.resolve(Segment.LOOKUP_FILE),
+                        file -> Map.entry(file.schema().getCustomMetadata(), file.numRows()));
+        if (Boolean.parseBoolean(lookup.getKey().get(Segment.PARTITIONED_KEY))) {
+            throw new BTree.UnsupportedException(dataset, "a range-partitioned btree");
+        }
+        LanceFileReader pages = LanceFile.open(folder.resolve(Segment.PAGES_FILE));
+        try {
+            long rows = pages.numRows();
+            if (rows > Integer.MAX_VALUE) {
+                throw new BTree.UnsupportedException(
+                        dataset, "a btree segment of more than 2^31 - 1 rows");
+            }
+            List<ArrowType> types =
+                    pages.schema().getFields().stream().map(Field::getType).toList();
+            if (!types.equals(List.of(keys.arrowType(), SegmentWriter.ADDRESS))) {
+                throw new IOException(
+                        "The index segment "
+                                + folder
+                                + " is corrupt: its columns are "
+                                + types
+                                + ".");
+            }
+            int pageRows =
+                    pageRows(
+                            folder,
+                            lookup.getKey()
+                                    .getOrDefault(
+                                            Segment.PAGE_ROWS_KEY, "" + SegmentWriter.PAGE_ROWS),
+                            rows,
+                            lookup.getValue());
+            return new LanceSegmentFile(folder, keys, onRead, pages, (int) rows, pageRows);
+        } catch (IOException e) {
+            IOUtils.closeQuietly(pages);
+            throw e;
+        }
+    }
+
+    private static int pageRows(LanceLocation folder, String declared, long rows, long pages)
+            throws IOException {
+        long pageRows = declared.matches("\\d{1,18}") ? Long.parseLong(declared) : 0;
+        if (pageRows == 0 || (rows + pageRows - 1) / pageRows != pages) {
+            throw new IOException(
+                    String.format(
+                            Locale.ROOT,
+                            "The index segment %s is corrupt: it has %d rows in %d pages, but its batch_size is %s.",
+                            folder,
+                            rows,
+                            pages,
+                            declared));
+        }
+        return (int) Math.min(pageRows, Math.max(1, rows));
+    }
+
+    @Override
+    public IntStream pagesOf(Key key) throws IOException {
+        if (lasts.isEmpty() && rows > 0) {
+            loadBounds();
+        }
+        // The comparator never finds a match, so the search ends at the first page not below.
+        int first =
+                -1
+                        - Collections.binarySearch(
+                                lasts,
+                                key,
+                                (last, wanted) -> Key.compare(last, wanted) < 0 ? -1 : 1);
+        return IntStream.range(first, firsts.size())
+                .takeWhile(page -> Key.compare(firsts.get(page), key) <= 0);
+    }
+
+    @Override
+    public long pageBytes() {
+        return sizer.rowBytes() * pageRows;
+    }
+
+    @Override
+    public List<Batch> read(List<Integer> wanted) throws IOException {
+        return read(
+                wanted.stream().map(page -> range((long) page * pageRows, pageRows)).toList(),
+                pageRows);
+    }
+
+    @Override
+    public Piece.Sequence<Window> scanAll(long windowBytes) {
+        AtomicInteger next = new AtomicInteger();
+        return () -> {
+            if (next.get() == rows) {
+                return null;
+            }
+            // The width of strings is known only after the first page.
+            boolean guessing = next.get() == 0 && keys.isString();
+            Range window =
+                    range(
+                            next.get(),
+                            (guessing ? 1 : Math.max(1, windowBytes / pageBytes())) * pageRows);
+            int count = window.getEnd() - window.getStart();
+            next.set(window.getEnd());
+            return new Piece<>() {
+                /** The stored bytes and the decoded ones. */
+                @Override
+                public long peakBytes() {
+                    return 2 * sizer.rowBytes() * count;
+                }
+
+                @Override
+                public Window load() throws IOException {
+                    return new Window(
+                            read(List.of(window), count),
+                            row -> window.getStart() + row,
+                            window.getEnd());
+                }
+            };
+        };
+    }
+
+    @Override
+    public void close() {
+        IOUtils.closeQuietly(pages);
+    }
+
+    private Range range(long start, long count) {
+        return new Range((int) start, (int) Math.min(rows, start + count));
+    }
+
+    private List<Batch> read(List<Range> ranges, int batchRows) throws IOException {
+        onRead.run();
+        List<Batch> batches =
+                folder.call(
+                        "read",
+                        () -> {
+                            try (ArrowReader reader = pages.readAll(null, ranges, batchRows)) {
+                                return Batch.drain(reader);
+                            }
+                        });
+        batches.forEach(batch -> sizer.observe(batch.rows(), batch.bytes()));
+        return batches;
+    }
+
+    private void loadBounds() throws IOException {
+        LanceFile.read(
+                folder.resolve(Segment.LOOKUP_FILE),
+                file -> {
+                    try (ArrowReader reader = file.readAll(null, null, LOOKUP_BATCH_ROWS)) {
+                        while (reader.loadNextBatch()) {
+                            addBounds(reader.getVectorSchemaRoot());
+                        }
+                    } catch (IOException | RuntimeException e) {
+                        firsts.clear();
+                        lasts.clear();
+                        throw e;
+                    }
+                    return lasts;
+                });
+    }
+
+    private void addBounds(VectorSchemaRoot bounds) throws IOException {
+        for (int i = 0; i < bounds.getRowCount(); i++) {
+            if (((UInt4Vector) bounds.getVector("page_idx")).get(i) != firsts.size()) {
+                throw new IOException("its pages are out of order");
+            }
+            Key first = new Key();
+            Key last = new Key();
+            keys.read(bounds.getVector("min"), i, first);
+            keys.read(bounds.getVector("max"), i, last);
+            firsts.add(first);
+            lasts.add(last);
+        }
+    }
+}

@@ -1,0 +1,24 @@
+package io.chunkwise.index.btree;
+
+import io.chunkwise.core.prefetch.Piece;
+import io.chunkwise.index.dataset.LanceLocation;
+import io.chunkwise.index.dataset.Window;
+
+import org.apache.flink.annotation.Internal;
+
+import java.io.IOException;
+
+/** What maintenance may do with a segment, beyond what a query may. */
+@Internal
+public interface SegmentFile extends SegmentPages {
+
+    /** The plan of a whole-file scan: windows of whole pages, each read in one request. */
+    Piece.Sequence<Window> scanAll(long windowBytes) throws IOException;
+
+    /**
+     * @param onRead runs for each request to storage
+     */
+    static Store<SegmentFile> store(LanceLocation dataset, KeyType keys, Runnable onRead) {
+        return segment -> LanceSegmentFile.open(dataset, segment, keys, onRead);
+    }
+}

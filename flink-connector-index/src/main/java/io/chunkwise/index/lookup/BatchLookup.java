@@ -1,0 +1,217 @@
+package io.chunkwise.index.lookup;
+
+import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.index.btree.Key;
+import io.chunkwise.index.btree.KeyType;
+import io.chunkwise.index.btree.SegmentPages;
+import io.chunkwise.index.dataset.Batch;
+import io.chunkwise.index.dataset.Snapshot;
+import io.chunkwise.index.dataset.Window;
+import io.chunkwise.index.dataset.WindowSizer;
+import io.chunkwise.index.row.RowReader;
+import io.chunkwise.index.row.SchemaCheck;
+
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.RowData;
+
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.jspecify.annotations.Nullable;
+import org.lance.Dataset;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.IntUnaryOperator;
+
+import static java.util.Objects.requireNonNull;
+
+/** Answers a batch of key rows from a recent version of the dataset. One thread uses it. */
+final class BatchLookup implements Closeable {
+
+    /** A read costs twice its size, and should not empty the cache. */
+    private static final int READS_PER_BUDGET = 8;
+
+    private final LanceLookup lookup;
+    private final int searchedKey;
+    private final ArrowType keyType;
+    private final KeyType keys;
+    private final PageCache cache;
+    private final RowFinder finder;
+    private final WindowSizer sizer;
+    private final RowData.FieldGetter[] keyGetters;
+
+    private @Nullable Snapshot snapshot;
+    private long refreshedNanos;
+
+    BatchLookup(
+            LanceLookup lookup, ByteBudget budget, Function<KeyType, SegmentPages.Store<?>> stores)
+            throws IOException {
+        long readBytes = budget.size() / READS_PER_BUDGET;
+        this.lookup = lookup;
+        try (Snapshot first = lookup.location().latest()) {
+            this.searchedKey = lookup.searchedKey(first);
+            Field key = first.field(lookup.columnOf(searchedKey));
+            this.keyType = key.getType();
+            this.keys = KeyType.require(key, lookup.location());
+            this.sizer = new WindowSizer(first.fields(lookup.columns().getFieldNames()), readBytes);
+        }
+        this.cache = new PageCache(budget);
+        this.finder =
+                new RowFinder(
+                        lookup.columnOf(searchedKey), keys, stores.apply(keys), cache, readBytes);
+        this.keyGetters = new RowData.FieldGetter[lookup.keyPositions().size()];
+        Arrays.setAll(
+                keyGetters,
+                key ->
+                        RowData.createFieldGetter(
+                                lookup.columns()
+                                        .getTypeAt(lookup.keyPositions().get(key))
+                                        .copy(true),
+                                key));
+    }
+
+    /** The matching rows of each key row. A failure is tried again on the latest version. */
+    List<List<RowData>> lookUp(List<RowData> keyRows) throws IOException {
+        for (int retries = 0; ; retries++) {
+            try {
+                return lookUp(current(), keyRows);
+            } catch (IOException e) {
+                forgetVersion();
+                if (retries >= lookup.maxRetries()) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        forgetVersion();
+        finder.close();
+        cache.close();
+    }
+
+    private List<List<RowData>> lookUp(Snapshot version, List<RowData> keyRows) throws IOException {
+        List<List<Key>> wanted =
+                keyRows.stream()
+                        .map(row -> keys.equalTo(keyGetters[searchedKey].getFieldOrNull(row)))
+                        .toList();
+        Map<Key, List<GenericRowData>> rowsByKey = new TreeMap<>(Key::compare);
+        wanted.forEach(equal -> equal.forEach(key -> rowsByKey.put(key, new ArrayList<>())));
+        List<Long> rowIds = finder.find(version, rowsByKey.keySet());
+        for (int from = 0, to; from < rowIds.size(); from = to) {
+            to = Math.min(rowIds.size(), from + sizer.rows());
+            fetch(version, rowIds.subList(from, to), rowsByKey);
+        }
+        List<List<RowData>> results = new ArrayList<>();
+        for (int i = 0; i < keyRows.size(); i++) {
+            RowData keyRow = keyRows.get(i);
+            results.add(
+                    wanted.get(i).stream()
+                            .flatMap(key -> requireNonNull(rowsByKey.get(key)).stream())
+                            .filter(row -> matchesOtherKeys(row, keyRow))
+                            .map(RowData.class::cast)
+                            .toList());
+        }
+        return results;
+    }
+
+    /** Lance leaves out the rows that were deleted. */
+    private void fetch(
+            Snapshot version, List<Long> rowIds, Map<Key, List<GenericRowData>> rowsByKey)
+            throws IOException {
+        try (ByteBudget.Lease room = cache.makeRoom(2 * sizer.rowBytes() * rowIds.size());
+                Window window =
+                        new Window(
+                                version.call(
+                                        "read",
+                                        dataset -> {
+                                            try (ArrowReader reader =
+                                                    dataset.takeRows(
+                                                            rowIds,
+                                                            lookup.columns().getFieldNames())) {
+                                                return Batch.drain(reader);
+                                            }
+                                        }),
+                                IntUnaryOperator.identity(),
+                                0)) {
+            sizer.observe(window.rows(), window.heldBytes());
+            Key key = new Key();
+            for (Batch batch : window.batches()) {
+                RowReader reader = new RowReader(batch, lookup.columns(), false, lookup.location());
+                for (int i = 0; i < batch.rows(); i++) {
+                    keys.read(batch.columns().get(lookup.keyPositions().get(searchedKey)), i, key);
+                    List<GenericRowData> rows = rowsByKey.get(key);
+                    if (rows == null) {
+                        throw new IOException(
+                                "The index of '"
+                                        + lookup.columnOf(searchedKey)
+                                        + "' in "
+                                        + lookup.location()
+                                        + " is corrupt: it points to a row with another key.");
+                    }
+                    rows.add(reader.read(i));
+                }
+            }
+        }
+    }
+
+    private boolean matchesOtherKeys(GenericRowData row, RowData keyRow) {
+        for (int key = 0; key < keyGetters.length; key++) {
+            if (key != searchedKey
+                    && !isEqual(
+                            keyGetters[key].getFieldOrNull(keyRow),
+                            row.getField(lookup.keyPositions().get(key)))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private static boolean isEqual(@Nullable Object one, @Nullable Object other) {
+        if ((one instanceof Float || one instanceof Double) && other instanceof Number number) {
+            return ((Number) one).doubleValue() == number.doubleValue();
+        }
+        return one != null && Objects.deepEquals(one, other);
+    }
+
+    private Snapshot current() throws IOException {
+        long now = System.nanoTime();
+        if (snapshot != null && now - refreshedNanos >= lookup.refreshInterval().toNanos()) {
+            refreshedNanos = now;
+            if (snapshot.call("read", Dataset::latestVersion) != snapshot.version()) {
+                forgetVersion();
+            }
+        }
+        if (snapshot == null) {
+            refreshedNanos = now;
+            snapshot = lookup.location().latest();
+            SchemaCheck.forReading(snapshot, lookup.columns());
+            if (!snapshot.field(lookup.columnOf(searchedKey)).getType().equals(keyType)) {
+                throw new IOException(
+                        "The column '"
+                                + lookup.columnOf(searchedKey)
+                                + "' of "
+                                + lookup.location()
+                                + " has changed its type.");
+            }
+            finder.follow(snapshot);
+        }
+        return snapshot;
+    }
+
+    private void forgetVersion() {
+        if (snapshot != null) {
+            snapshot.close();
+            snapshot = null;
+        }
+    }
+}

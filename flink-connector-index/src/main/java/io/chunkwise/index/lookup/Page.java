@@ -1,0 +1,85 @@
+package io.chunkwise.index.lookup;
+
+import io.chunkwise.index.btree.Key;
+import io.chunkwise.index.btree.KeyType;
+import io.chunkwise.index.dataset.Batch;
+
+import org.apache.arrow.vector.UInt8Vector;
+
+import java.util.function.IntUnaryOperator;
+import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
+
+/** Keys and their row ids, searchable by key: a page of a btree, or a window of unindexed rows. */
+final class Page implements AutoCloseable {
+
+    private final Batch batch;
+    private final KeyType keys;
+    private final IntUnaryOperator order;
+    private final long bytes;
+    private final Key scratch = new Key();
+
+    private Page(Batch batch, KeyType keys, IntUnaryOperator order, long bytes) {
+        this.batch = batch;
+        this.keys = keys;
+        this.order = order;
+        this.bytes = bytes;
+    }
+
+    static Page ofSorted(Batch batch, KeyType keys) {
+        return new Page(batch, keys, IntUnaryOperator.identity(), batch.bytes());
+    }
+
+    static Page ofUnsorted(Batch batch, KeyType keys) {
+        Key[] all = new Key[batch.rows()];
+        for (int i = 0; i < all.length; i++) {
+            all[i] = new Key();
+            keys.read(batch.columns().get(0), i, all[i]);
+        }
+        int[] order =
+                IntStream.range(0, all.length)
+                        .boxed()
+                        .sorted((one, other) -> Key.compare(all[one], all[other]))
+                        .mapToInt(Integer::intValue)
+                        .toArray();
+        return new Page(
+                batch,
+                keys,
+                rank -> order[rank],
+                batch.bytes() + (long) Integer.BYTES * order.length);
+    }
+
+    int rows() {
+        return batch.rows();
+    }
+
+    long bytes() {
+        return bytes;
+    }
+
+    void find(Key key, LongConsumer rowIds) {
+        int low = 0;
+        int high = batch.rows();
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (compareAt(middle, key) < 0) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        for (int rank = low; rank < batch.rows() && compareAt(rank, key) == 0; rank++) {
+            rowIds.accept(((UInt8Vector) batch.columns().get(1)).get(order.applyAsInt(rank)));
+        }
+    }
+
+    @Override
+    public void close() {
+        batch.close();
+    }
+
+    private int compareAt(int rank, Key key) {
+        keys.read(batch.columns().get(0), order.applyAsInt(rank), scratch);
+        return Key.compare(scratch, key);
+    }
+}

@@ -1,0 +1,189 @@
+package io.chunkwise.index.lookup;
+
+import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.core.prefetch.Piece;
+import io.chunkwise.index.btree.BTree;
+import io.chunkwise.index.btree.Key;
+import io.chunkwise.index.btree.KeyType;
+import io.chunkwise.index.btree.Segment;
+import io.chunkwise.index.btree.SegmentPages;
+import io.chunkwise.index.dataset.Batch;
+import io.chunkwise.index.dataset.FragmentScan;
+import io.chunkwise.index.dataset.RowAddresses;
+import io.chunkwise.index.dataset.Snapshot;
+import io.chunkwise.index.dataset.Window;
+
+import org.apache.flink.util.IOUtils;
+
+import org.lance.FragmentMetadata;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.LongConsumer;
+
+import static java.util.Objects.requireNonNull;
+import static org.apache.flink.util.Preconditions.checkState;
+
+/**
+ * Finds the row ids of keys, in a btree's pages and in the fragments that it does not cover yet. It
+ * sees segments only as {@link SegmentPages}, so it cannot scan a whole one.
+ */
+final class RowFinder implements Closeable {
+
+    private static final Logger LOG = LoggerFactory.getLogger(RowFinder.class);
+
+    private final String column;
+    private final KeyType keys;
+    private final SegmentPages.Store<?> store;
+    private final PageCache cache;
+    private final long readBytes;
+    private final Map<UUID, SegmentPages> open = new HashMap<>();
+
+    private Map<UUID, Set<Integer>> coverage = Map.of();
+    private List<Integer> unindexed = List.of();
+
+    /**
+     * @param readBytes about the most that one request reads
+     */
+    RowFinder(
+            String column,
+            KeyType keys,
+            SegmentPages.Store<?> store,
+            PageCache cache,
+            long readBytes) {
+        this.column = column;
+        this.keys = keys;
+        this.store = store;
+        this.cache = cache;
+        this.readBytes = readBytes;
+    }
+
+    /** Switches to another version. Cached pages stay valid. */
+    void follow(Snapshot snapshot) throws IOException {
+        Map<UUID, Set<Integer>> covered = new LinkedHashMap<>();
+        try {
+            BTree tree = BTree.of(snapshot, column);
+            for (Segment segment : tree.segments()) {
+                if (segment.rows() > 0 && !open.containsKey(segment.id())) {
+                    open.put(segment.id(), store.open(segment.id()));
+                }
+                covered.put(segment.id(), Set.copyOf(segment.fragments()));
+            }
+            covered.values().removeIf(Set::isEmpty);
+            unindexed = tree.unindexed();
+        } catch (BTree.UnsupportedException e) {
+            LOG.warn("Lookups read the column '{}' without its index. {}", column, e.getMessage());
+            covered.clear();
+            unindexed = List.copyOf(snapshot.fragments().keySet());
+        }
+        coverage = covered;
+        for (UUID segment : List.copyOf(open.keySet())) {
+            if (!covered.containsKey(segment)) {
+                requireNonNull(open.remove(segment)).close();
+            }
+        }
+    }
+
+    /** The ids of the rows with these distinct keys, ascending. Some may have been deleted. */
+    List<Long> find(Snapshot snapshot, Collection<Key> wanted) throws IOException {
+        List<Long> rowIds = new ArrayList<>();
+        for (Map.Entry<UUID, Set<Integer>> segment : coverage.entrySet()) {
+            findInSegment(
+                    segment.getKey(),
+                    wanted,
+                    address -> {
+                        if (segment.getValue().contains(RowAddresses.fragment(address))) {
+                            rowIds.add(address);
+                        }
+                    });
+        }
+        for (int fragment : unindexed) {
+            findInFragment(snapshot, fragment, wanted, rowIds::add);
+        }
+        Collections.sort(rowIds);
+        return rowIds;
+    }
+
+    @Override
+    public void close() {
+        IOUtils.closeAllQuietly(open.values());
+        open.clear();
+    }
+
+    private void findInSegment(UUID id, Collection<Key> wanted, LongConsumer found)
+            throws IOException {
+        SegmentPages segment = requireNonNull(open.get(id));
+        String file = id.toString();
+        SortedMap<Integer, List<Key>> missing = new TreeMap<>();
+        for (Key key : wanted) {
+            for (int number : segment.pagesOf(key).toArray()) {
+                Page page = cache.get(new PageCache.PageId(file, number));
+                if (page == null) {
+                    missing.computeIfAbsent(number, absent -> new ArrayList<>()).add(key);
+                } else {
+                    page.find(key, found);
+                }
+            }
+        }
+        while (!missing.isEmpty()) {
+            List<Integer> numbers =
+                    missing.keySet().stream()
+                            .limit(Math.max(1, readBytes / segment.pageBytes()))
+                            .toList();
+            List<Batch> batches;
+            try (ByteBudget.Lease room = cache.makeRoom(2 * segment.pageBytes() * numbers.size())) {
+                batches = segment.read(numbers);
+            }
+            checkState(
+                    batches.size() == numbers.size(), "Lance must return a batch for each page.");
+            for (int i = 0; i < numbers.size(); i++) {
+                Page page = Page.ofSorted(batches.get(i), keys);
+                requireNonNull(missing.remove(numbers.get(i)))
+                        .forEach(key -> page.find(key, found));
+                cache.put(new PageCache.PageId(file, numbers.get(i)), page);
+            }
+        }
+    }
+
+    private void findInFragment(
+            Snapshot snapshot, int id, Collection<Key> wanted, LongConsumer found)
+            throws IOException {
+        FragmentMetadata fragment = snapshot.fragment(id);
+        String file = fragment.toString();
+        int rows = Math.toIntExact(fragment.getNumRows());
+        FragmentScan scan =
+                new FragmentScan(snapshot, id, List.of(column), readBytes / 4).withRowIds();
+        for (int position = 0; position < rows; ) {
+            Page cached = cache.get(new PageCache.PageId(file, position));
+            if (cached != null) {
+                wanted.forEach(key -> cached.find(key, found));
+                position += cached.rows();
+                continue;
+            }
+            Piece<Window> window = requireNonNull(scan.between(position, rows).next());
+            List<Batch> batches;
+            try (ByteBudget.Lease room = cache.makeRoom(window.peakBytes())) {
+                batches = window.load().batches();
+            }
+            for (Batch batch : batches) {
+                Page page = Page.ofUnsorted(batch, keys);
+                wanted.forEach(key -> page.find(key, found));
+                cache.put(new PageCache.PageId(file, position), page);
+                position += batch.rows();
+            }
+        }
+    }
+}

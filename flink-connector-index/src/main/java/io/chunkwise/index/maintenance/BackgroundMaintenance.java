@@ -1,0 +1,135 @@
+package io.chunkwise.index.maintenance;
+
+import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.core.merge.SpillFolder;
+import io.chunkwise.index.btree.SegmentWriter;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.util.ExceptionUtils;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.LongAdder;
+
+/** Maintains indexes beside a sink's committer, on two threads. */
+@Internal
+public final class BackgroundMaintenance implements Closeable {
+
+    private static final int WORKERS = 2;
+
+    private final MaintenancePlanner planner;
+    private final TaskRunner[] runners = new TaskRunner[WORKERS];
+    private final Deque<TaskRunner> idle = new ArrayDeque<>();
+    private final Map<MaintenanceTask, Thread> running = new HashMap<>();
+    private @Nullable Throwable failure;
+    private boolean ending;
+    private boolean closed;
+
+    public BackgroundMaintenance(
+            MaintenanceScope scope, MetricGroup metrics, Configuration configuration) {
+        MetricGroup group = metrics.addGroup("index");
+        LongAdder reads = new LongAdder();
+        ByteBudget budget = new ByteBudget(WORKERS * TaskRunner.newBudget(scope).size());
+        List<ByteBudget> shares = budget.split(WORKERS);
+        group.gauge("indexReads", reads::sum);
+        budget.registerMetrics(group);
+        this.planner = new MaintenancePlanner(scope, group);
+        for (int i = 0; i < WORKERS; i++) {
+            runners[i] =
+                    new TaskRunner(
+                            scope.location(),
+                            shares.get(i),
+                            SpillFolder.of(configuration, i),
+                            SegmentWriter.PAGE_ROWS,
+                            reads::increment);
+            idle.add(runners[i]);
+        }
+    }
+
+    /**
+     * Starts on whatever is new, and does not wait for it.
+     *
+     * @throws IOException if an earlier task failed
+     */
+    public synchronized void wake() throws IOException {
+        if (failure != null) {
+            ExceptionUtils.rethrowIOException(failure);
+        }
+        for (MaintenanceTask task :
+                planner.plan(
+                        ending ? Step.BOUNDED : Step.CONTINUOUS,
+                        running.keySet(),
+                        WORKERS,
+                        ending)) {
+            TaskRunner runner = idle.remove();
+            Thread thread = new Thread(() -> work(task, runner), "chunkwise-index " + task.kind());
+            thread.setDaemon(true);
+            running.put(task, thread);
+            thread.start();
+        }
+    }
+
+    /** Waits until each index is one segment that covers every row. */
+    public synchronized void finish() throws IOException, InterruptedException {
+        ending = true;
+        wake();
+        while (!running.isEmpty() && failure == null) {
+            wait();
+        }
+        if (failure != null) {
+            ExceptionUtils.rethrowIOException(failure);
+        }
+    }
+
+    @Override
+    public synchronized void close() throws IOException {
+        closed = true;
+        running.values().forEach(Thread::interrupt);
+        // A cancelled task is interrupted, and must still leave nothing behind.
+        boolean interrupted = false;
+        while (!running.isEmpty()) {
+            try {
+                wait();
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        for (TaskRunner runner : runners) {
+            runner.close();
+        }
+    }
+
+    private void work(MaintenanceTask task, TaskRunner runner) {
+        Throwable thrown = null;
+        try {
+            runner.run(task);
+        } catch (Throwable e) {
+            thrown = e;
+        }
+        synchronized (this) {
+            running.remove(task);
+            idle.add(runner);
+            failure = failure == null ? thrown : failure;
+            try {
+                if (!closed && failure == null) {
+                    wake();
+                }
+            } catch (Throwable e) {
+                failure = e;
+            }
+            notifyAll();
+        }
+    }
+}

@@ -1,0 +1,129 @@
+package io.chunkwise.index.maintenance;
+
+import io.chunkwise.core.prefetch.Piece;
+import io.chunkwise.index.btree.BTree;
+import io.chunkwise.index.dataset.FragmentScan;
+import io.chunkwise.index.dataset.Snapshot;
+import io.chunkwise.index.dataset.Window;
+
+import org.apache.arrow.vector.types.pojo.Field;
+import org.jspecify.annotations.Nullable;
+import org.lance.FragmentMetadata;
+import org.lance.index.Index;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+
+/** Finds small fragments that are worth combining. */
+final class CompactionPlanner {
+
+    private static final int FEWEST_IN_TIER = 8;
+    private static final int MOST_FRAGMENTS = 1024;
+    private static final long TARGET_ROWS = 1 << 20;
+
+    /** Lance's rewrite reads ahead without a limit of ours, so this is the limit. */
+    private static final long TARGET_BYTES = 64 << 20;
+
+    /** By the name of a fragment's first file. */
+    private final Map<String, Long> rowBytes = new HashMap<>();
+
+    /**
+     * @param idle the fragments that no task is using, and that need no building
+     * @param all whether two small fragments are enough
+     */
+    @Nullable MaintenanceTask next(
+            Snapshot snapshot, Set<Integer> idle, Set<UUID> busySegments, boolean all)
+            throws IOException {
+        Map<Integer, List<UUID>> coverage = new HashMap<>();
+        for (Index index : BTree.indexesOf(snapshot)) {
+            for (int fragment : index.fragments().orElse(List.of())) {
+                coverage.computeIfAbsent(fragment, id -> new ArrayList<>()).add(index.uuid());
+            }
+        }
+        // A segment covers a fragment wholly or not at all, so a group shares its segments.
+        Map<List<UUID>, List<FragmentMetadata>> groups =
+                snapshot.fragments().values().stream()
+                        .filter(
+                                fragment ->
+                                        idle.contains(fragment.getId())
+                                                && fragment.getNumRows() < TARGET_ROWS / 2)
+                        .collect(
+                                Collectors.groupingBy(
+                                        fragment ->
+                                                coverage.getOrDefault(fragment.getId(), List.of()),
+                                        LinkedHashMap::new,
+                                        Collectors.toList()));
+        rowBytes.keySet()
+                .retainAll(
+                        snapshot.fragments().values().stream()
+                                .map(Snapshot::firstFile)
+                                .collect(Collectors.toSet()));
+        int fewest = all ? 2 : FEWEST_IN_TIER;
+        for (Map.Entry<List<UUID>, List<FragmentMetadata>> group : groups.entrySet()) {
+            if (group.getValue().size() < fewest
+                    || !Collections.disjoint(group.getKey(), busySegments)) {
+                continue;
+            }
+            List<FragmentMetadata> small = new ArrayList<>();
+            for (FragmentMetadata fragment : group.getValue()) {
+                if (bytes(snapshot, fragment) < TARGET_BYTES / 2) {
+                    small.add(fragment);
+                }
+            }
+            List<FragmentMetadata> candidates =
+                    all ? small : Tiers.smallest(small, FragmentMetadata::getNumRows);
+            if (candidates.size() >= fewest) {
+                List<Integer> chosen = upToTarget(snapshot, candidates);
+                return MaintenanceTask.of(
+                        MaintenanceTask.Kind.COMPACT,
+                        "",
+                        chosen,
+                        group.getKey(),
+                        snapshot.rowCount(chosen));
+            }
+        }
+        return null;
+    }
+
+    /** At least two, since each is under half the target. */
+    private List<Integer> upToTarget(Snapshot snapshot, List<FragmentMetadata> candidates)
+            throws IOException {
+        List<Integer> chosen = new ArrayList<>();
+        long rows = 0;
+        long bytes = 0;
+        for (FragmentMetadata fragment : candidates) {
+            rows += fragment.getNumRows();
+            bytes += bytes(snapshot, fragment);
+            if (rows > TARGET_ROWS || bytes > TARGET_BYTES || chosen.size() == MOST_FRAGMENTS) {
+                break;
+            }
+            chosen.add(fragment.getId());
+        }
+        return chosen.stream().sorted().toList();
+    }
+
+    /** Estimated from the fragment's first rows, since its files may be compressed. */
+    private long bytes(Snapshot snapshot, FragmentMetadata fragment) throws IOException {
+        Long known = rowBytes.get(Snapshot.firstFile(fragment));
+        if (known == null) {
+            List<String> columns =
+                    snapshot.schema().getFields().stream().map(Field::getName).toList();
+            FragmentScan sample = new FragmentScan(snapshot, fragment.getId(), columns, 1 << 20);
+            Piece<Window> first = sample.next();
+            if (first != null) {
+                first.load().close();
+            }
+            known = sample.sizer().rowBytes();
+            rowBytes.put(Snapshot.firstFile(fragment), known);
+        }
+        return known * fragment.getNumRows();
+    }
+}

@@ -1,0 +1,126 @@
+package io.chunkwise.index.maintenance;
+
+import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.core.source.PullEnumerator;
+import io.chunkwise.core.source.PullReader;
+import io.chunkwise.core.source.PullState;
+
+import org.apache.flink.api.connector.source.Boundedness;
+import org.apache.flink.api.connector.source.Source;
+import org.apache.flink.api.connector.source.SourceEvent;
+import org.apache.flink.api.connector.source.SourceReader;
+import org.apache.flink.api.connector.source.SourceReaderContext;
+import org.apache.flink.api.connector.source.SplitEnumerator;
+import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
+import org.apache.flink.streaming.api.lineage.SourceLineageVertex;
+
+import org.jspecify.annotations.Nullable;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+
+/** Maintenance as a FLIP-27 source: its splits are tasks, and its records say what was done. */
+final class MaintenanceSource
+        implements Source<String, MaintenanceTask, PullState<MaintenanceTask, Boolean>>,
+                LineageVertexProvider {
+
+    private static final long serialVersionUID = 1L;
+
+    private final MaintenanceScope scope;
+    private final EnumSet<Step> steps;
+    private final @Nullable Duration interval;
+
+    MaintenanceSource(MaintenanceScope scope, Set<Step> steps, @Nullable Duration interval) {
+        this.scope = scope;
+        this.steps = EnumSet.copyOf(steps);
+        this.interval = interval;
+    }
+
+    @Override
+    public Boundedness getBoundedness() {
+        return interval == null ? Boundedness.BOUNDED : Boundedness.CONTINUOUS_UNBOUNDED;
+    }
+
+    @Override
+    public SourceReader<String, MaintenanceTask> createReader(SourceReaderContext context) {
+        ByteBudget budget = TaskRunner.newBudget(scope);
+        return new PullReader<>(
+                context, new TaskScanner(context, scope, budget), budget, 1, PullReader.NO_LIMIT);
+    }
+
+    @Override
+    public SplitEnumerator<MaintenanceTask, PullState<MaintenanceTask, Boolean>> createEnumerator(
+            SplitEnumeratorContext<MaintenanceTask> context) {
+        TaskSupply supply = new TaskSupply(context, scope, steps, interval);
+        return new Enumerator(new PullEnumerator<>(context, supply, List.of()), supply);
+    }
+
+    /** The dataset says what is left to do. */
+    @Override
+    public SplitEnumerator<MaintenanceTask, PullState<MaintenanceTask, Boolean>> restoreEnumerator(
+            SplitEnumeratorContext<MaintenanceTask> context,
+            PullState<MaintenanceTask, Boolean> state) {
+        return createEnumerator(context);
+    }
+
+    @Override
+    public SimpleVersionedSerializer<MaintenanceTask> getSplitSerializer() {
+        return MaintenanceTask.SERIALIZER;
+    }
+
+    @Override
+    public SimpleVersionedSerializer<PullState<MaintenanceTask, Boolean>>
+            getEnumeratorCheckpointSerializer() {
+        return PullState.serializer(MaintenanceTask.SERIALIZER, TaskSupply.NO_STATE);
+    }
+
+    @Override
+    public SourceLineageVertex getLineageVertex() {
+        return scope.location().lineage(getBoundedness());
+    }
+
+    /** The pull enumerator, and the readers' word of finished tasks. */
+    private record Enumerator(PullEnumerator<MaintenanceTask, Boolean> pull, TaskSupply supply)
+            implements SplitEnumerator<MaintenanceTask, PullState<MaintenanceTask, Boolean>> {
+
+        @Override
+        public void handleSourceEvent(int subtask, SourceEvent event) {
+            supply.finished((TaskSupply.Finished) event);
+        }
+
+        @Override
+        public void start() {
+            pull.start();
+        }
+
+        @Override
+        public void handleSplitRequest(int subtask, @Nullable String hostname) {
+            pull.handleSplitRequest(subtask, hostname);
+        }
+
+        @Override
+        public void addSplitsBack(List<MaintenanceTask> splits, int subtask) {
+            pull.addSplitsBack(splits, subtask);
+        }
+
+        @Override
+        public void addReader(int subtask) {
+            pull.addReader(subtask);
+        }
+
+        @Override
+        public PullState<MaintenanceTask, Boolean> snapshotState(long checkpointId) {
+            return pull.snapshotState(checkpointId);
+        }
+
+        @Override
+        public void close() throws IOException {
+            pull.close();
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package io.chunkwise.index.maintenance;
+
+import io.chunkwise.core.source.StateSerializer;
+
+import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.typeutils.base.IntSerializer;
+import org.apache.flink.api.common.typeutils.base.ListSerializer;
+import org.apache.flink.api.common.typeutils.base.StringSerializer;
+import org.apache.flink.api.connector.source.SourceSplit;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.core.memory.DataInputView;
+import org.apache.flink.core.memory.DataOutputView;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.UUID;
+
+/**
+ * One step of maintenance. It is checked against the dataset when it runs and again when it is
+ * published, so a stale or repeated one does nothing.
+ *
+ * @param column empty for a compaction
+ * @param segments those that a merge reads, or that a compaction will remap
+ * @param rows the live rows that it reads
+ */
+@Internal
+public record MaintenanceTask(
+        String splitId,
+        Kind kind,
+        String column,
+        List<Integer> fragments,
+        List<UUID> segments,
+        long rows)
+        implements SourceSplit {
+
+    /** Checkpoints hold the names. */
+    public enum Kind {
+        BUILD,
+        MERGE,
+        COMPACT
+    }
+
+    static final SimpleVersionedSerializer<MaintenanceTask> SERIALIZER =
+            new StateSerializer<>("index maintenance task", 1) {
+                @Override
+                protected void write(MaintenanceTask task, DataOutputView out) throws IOException {
+                    out.writeUTF(task.splitId);
+                    out.writeUTF(task.kind.name());
+                    out.writeUTF(task.column);
+                    new ListSerializer<>(IntSerializer.INSTANCE).serialize(task.fragments, out);
+                    new ListSerializer<>(StringSerializer.INSTANCE)
+                            .serialize(task.segments.stream().map(UUID::toString).toList(), out);
+                    out.writeLong(task.rows);
+                }
+
+                @Override
+                protected MaintenanceTask read(int version, DataInputView in) throws IOException {
+                    return new MaintenanceTask(
+                            in.readUTF(),
+                            Kind.valueOf(in.readUTF()),
+                            in.readUTF(),
+                            new ListSerializer<>(IntSerializer.INSTANCE).deserialize(in),
+                            new ListSerializer<>(StringSerializer.INSTANCE)
+                                    .deserialize(in).stream().map(UUID::fromString).toList(),
+                            in.readLong());
+                }
+            };
+
+    static MaintenanceTask of(
+            Kind kind, String column, List<Integer> fragments, List<UUID> segments, long rows) {
+        return new MaintenanceTask(
+                UUID.randomUUID().toString(),
+                kind,
+                column,
+                List.copyOf(fragments),
+                List.copyOf(segments),
+                rows);
+    }
+}
