@@ -15,6 +15,10 @@ import java.util.Locale;
 record Pixels(int bands, ElementType type, int bits, boolean planar) {
 
     private static final int MOST_BANDS = 0xffff;
+
+    /** TIFF asks for the bits of each band, but some writers of few bands state them once. */
+    private static final int MOST_SHARING_BITS = 256;
+
     private static final int UNSIGNED = 1;
     private static final int SIGNED = 2;
     private static final int FLOAT = 3;
@@ -22,7 +26,8 @@ record Pixels(int bands, ElementType type, int bits, boolean planar) {
 
     static Pixels of(TiffDirectory directory) throws IOException {
         long bands = directory.integer(TiffTag.SAMPLES_PER_PIXEL, 1);
-        if (bands < 1 || bands > MOST_BANDS) {
+        long described = Math.max(MOST_SHARING_BITS, directory.count(TiffTag.BITS_PER_SAMPLE));
+        if (bands < 1 || bands > Math.min(MOST_BANDS, described)) {
             throw directory.file().damaged("it has " + bands + " bands");
         }
         long bits = ofEveryBand(directory, TiffTag.BITS_PER_SAMPLE, bands);
