@@ -40,7 +40,7 @@ class ArchitectureTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"ndarray"})
+    @ValueSource(strings = {"ndarray", "index", "bucket"})
     void noConnectorIsUsedByAnother(String connector) {
         String packages = "io.chunkwise." + connector + "..";
         classes()
