@@ -19,6 +19,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
@@ -26,7 +27,6 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 
 /**
@@ -37,7 +37,7 @@ public final class AppendVectors {
 
     private static final int LENGTH = 768;
     private static final int CHUNK_ROWS = 1024;
-private static final int ROUNDS = 4;
+    private static final int ROUNDS = 4;
     private static final int THREADS = Runtime.getRuntime().availableProcessors();
 
     /** Enough that no chunk holds a vector twice. */
@@ -58,24 +58,36 @@ private static final int ROUNDS = 4;
     public static void main(String[] args) throws Exception {
         int chunks = Integer.parseInt(args[0]) / CHUNK_ROWS;
         long rows = (long) chunks * CHUNK_ROWS;
-        Path folder = Files.createTempDirectory("append-vectors");
+        Path scratch = Files.createTempDirectory("append-vectors");
+Path folder = Files.createDirectory(scratch.resolve("written"));
+Path counter = Files.createDirectory(scratch.resolve("zero"));
         try (Bench bench = new Bench()) {
             TableEnvironment tables = bench.tables();
             tables.createTemporaryFunction("vector", Vector.class);
-tables.executeSql("CREATE TABLE numbers (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000000', 'number-of-rows' = '" + rows
- + "', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '" + rows + "')");
-tables.executeSql("CREATE TABLE vectors (a ARRAY<FLOAT>, b ARRAY<FLOAT>) WITH ('connector' = 'ndarray', 'path' = '"
-                        + folder + "', 'fields.a.length' = '768', 'fields.b.length' = '768')");
-// In turns and into an empty folder, so that both find the disk and its cache alike.
-double[] oursByRound = new double[ROUNDS];
-double[] peerByRound = new double[ROUNDS];
-for (int round = 0; round < ROUNDS; round++) {
-  peerByRound[round] = secondsIntoEmpty(folder, () -> writeAlone(folder, chunks));
-  oursByRound[round] = secondsIntoEmpty(folder, () -> Inserts.run(tables, "INSERT INTO vectors SELECT vector(n, 0), vector(n, 1) FROM numbers"));
-}
-requireAllRows(tables, "vectors", rows);
-double ours = medianAfterWarmUp(oursByRound);
-double peer = medianAfterWarmUp(peerByRound);
+// An array without chunks counts the rows. Flink would not chain a sink to datagen.
+Files.writeString(counter.resolve(".zarray"),
+   "{\"zarr_format\": 2, \"shape\": [" + rows + "], \"chunks\": [" + CHUNK_ROWS + "], \"dtype\": \"|i1\", \"order\": \"C\"}");
+tables.executeSql("CREATE TABLE numbers (dim_0 BIGINT, zero INT) WITH ('connector' = 'ndarray', 'path' = '" + counter + "')");
+            tables.executeSql(
+                    "CREATE TABLE vectors (a ARRAY<FLOAT>, b ARRAY<FLOAT>) WITH ('connector' = 'ndarray', 'path' = '"
+                            + folder
+                            + "', 'fields.a.length' = '768', 'fields.b.length' = '768')");
+            // In turns and into an empty folder, so that both find the disk and its cache alike.
+            double[] oursByRound = new double[ROUNDS];
+            double[] peerByRound = new double[ROUNDS];
+            for (int round = 0; round < ROUNDS; round++) {
+                peerByRound[round] = secondsIntoEmpty(folder, () -> writeAlone(folder, chunks));
+                oursByRound[round] =
+                        secondsIntoEmpty(
+                                folder,
+                                () ->
+                                        Inserts.run(
+                                                tables,
+                                                "INSERT INTO vectors SELECT vector(dim_0, zero), vector(dim_0, 1) FROM numbers"));
+            }
+            requireAllRows(tables, "vectors", rows);
+            double ours = medianAfterWarmUp(oursByRound);
+            double peer = medianAfterWarmUp(peerByRound);
             double empty = bench.emptyJobSeconds();
             System.out.printf(
                     Locale.ROOT,
@@ -88,20 +100,20 @@ double peer = medianAfterWarmUp(peerByRound);
                     peer / ours,
                     peer / (ours - empty));
         } finally {
-            FileUtils.deleteDirectory(folder.toFile());
+            FileUtils.deleteDirectory(scratch.toFile());
         }
     }
 
-private static double secondsIntoEmpty(Path folder, Callable<?> work) throws Exception {
-FileUtils.cleanDirectory(folder.toFile());
-long start = System.nanoTime();
-work.call();
-return (System.nanoTime() - start) / 1e9;
-}
+    private static double secondsIntoEmpty(Path folder, Callable<?> work) throws Exception {
+        FileUtils.cleanDirectory(folder.toFile());
+        long start = System.nanoTime();
+        work.call();
+        return (System.nanoTime() - start) / 1e9;
+    }
 
-private static double medianAfterWarmUp(double[] seconds) {
-return Arrays.stream(seconds).skip(1).sorted().toArray()[(ROUNDS - 1) / 2];
-}
+    private static double medianAfterWarmUp(double[] seconds) {
+        return Arrays.stream(seconds).skip(1).sorted().toArray()[(ROUNDS - 1) / 2];
+    }
 
     private static void requireAllRows(TableEnvironment tables, String table, long rows)
             throws Exception {
