@@ -1,6 +1,6 @@
 """Times xarray on a part of the corpus's array workloads, and prints a JSON line for each query.
 
-    xarray_peer.py grids|many-files|many-files-answer DIR
+    xarray_peer.py GRID|profiles|profiles-answer DIR
 
 The queries and the way of timing them are those of arrays.py, in ../shared/workloads or $WORKLOADS.
 """
@@ -20,7 +20,7 @@ import arrays
 
 def time_only(wanted, folder):
     report = arrays.report
-    arrays.report = lambda data, *rest: report(data, *rest) if data in wanted else None
+    arrays.report = lambda data, *rest: report(data, *rest) if data == wanted else None
     arrays.time_all(folder)
 
 
@@ -35,7 +35,7 @@ def profile_answer(folder):
 
 
 part, data = sys.argv[1:]
-if part == "many-files-answer":
+if part == "profiles-answer":
     profile_answer(data)
 else:
-    time_only({"grids": arrays.GRIDS, "many-files": ["profiles"]}[part], data)
+    time_only(part, data)

@@ -12,13 +12,26 @@ launch() {
     (cd "$root" && mvn -B -q package -Dquick -Dmaven.test.skip -pl "$module" -am) </dev/null >&2
   fi
 
-  local terminals=()
-  [[ -t 0 ]] && terminals+=(-Dchunkwise.stdin-terminal=true)
-  [[ -t 2 ]] && terminals+=(-Dchunkwise.stderr-terminal=true)
   export FLINK_CONF_DIR=${FLINK_CONF_DIR:-$root/chunkwise-cli/conf}
+  local jar=("$root/$module/target/$module"-*[0-9].jar)
+  local java=("${JAVA_HOME:+$JAVA_HOME/bin/}java"
+    --add-opens=java.base/java.{lang,net,io,nio,time,util,util.concurrent,util.concurrent.atomic}=ALL-UNNAMED
+    -Dchunkwise.root="$root" -Dlog4j2.configurationFile="$root/chunkwise-cli/conf/log4j2.properties"
+    -cp "${jar[0]}:$(<"$class_path")")
+
+  # Most of a short query's time goes to loading classes, so the JVM archives those of a sample query.
+  local archive=$root/$module/target/classes.jsa
+  if [[ $module == chunkwise-cli && ! $archive -nt $class_path && -w ${archive%/*} ]]; then
+    [[ -t 2 ]] && echo "Preparing a faster start..." >&2
+    "${java[@]}" -XX:ArchiveClassesAtExit="$archive.$$" "$main" query "$root/examples/weather.zarr" \
+      'SELECT lat, AVG(t2m) FROM data WHERE t2m > 0 GROUP BY lat' </dev/null &>/dev/null || : >"$archive.$$"
+    mv -f "$archive.$$" "$archive" 2>/dev/null || : >"$archive"
+  fi
+  # An archive that this JVM cannot use is ignored.
+  [[ -s $archive ]] && java+=(-XX:SharedArchiveFile="$archive" '-Xlog:cds*=off')
+
+  [[ -t 0 ]] && java+=(-Dchunkwise.stdin-terminal=true)
+  [[ -t 2 ]] && java+=(-Dchunkwise.stderr-terminal=true)
   # shellcheck disable=SC2086 # The user's options are split on purpose.
-  exec "${JAVA_HOME:+$JAVA_HOME/bin/}java" \
-    --add-opens=java.base/java.{lang,net,io,nio,time,util,util.concurrent,util.concurrent.atomic}=ALL-UNNAMED \
-    ${terminals[@]+"${terminals[@]}"} -Dchunkwise.root="$root" -Dlog4j2.configurationFile="$root/chunkwise-cli/conf/log4j2.properties" \
-    ${CHUNKWISE_JAVA_OPTS:-} -cp "$root/$module/target/classes:$(<"$class_path")" "$main" "$@"
+  exec "${java[@]}" ${CHUNKWISE_JAVA_OPTS:-} "$main" "$@"
 }

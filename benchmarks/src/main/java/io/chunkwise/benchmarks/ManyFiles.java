@@ -16,8 +16,8 @@ public final class ManyFiles {
     private ManyFiles() {}
 
     public static void main(String[] args) throws Exception {
-        Xarray.Result peer = Xarray.run("many-files", args[0]).get(0);
-        Xarray.Result largeAnswer = Xarray.run("many-files-answer", args[1]).get(0);
+        Xarray.Result peer = Xarray.run("profiles", args[0]).get(0);
+        Xarray.Result largeAnswer = Xarray.run("profiles-answer", args[1]).get(0);
         try (Bench bench = new Bench()) {
             // The larger goes first, so that the smaller is not slowed by a colder JVM.
             double large = time(bench, args[1], largeAnswer);

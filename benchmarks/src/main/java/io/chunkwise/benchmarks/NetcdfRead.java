@@ -1,23 +1,25 @@
 package io.chunkwise.benchmarks;
 
-import io.chunkwise.ndarray.grid.Box;
-import io.chunkwise.ndarray.model.Cells;
+import io.chunkwise.core.io.Storage;
 import io.chunkwise.ndarray.format.Datasets;
+import io.chunkwise.ndarray.grid.Box;
+import io.chunkwise.ndarray.grid.Placement;
+import io.chunkwise.ndarray.grid.RegionReader;
+import io.chunkwise.ndarray.model.Cells;
+import io.chunkwise.ndarray.model.Store;
+import io.chunkwise.ndarray.model.Variable;
+
 import org.apache.flink.core.fs.FileStatus;
+
 import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.atomic.LongAdder;
-import io.chunkwise.ndarray.grid.Placement;
-import io.chunkwise.ndarray.grid.RegionReader;
-import io.chunkwise.core.io.Storage;
-import io.chunkwise.ndarray.model.Store;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import io.chunkwise.ndarray.model.Variable;
-import static org.apache.flink.util.Preconditions.checkState;
-import static java.util.Objects.requireNonNull;
 
-import java.lang.ProcessBuilder.Redirect;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static org.apache.flink.util.Preconditions.checkState;
 
 /**
  * Opens and decodes NetCDF-4 on one thread with no cluster, beside netCDF-C. Takes the folder that
@@ -61,20 +63,33 @@ public final class NetcdfRead {
         List<FileStatus> files = status.isDir() ? storage.list(status.getPath()) : List.of(status);
         Bench.Timed<Double> ours = Bench.time(() -> read(storage, files, variable));
 
-        Process python = new ProcessBuilder("/usr/bin/python3", "-c", PEER, path, variable).redirectError(Redirect.INHERIT).start();
-        String[] peer = new String(python.getInputStream().readAllBytes(), UTF_8).strip().split(" ", -1);
+        Process python =
+                new ProcessBuilder("/usr/bin/python3", "-c", PEER, path, variable)
+                        .redirectError(Redirect.INHERIT)
+                        .start();
+        String[] peer =
+                new String(python.getInputStream().readAllBytes(), UTF_8).strip().split(" ", -1);
         checkState(python.waitFor() == 0, "The peer has failed.");
         Bench.requireClose("The sum", ours.result(), Double.parseDouble(peer[1]));
         double peerSeconds = Double.parseDouble(peer[0]);
-        System.out.printf(Locale.ROOT, "%s: ours %.3f s, netCDF-C %.3f s: %.1fx as fast%n", path, ours.seconds(), peerSeconds, peerSeconds / ours.seconds());
+        System.out.printf(
+                Locale.ROOT,
+                "%s: ours %.3f s, netCDF-C %.3f s: %.1fx as fast%n",
+                path,
+                ours.seconds(),
+                peerSeconds,
+                peerSeconds / ours.seconds());
     }
 
-    private static double read(Storage storage, List<FileStatus> files, String name) throws IOException {
+    private static double read(Storage storage, List<FileStatus> files, String name)
+            throws IOException {
         double total = 0;
         for (FileStatus file : files) {
             Store store = requireNonNull(Datasets.find(storage, file.getPath(), file.getLen(), ""));
             Variable variable = requireNonNull(store.open(0)).variable(name).orElseThrow();
-            RegionReader reader = new RegionReader(storage, new Placement(variable, List.of(), false), 0, new LongAdder());
+            RegionReader reader =
+                    new RegionReader(
+                            storage, new Placement(variable, List.of(), false), 0, new LongAdder());
             Box whole = Box.whole(variable.dimensions());
             int[] shape = variable.chunks().chunkShape();
             Box chunks = whole.tiles(shape);

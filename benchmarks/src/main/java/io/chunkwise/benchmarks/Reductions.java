@@ -2,90 +2,100 @@ package io.chunkwise.benchmarks;
 
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.utils.EncodingUtils;
-import org.apache.flink.types.Row;
+import org.apache.flink.util.CollectionUtil;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-import static java.util.Objects.requireNonNull;
-
 /**
- * Four reductions of three grids, beside xarray and beside decoding alone, with each answer
- * checked. Takes the workloads' folder and, optionally, a file for the chart.
+ * Four reductions of each grid, beside xarray and beside decoding alone, with each answer checked.
+ * Takes the workloads' folder, a folder for the charts and, optionally, the grids to run.
  */
 public final class Reductions {
 
-    private static final String EVERY_ROW = "SELECT SUM(t2m * lat + lon) FROM grid";
+    private static final List<String> GRIDS =
+            List.of("grid-lz4.zarr", "grid-zstd.zarr", "grid-deflate.nc");
+    private static final String EVERY_ROW =
+            "SELECT SUM(t2m * lat + lon) FROM grid WHERE `time` < '2020-01-31 00:00:00'";
 
     private Reductions() {}
 
     public static void main(String[] args) throws Exception {
         Path folder = Path.of(args[0]).toAbsolutePath();
-        List<Xarray.Result> peers = Xarray.run("grids", folder.toString());
+        try (Bench bench = new Bench()) {
+            for (String grid : args.length > 2 ? List.of(args).subList(2, args.length) : GRIDS) {
+                List<Xarray.Result> peers = Xarray.run(grid, folder.toString());
+                String path = folder.resolve(grid).toString();
+                BarChart chart = compare(bench, path, peers);
+                Files.writeString(
+                        Files.createDirectories(Path.of(args[1])).resolve(grid + ".svg"),
+                        chart.toSvg());
+                if (grid.equals(GRIDS.get(0))) {
+                    printLatency(bench, path, peers.get(0).sql());
+                    printLatency(bench, path, EVERY_ROW);
+                }
+            }
+        }
+    }
+
+    private static BarChart compare(Bench bench, String path, List<Xarray.Result> peers)
+            throws Exception {
+        TableEnvironment tables = tables(bench, path);
+        // This round also warms the planner, which takes the JIT more than one query.
+        for (Xarray.Result peer : peers) {
+            peer.requireSameAnswer(
+                    CollectionUtil.iteratorToList(tables.executeSql(peer.sql()).collect()));
+        }
+        double floor = DecodeFloor.seconds(path, "t2m");
+        Map<Xarray.Result, Double> ours = new LinkedHashMap<>();
+        for (Xarray.Result peer : peers) {
+            ours.put(peer, Bench.query(tables, peer.sql()).seconds());
+        }
+        double empty = bench.emptyJobSeconds();
+
         BarChart chart =
                 new BarChart(
                         "Chunkwise, less an empty job",
                         "xarray with dask",
                         "reading and decompressing alone");
-        try (Bench bench = new Bench()) {
-            Map<Xarray.Result, Double> ours = new LinkedHashMap<>();
-            Map<String, Double> floors = new HashMap<>();
-            for (Xarray.Result peer : peers) {
-                String path = folder.resolve(peer.data()).toString();
-                ours.put(peer, time(bench, path, peer));
-                if (!floors.containsKey(peer.data())) {
-                    floors.put(peer.data(), DecodeFloor.seconds(path, "t2m"));
-                }
-            }
-            double empty = bench.emptyJobSeconds();
-            System.out.printf(Locale.ROOT, "An empty job takes %.2f s.%n%n", empty);
-            System.out.println(
-                    "| data | query | whole job | less an empty job | xarray | as fast as xarray | floor | of the floor |");
-            System.out.println("|---|---|---|---|---|---|---|---|");
-            ours.forEach(
-                    (peer, whole) -> {
-                        double net = whole - empty;
-                        double floor = requireNonNull(floors.get(peer.data()));
-                        chart.add(peer.data() + ", " + peer.query(), net, peer.seconds(), floor);
-                        System.out.printf(
-                                Locale.ROOT,
-                                "| %s | %s | %.2f s | %.2f s | %.2f s | **%.2fx** | %.2f s | %.2fx |%n",
-                                peer.data(),
-                                peer.query(),
-                                whole,
-                                net,
-                                peer.seconds(),
-                                peer.seconds() / net,
-                                floor,
-                                net / floor);
-                    });
-
-            Xarray.Result first = peers.get(0);
-            String near = folder.resolve(first.data()).toString();
-            String far = DistantFileSystem.SCHEME + ":" + near;
-            printLatency(
-                    first.query(),
-                    time(bench, near, first) - empty,
-                    time(bench, far, first) - empty);
-            printLatency(
-                    "every row",
-                    Bench.query(tables(bench, near), EVERY_ROW).seconds() - empty,
-                    Bench.query(tables(bench, far), EVERY_ROW).seconds() - empty);
-        }
-        if (args.length > 1) {
-            Files.writeString(Path.of(args[1]), chart.toSvg());
-        }
+        System.out.printf(Locale.ROOT, "An empty job takes %.2f s.%n", empty);
+        System.out.println(
+                "| data | query | whole job | less an empty job | xarray | as fast as xarray | floor | of the floor |");
+        ours.forEach(
+                (peer, whole) -> {
+                    double net = whole - empty;
+                    chart.add(peer.data() + ", " + peer.query(), net, peer.seconds(), floor);
+                    System.out.printf(
+                            Locale.ROOT,
+                            "| %s | %s | %.2f s | %.2f s | %.2f s | %.2fx | %.2f s | %.2fx |%n",
+                            peer.data(),
+                            peer.query(),
+                            whole,
+                            net,
+                            peer.seconds(),
+                            peer.seconds() / net,
+                            floor,
+                            net / floor);
+                });
+        return chart;
     }
 
-    private static double time(Bench bench, String path, Xarray.Result peer) throws Exception {
-        Bench.Timed<List<Row>> ours = Bench.query(tables(bench, path), peer.sql());
-        peer.requireSameAnswer(ours.result());
-        return ours.seconds();
+    private static void printLatency(Bench bench, String path, String sql) throws Exception {
+        double near = Bench.query(tables(bench, path), sql).seconds();
+        double far =
+                Bench.query(tables(bench, DistantFileSystem.SCHEME + ":" + path), sql).seconds();
+        System.out.printf(
+                Locale.ROOT,
+                "%s: %.2f s, and %.2f s with %d ms a read: %.2fx%n",
+                sql,
+                near,
+                far,
+                DistantFileSystem.LATENCY_MILLIS,
+                far / near);
     }
 
     private static TableEnvironment tables(Bench bench, String path) {
@@ -95,16 +105,5 @@ public final class Reductions {
                         + EncodingUtils.escapeSingleQuotes(path)
                         + "')");
         return tables;
-    }
-
-    private static void printLatency(String query, double near, double far) {
-        System.out.printf(
-                Locale.ROOT,
-                "%s with %d ms a read: %.2f s against %.2f s, %.2fx%n",
-                query,
-                DistantFileSystem.LATENCY_MILLIS,
-                far,
-                near,
-                far / near);
     }
 }

@@ -1,5 +1,7 @@
 package io.chunkwise.cli;
 
+import org.apache.flink.streaming.api.operators.collect.CollectSinkOperatorFactory;
+
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
@@ -41,7 +43,9 @@ public final class FlinkOptions {
                                 TaskManagerOptions.MANAGED_MEMORY_SIZE,
                                 MemorySize.ofMebiBytes(256L * cores))
                         .set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(5))
-                        .set(RestOptions.ADDRESS, LOOPBACK)
+                        // Each batch of results is a round trip, during which the job waits.
+.set(CollectSinkOperatorFactory.MAX_BATCH_SIZE, MemorySize.ofMebiBytes(8))
+.set(RestOptions.ADDRESS, LOOPBACK)
                         .set(RestOptions.BIND_ADDRESS, LOOPBACK)
                         .set(JobManagerOptions.BIND_HOST, LOOPBACK)
                         .set(TaskManagerOptions.BIND_HOST, LOOPBACK)

@@ -8,7 +8,6 @@ import org.apache.flink.table.planner.calcite.FlinkContext;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.codegen.CalcCodeGenerator$;
 import org.apache.flink.table.planner.functions.bridging.BridgingSqlFunction;
-import org.apache.flink.table.planner.functions.utils.ScalarSqlFunction;
 import org.apache.flink.table.planner.utils.JavaScalaConversionUtil;
 import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
@@ -21,8 +20,8 @@ import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexShuttle;
+import org.apache.calcite.sql.SqlFunction;
 import org.apache.calcite.sql.SqlOperator;
-import org.apache.calcite.sql.validate.SqlUserDefinedFunction;
 import scala.Option;
 
 import java.util.List;
@@ -48,8 +47,8 @@ record ScanExpressions(
         return operator.isDeterministic()
                 && !operator.isDynamicFunction()
                 && !(operator instanceof BridgingSqlFunction)
-                && !(operator instanceof ScalarSqlFunction)
-                && !(operator instanceof SqlUserDefinedFunction)
+                && !(operator instanceof SqlFunction function
+                        && function.getFunctionType().isUserDefined())
                 && call.getOperands().stream().allMatch(ScanExpressions::isPure);
     }
 

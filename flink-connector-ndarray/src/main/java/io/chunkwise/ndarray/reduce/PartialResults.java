@@ -11,7 +11,7 @@ import org.apache.flink.table.data.RowData;
 
 import org.jspecify.annotations.Nullable;
 
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,8 +30,7 @@ public final class PartialResults implements AutoCloseable {
     private final ClassLoader loader;
     private final long allowance;
     private final ByteBudget.Lease lease;
-    private final Map<Formula, Function<RowData, @Nullable Object>> functions =
-            new IdentityHashMap<>();
+    private final Map<Formula, Function<RowData, @Nullable Object>> functions = new HashMap<>();
     private final Map<List<Tile.Side>, Tile> tiles = new LinkedHashMap<>();
     private long bytes;
 

@@ -58,13 +58,15 @@ public final class Selector {
         collectColumns(condition, names);
         if (names.size() == 1) {
             Column column = grid.find(names.iterator().next());
-            if (column == null || !prunes(column)) {
+            if (column != null && PlaneConditions.applyTo(column)) {
+                if (condition instanceof Condition.Comparison comparison) {
+                    return PlaneConditions.select(grid, column, comparison);
+                }
+            } else if (column == null || !prunes(column)) {
                 return Selection.EVERYTHING;
-            }
-            if (!(column.origin() instanceof Origin.Index)) {
+            } else if (!(column.origin() instanceof Origin.Index)) {
                 return along(column, scan(column, condition));
-            }
-            if (condition instanceof Condition.Comparison comparison) {
+            } else if (condition instanceof Condition.Comparison comparison) {
                 return along(column, search(column, comparison));
             }
         }

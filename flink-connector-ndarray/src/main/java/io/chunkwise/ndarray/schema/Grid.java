@@ -53,7 +53,9 @@ public record Grid(Dataset dataset, List<Dimension> dimensions, List<Column> col
             if (label != null) {
                 origins.add(Origin.Constant.label(label, field.getType()));
             } else if (lenient) {
-                origins.add(Objects.requireNonNullElse(names.find(field.getName()), Origin.ABSENT));
+                origins.add(
+                        Objects.requireNonNullElse(
+                                names.find(field.getName()), Origin.Constant.ABSENT));
             } else {
                 origins.add(names.origin(field.getName()));
             }

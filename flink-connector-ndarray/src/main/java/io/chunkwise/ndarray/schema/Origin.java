@@ -17,11 +17,8 @@ import java.util.List;
 @Internal
 public sealed interface Origin {
 
-    /** That of a column that a dataset of a collection lacks. */
-    Origin ABSENT = new Constant(null, ValueKind.TEXT);
-
     default boolean isAbsent() {
-        return equals(ABSENT);
+        return equals(Constant.ABSENT);
     }
 
     /** The dimensions along which the values vary. */
@@ -70,6 +67,9 @@ public sealed interface Origin {
 
     /** The same text in every row, or the integer that it spells. */
     record Constant(@Nullable String text, ValueKind kind) implements Origin {
+        /** That of a column that a dataset of a collection lacks. */
+        static final Constant ABSENT = new Constant(null, ValueKind.TEXT);
+
         /** A part of a path or a name, in a column of this type. */
         static Constant label(String text, LogicalType type) {
             return new Constant(

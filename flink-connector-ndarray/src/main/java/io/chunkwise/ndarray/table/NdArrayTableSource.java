@@ -7,6 +7,7 @@ import io.chunkwise.ndarray.filter.Condition;
 import io.chunkwise.ndarray.filter.FilterTranslator;
 import io.chunkwise.ndarray.grid.Box;
 import io.chunkwise.ndarray.reduce.Reduction;
+import io.chunkwise.ndarray.scan.PlaneConditions;
 import io.chunkwise.ndarray.scan.ScanPlan;
 import io.chunkwise.ndarray.scan.ScanSpec;
 import io.chunkwise.ndarray.scan.Selector;
@@ -143,7 +144,9 @@ public final class NdArrayTableSource
     public Result applyFilters(List<ResolvedExpression> filters) {
         Map<String, String> pruning = new HashMap<>();
         for (String name : spec.table().declared().getFieldNames()) {
-            if (!survey.single() || Selector.prunes(survey.grids().get(0).column(name))) {
+            if (!survey.single()
+                    || Selector.prunes(survey.grids().get(0).column(name))
+                    || PlaneConditions.applyTo(survey.grids().get(0).column(name))) {
                 pruning.put(name, name);
             }
         }

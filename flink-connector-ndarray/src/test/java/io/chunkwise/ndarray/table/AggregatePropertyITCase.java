@@ -113,8 +113,7 @@ class AggregatePropertyITCase {
 
         assertThat(
                         sql.explain(all.replace("@", "pushed"))
-                                .split("== Optimized Physical Plan ==")[1]
-                                .lines())
+                                .lines().dropWhile(line -> !line.equals("== Optimized Physical Plan ==")))
                 .filteredOn(
                         line -> line.contains("TableSourceScan") && !line.contains("aggregates=["))
                 .as("scans by rows in %s", all)

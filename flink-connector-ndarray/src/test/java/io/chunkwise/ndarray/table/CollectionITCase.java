@@ -43,7 +43,7 @@ class CollectionITCase {
                 .attribute("units", "days since " + year + "-01-01")
                 .write(at -> at[0]);
         for (String variable : variables) {
-            store.array(variable, "time", "<i4", 2).write(at -> year * 10 + at[0]);
+            store.array(variable, "time", "<i4", 2).write(at -> year * 10L + at[0]);
         }
         return store;
     }

@@ -39,14 +39,21 @@ class StreamingITCase {
 
     private static final String COLUMNS =
             "`time` TIMESTAMP(3), v INT, WATERMARK FOR `time` AS `time`";
-    private static final String WINDOWS =
-            "SELECT '%1$s', window_start, COUNT(*), SUM(v) FROM TUMBLE(TABLE %1$s, DESCRIPTOR(`time`), INTERVAL '6' HOUR) GROUP BY window_start, window_end";
+
     private static final String[] WATCHED = {
         "source.monitor-interval=20ms", "source.settle-time=50ms"
     };
     private static final AtomicBoolean FAIL_NOW = new AtomicBoolean();
 
     @TempDir Path folder;
+
+    private static String windows(String table) {
+        return "SELECT '"
+                + table
+                + "', window_start, COUNT(*), SUM(v) FROM TUMBLE(TABLE "
+                + table
+                + ", DESCRIPTOR(`time`), INTERVAL '6' HOUR) GROUP BY window_start, window_end";
+    }
 
     @ParameterizedTest
     @ValueSource(ints = {1, 4})
@@ -77,7 +84,7 @@ class StreamingITCase {
         }
         String query =
                 names.stream()
-                        .map(name -> String.format(WINDOWS, name))
+                        .map(StreamingITCase::windows)
                         .collect(Collectors.joining(" UNION ALL "));
         List<Row> all = batch.rows(query);
         List<Row> closed =

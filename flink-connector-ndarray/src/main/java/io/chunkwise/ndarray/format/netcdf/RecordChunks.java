@@ -1,6 +1,5 @@
 package io.chunkwise.ndarray.format.netcdf;
 
-import io.chunkwise.core.io.ByteRange;
 import io.chunkwise.core.memory.Bytes;
 import io.chunkwise.ndarray.format.file.ContiguousChunks;
 import io.chunkwise.ndarray.format.file.Encoding;
@@ -70,9 +69,13 @@ final class RecordChunks implements ChunkGrid {
         long offset = start + first * recordBytes;
         // The last record may lack its padding.
         long length = Math.min((long) count * recordBytes, file.length() - offset);
-        StoredChunk run = file.chunk(offset, length, stored -> extract(Cells.of(stored, new int[] {1}), count));
+        StoredChunk run =
+                file.chunk(
+                        offset, length, stored -> extract(Cells.of(stored, new int[] {1}), count));
         return run instanceof StoredChunk.Part part
-                ? new StoredChunk.Interleaved(new StoredChunk.Part(part.range(), RecordChunks::keep), all -> extract(all, count))
+                ? new StoredChunk.Interleaved(
+                        new StoredChunk.Part(part.range(), RecordChunks::keep),
+                        all -> extract(all, count))
                 : run;
     }
 
