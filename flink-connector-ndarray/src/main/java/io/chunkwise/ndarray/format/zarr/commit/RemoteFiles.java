@@ -5,10 +5,10 @@ import io.chunkwise.core.io.Storage;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.util.ExceptionUtils;
+import org.apache.flink.util.ExecutorUtils;
 
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -18,6 +18,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
 
 import static java.util.Objects.requireNonNull;
 
@@ -91,7 +92,7 @@ final class RemoteFiles extends StoreFiles {
     }
 
     @Override
-    void forEach(Collection<String> keys, Action action) throws IOException {
+    void forEach(Collection<String> keys, Action action) throws IOException, InterruptedException {
         ExecutorService threads = Executors.newFixedThreadPool(CONCURRENT_REQUESTS);
         try {
             List<Callable<String>> requests = new ArrayList<>();
@@ -107,11 +108,10 @@ final class RemoteFiles extends StoreFiles {
             }
         } catch (ExecutionException e) {
             ExceptionUtils.rethrowIOException(ExceptionUtils.stripExecutionException(e));
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new InterruptedIOException(root() + ": interrupted");
+
         } finally {
-            threads.shutdownNow();
+            // A request that outlived this attempt could undo a move that the next one has made.
+            ExecutorUtils.gracefulShutdown(1, TimeUnit.MINUTES, threads);
         }
     }
 
