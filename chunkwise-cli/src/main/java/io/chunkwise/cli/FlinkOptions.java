@@ -1,7 +1,5 @@
 package io.chunkwise.cli;
 
-import org.apache.flink.streaming.api.operators.collect.CollectSinkOperatorFactory;
-
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.Configuration;
@@ -15,6 +13,7 @@ import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.plugin.PluginUtils;
+import org.apache.flink.streaming.api.operators.collect.CollectSinkOperatorFactory;
 
 import picocli.CommandLine.Option;
 
@@ -44,8 +43,8 @@ public final class FlinkOptions {
                                 MemorySize.ofMebiBytes(256L * cores))
                         .set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(5))
                         // Each batch of results is a round trip, during which the job waits.
-.set(CollectSinkOperatorFactory.MAX_BATCH_SIZE, MemorySize.ofMebiBytes(8))
-.set(RestOptions.ADDRESS, LOOPBACK)
+                        .set(CollectSinkOperatorFactory.MAX_BATCH_SIZE, MemorySize.ofMebiBytes(8))
+                        .set(RestOptions.ADDRESS, LOOPBACK)
                         .set(RestOptions.BIND_ADDRESS, LOOPBACK)
                         .set(JobManagerOptions.BIND_HOST, LOOPBACK)
                         .set(TaskManagerOptions.BIND_HOST, LOOPBACK)

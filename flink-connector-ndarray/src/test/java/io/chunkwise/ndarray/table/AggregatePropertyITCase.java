@@ -113,7 +113,8 @@ class AggregatePropertyITCase {
 
         assertThat(
                         sql.explain(all.replace("@", "pushed"))
-                                .lines().dropWhile(line -> !line.equals("== Optimized Physical Plan ==")))
+                                .lines()
+                                .dropWhile(line -> !line.equals("== Optimized Physical Plan ==")))
                 .filteredOn(
                         line -> line.contains("TableSourceScan") && !line.contains("aggregates=["))
                 .as("scans by rows in %s", all)
