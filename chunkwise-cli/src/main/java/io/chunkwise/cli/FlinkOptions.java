@@ -13,6 +13,7 @@ import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.plugin.PluginUtils;
+import org.apache.flink.streaming.api.operators.collect.CollectSinkOperatorFactory;
 
 import picocli.CommandLine.Option;
 
@@ -41,6 +42,8 @@ public final class FlinkOptions {
                                 TaskManagerOptions.MANAGED_MEMORY_SIZE,
                                 MemorySize.ofMebiBytes(256L * cores))
                         .set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(5))
+                        // Each batch of results is a round trip, during which the job waits.
+                        .set(CollectSinkOperatorFactory.MAX_BATCH_SIZE, MemorySize.ofMebiBytes(8))
                         .set(RestOptions.ADDRESS, LOOPBACK)
                         .set(RestOptions.BIND_ADDRESS, LOOPBACK)
                         .set(JobManagerOptions.BIND_HOST, LOOPBACK)
