@@ -18,6 +18,13 @@ public interface Cursor extends Closeable {
      */
     long prefix();
 
+    /**
+     * Whether the current key equals any other with this prefix. It lets a merge skip its order.
+     */
+    default boolean prefixIsKey() {
+        return false;
+    }
+
     /** The prefix of a key that is ordered by its unsigned bytes. */
     static long prefixOf(byte[] key, int offset, int length) {
         return KeyBytes.word(key, offset, length) ^ Long.MIN_VALUE;

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * Merges sorted cursors with one comparison for each level of the tree. Equal keys come in the
@@ -25,12 +26,18 @@ public final class LoserTree<C extends Cursor> implements Closeable {
     private final List<C> cursors;
     private final @Nullable Comparator<? super C> order;
     private final long[] prefixes;
-    private final boolean[] ended;
+
+    /** What settles a tie between equal keys: a cursor's index, or more once it has ended. */
+    private final int[] ranks;
+
+    /** The cursors whose ties only the order can settle. */
+    private final boolean[] unsettled;
 
     /** Node n has the children 2n and 2n + 1; cursor i is the leaf size + i. */
     private final int[] losers;
 
     private int winner = -1;
+    private int unsettledCount;
 
     /**
      * Takes over the cursors.
@@ -41,7 +48,8 @@ public final class LoserTree<C extends Cursor> implements Closeable {
         this.cursors = new ArrayList<>(cursors);
         this.order = order;
         this.prefixes = new long[cursors.size()];
-        this.ended = new boolean[cursors.size()];
+        this.ranks = IntStream.range(0, cursors.size()).toArray();
+        this.unsettled = new boolean[cursors.size()];
         this.losers = new int[cursors.size()];
     }
 
@@ -52,11 +60,15 @@ public final class LoserTree<C extends Cursor> implements Closeable {
                 return null;
             }
             winner = build(1);
-        } else if (!ended[winner]) {
+        } else if (!hasEnded(winner)) {
             advance(winner);
-            replay();
+            if (unsettledCount == 0) {
+                replayByPrefix();
+            } else {
+                replay();
+            }
         }
-        return ended[winner] ? null : cursors.get(winner);
+        return hasEnded(winner) ? null : cursors.get(winner);
     }
 
     @Override
@@ -87,14 +99,47 @@ public final class LoserTree<C extends Cursor> implements Closeable {
         return leftWins ? left : right;
     }
 
+    private boolean hasEnded(int index) {
+        return ranks[index] != index;
+    }
+
     private void advance(int index) throws IOException {
         C cursor = cursors.get(index);
+        boolean needsOrder = false;
         if (cursor.advance()) {
             prefixes[index] = cursor.prefix();
+            needsOrder = order != null && !cursor.prefixIsKey();
         } else {
             prefixes[index] = Long.MAX_VALUE;
-            ended[index] = true;
+            ranks[index] += ranks.length;
         }
+        if (needsOrder != unsettled[index]) {
+            unsettled[index] = needsOrder;
+            unsettledCount += needsOrder ? 1 : -1;
+        }
+    }
+
+    /** Without branches, because which run wins is as good as random. */
+    private void replayByPrefix() {
+        int best = winner;
+        for (int node = (best + losers.length) >> 1; node > 0; node >>= 1) {
+            int rival = losers[node];
+            int rivalWins =
+                    (int)
+                            (lessMask(prefixes[rival], prefixes[best])
+                                    | (~lessMask(prefixes[best], prefixes[rival])
+                                            & ((ranks[rival] - ranks[best]) >> 31)));
+            int swap = (rival ^ best) & rivalWins;
+            losers[node] = rival ^ swap;
+            best ^= swap;
+        }
+        winner = best;
+    }
+
+    /** All ones if one is less than the other, else 0. It corrects the difference's overflow. */
+    private static long lessMask(long one, long other) {
+        long difference = one - other;
+        return (difference ^ ((one ^ other) & (difference ^ one))) >> 63;
     }
 
     private void replay() {
@@ -112,8 +157,8 @@ public final class LoserTree<C extends Cursor> implements Closeable {
     }
 
     private boolean winsTie(int one, int other) {
-        if (ended[one] || ended[other]) {
-            return !ended[one];
+        if (hasEnded(one) || hasEnded(other)) {
+            return !hasEnded(one);
         }
         int sign = order == null ? 0 : order.compare(cursors.get(one), cursors.get(other));
         return sign == 0 ? one < other : sign < 0;

@@ -13,8 +13,6 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.NavigableMap;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -33,7 +31,7 @@ public final class CommitLog {
     private static final String ENTRY = ".json";
     private static final String DONE = ".done";
     private static final Pattern NAME = Pattern.compile("(\\d{18})(\\.json|\\.done)");
-    private static final int LISTING_ATTEMPTS = 50;
+    private static final int LISTING_ATTEMPTS = 10;
 
     private final TableFolder folder;
 
@@ -118,7 +116,7 @@ public final class CommitLog {
         return List.copyOf(files.values());
     }
 
-    /** Flink's local listing fails if an entry is moved away while it runs. */
+    /** A listing may fail if a file is moved away, or an entry forgotten, while it runs. */
     private static <T> T retrying(SupplierWithException<T, IOException> listing)
             throws IOException {
         for (int attempt = 1; ; attempt++) {
@@ -128,7 +126,6 @@ public final class CommitLog {
                 if (attempt == LISTING_ATTEMPTS) {
                     throw e;
                 }
-                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(2L * attempt));
             }
         }
     }

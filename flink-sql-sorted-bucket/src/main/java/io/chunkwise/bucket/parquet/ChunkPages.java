@@ -11,6 +11,7 @@ import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.Arrays;
 import java.util.zip.CRC32;
 
 /** The pages of one column chunk. It holds a window of the file and one page, never the chunk. */
@@ -21,6 +22,7 @@ final class ChunkPages {
 
     private final ParquetFile file;
     private final ColumnChunkMetaData chunk;
+    private final int windowBytes;
     private final InputStream headers = new Window();
     private final CRC32 checksum = new CRC32();
 
@@ -34,7 +36,8 @@ final class ChunkPages {
         this.file = file;
         this.chunk = chunk;
         this.unread = chunk.getTotalSize();
-        this.window = new byte[(int) Math.min(windowBytes, unread)];
+        this.windowBytes = (int) Math.min(windowBytes, unread);
+        this.window = new byte[this.windowBytes];
     }
 
     /** Decompresses the next page into {@link #bytes}. */
@@ -80,6 +83,18 @@ final class ChunkPages {
     /** The current page, and some slack after it. */
     byte[] bytes() {
         return page;
+    }
+
+    /** Lets go of what only a dictionary page needed, which is often far larger than the others. */
+    void shrink() {
+        page = new byte[0];
+        if (window.length > windowBytes) {
+            window =
+                    Arrays.copyOfRange(
+                            window, position, position + Math.max(windowBytes, limit - position));
+            limit -= position;
+            position = 0;
+        }
     }
 
     long heldBytes() {

@@ -147,6 +147,12 @@ public final class FileColumns {
     private static long pageBytes(ColumnChunkMetaData chunk) {
         long size = chunk.getTotalUncompressedSize();
         EncodingStats counts = chunk.getEncodingStats();
+        double storedDictionary = chunk.getFirstDataPageOffset() - chunk.getStartingPos();
+        long dictionary =
+                (long)
+                        Math.min(
+                                storedDictionary * size / Math.max(1, chunk.getTotalSize()),
+                                Math.max(storedDictionary, USUAL_PAGE));
         long page =
                 counts == null
                         ? Math.min(size, USUAL_PAGE)
@@ -156,8 +162,10 @@ public final class FileColumns {
                                         counts.getDataEncodings().stream()
                                                 .mapToInt(counts::getNumDataPagesEncodedAs)
                                                 .sum());
-        double storedDictionary = chunk.getFirstDataPageOffset() - chunk.getStartingPos();
-        long dictionary = (long) (storedDictionary * size / Math.max(1, chunk.getTotalSize()));
-        return 2 * Math.max(page, dictionary) + DICTIONARY_GROWTH * dictionary;
+        int growth =
+                chunk.getPrimitiveType().getPrimitiveTypeName().javaType.isPrimitive()
+                        ? 1
+                        : DICTIONARY_GROWTH;
+        return 2 * page + growth * dictionary;
     }
 }

@@ -184,6 +184,7 @@ final class LeafReader {
                         ? 9L * size
                         : page.remaining() + (long) OBJECT_BYTES * size;
         decoder.open(column, Encoding.PLAIN, page, size).read(dictionary, 0, size);
+        pages.shrink();
     }
 
     private void startValues(ByteBuffer page, int count, Encoding encoding) throws IOException {

@@ -12,6 +12,8 @@ import java.io.IOException;
 import java.util.BitSet;
 import java.util.function.BiPredicate;
 
+import static java.util.Objects.requireNonNull;
+
 /**
  * A merge join, whose result is again in key order.
  *
@@ -27,12 +29,15 @@ public final class JoinedRows extends KeyedRows {
         NEXT_BUFFERED,
         COMPARE,
         MATCH,
+        /** The commonest case, a key with one partner and no condition, has a short way. */
+        SOLE_PARTNER,
         LEFT_OVER
     }
 
     private final KeyedRows streamed;
     private final KeyedRows buffered;
     private final KeyBuffer buffer;
+    private final KeyBuffer.Reader partners;
     private final JoinShape.Kind kind;
     private final boolean streamsLeft;
     private final boolean matchesNulls;
@@ -51,7 +56,7 @@ public final class JoinedRows extends KeyedRows {
     private boolean loaded;
     private long loadedPrefix;
     private byte[] loadedRest = KeyMaker.NUMBER;
-    private KeyBuffer.Reader partners;
+    private RowData solePartner;
     private int partner;
     private boolean matched;
 
@@ -73,7 +78,7 @@ public final class JoinedRows extends KeyedRows {
         this.streamed = streaming.rows();
         this.buffered = waiting.rows();
         this.buffer = workspace.own(new KeyBuffer(waiting.type(), workspace));
-        this.partners = buffer.rewind();
+        this.partners = buffer.newReader();
         this.kind = shape.kind();
         this.streamsLeft = shape.streamsLeft();
         this.matchesNulls = shape.matchesNulls();
@@ -81,10 +86,20 @@ public final class JoinedRows extends KeyedRows {
         this.condition = condition;
         this.noStreamed = new GenericRowData(streaming.type().getFieldCount());
         this.noBuffered = new GenericRowData(waiting.type().getFieldCount());
+        this.solePartner = noBuffered;
     }
 
     @Override
     public boolean advance() throws IOException {
+        if (phase == Phase.SOLE_PARTNER) {
+            streamedLeft = streamed.advance();
+            if (streamedLeft && streamed.hasKey(loadedPrefix, loadedRest)) {
+                pairOf(streamed.row(), solePartner);
+                return true;
+            }
+            phase = Phase.COMPARE;
+            loaded = false;
+        }
         while (true) {
             if (phase == Phase.MATCH && match()) {
                 return true;
@@ -134,6 +149,11 @@ public final class JoinedRows extends KeyedRows {
             loadedRest = buffered.rest();
             bufferedLeft = buffer.load(buffered, !givesPairs && condition == null);
             rewind(Phase.MATCH);
+            if (condition == null && givesPairs && buffer.isSingle()) {
+                phase = Phase.SOLE_PARTNER;
+                solePartner = requireNonNull(partners.next());
+                return standOn(streamed, pairOf(streamed.row(), solePartner));
+            }
             return false;
         }
         if (order <= 0) {
@@ -174,7 +194,7 @@ public final class JoinedRows extends KeyedRows {
 
     private void rewind(Phase next) throws IOException {
         phase = next;
-        partners = buffer.rewind();
+        partners.rewind();
         partner = 0;
         matched = false;
     }

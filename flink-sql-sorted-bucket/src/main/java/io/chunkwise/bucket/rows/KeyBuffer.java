@@ -31,7 +31,6 @@ public final class KeyBuffer implements Closeable {
     private final SpillFolder spills;
     private final ByteBudget.Lease lease;
     private final long limit;
-    private final Reader reader;
 
     private byte[] bytes = new byte[FIRST_SIZE];
 
@@ -51,7 +50,6 @@ public final class KeyBuffer implements Closeable {
         this.lease = budget.reserve(FIRST_SIZE);
         // Growing holds the old array and the new, beside the offsets.
         this.limit = Math.max(FIRST_SIZE, Math.min(LARGEST_SIZE, budget.size() / 3));
-        this.reader = new Reader();
     }
 
     /**
@@ -85,14 +83,12 @@ public final class KeyBuffer implements Closeable {
         }
     }
 
-    /** The buffer's own reader, back at the first row. */
-    public Reader rewind() throws IOException {
-        reader.closeFile();
-        reader.next = 0;
-        return reader;
+    /** Whether it holds just one row. */
+    public boolean isSingle() {
+        return count == 1 && overflow == null;
     }
 
-    /** A further reader, valid until the content changes. */
+    /** A reader at the first row. It must be rewound once the content has changed. */
     public Reader newReader() {
         return new Reader();
     }
@@ -148,6 +144,11 @@ public final class KeyBuffer implements Closeable {
         private @Nullable KeyedRows file;
 
         private Reader() {}
+
+        public void rewind() throws IOException {
+            closeFile();
+            next = 0;
+        }
 
         /** The next row, valid until the one after it. Null ends the pass. */
         public @Nullable RowData next() throws IOException {

@@ -31,6 +31,12 @@ public abstract class KeyedRows implements Cursor {
         return prefix;
     }
 
+    /** NULL has the smallest number's prefix. */
+    @Override
+    public final boolean prefixIsKey() {
+        return rest == KeyMaker.NUMBER && prefix != Long.MIN_VALUE;
+    }
+
     public final byte[] rest() {
         return rest;
     }

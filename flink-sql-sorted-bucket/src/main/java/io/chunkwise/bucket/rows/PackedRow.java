@@ -24,7 +24,13 @@ public final class PackedRow {
             array = bytes;
             segments = new MemorySegment[] {MemorySegmentFactory.wrap(bytes)};
         }
-        row.pointTo(segments, offset, length);
+        // A join often reads the same row again, and pointing stores a reference, which is not
+        // free.
+        if (row.getSegments() != segments
+                || row.getOffset() != offset
+                || row.getSizeInBytes() != length) {
+            row.pointTo(segments, offset, length);
+        }
         return row;
     }
 }

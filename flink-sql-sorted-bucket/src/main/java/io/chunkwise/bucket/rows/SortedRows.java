@@ -13,33 +13,26 @@ import org.apache.flink.table.types.logical.RowType;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.util.Arrays;
 
 /** Takes rows in any order, and then gives them back by key. It spills under its budget. */
 @Internal
-public final class SortedRows extends KeyedRows {
+public final class SortedRows extends RecordRows {
 
     private final ExternalSort sort;
     private final RowPacker packer;
-    private final PackedRow view;
     private final DataOutputSerializer key = new DataOutputSerializer(64);
 
     private @Nullable LoserTree<RecordCursor> sorted;
 
     public SortedRows(RowType type, ByteBudget budget, SpillFolder spills) {
+        super(type);
         sort = new ExternalSort(budget, spills);
         packer = new RowPacker(type);
-        view = new PackedRow(type);
     }
 
     /** Adds the input's current row. Within a key, rows are ordered by the further bytes. */
     public void add(KeyedRows input, byte[] further, int furtherLength) throws IOException {
-        key.clear();
-        key.writeLong(input.prefix() ^ Long.MIN_VALUE);
-        key.write(input.rest());
-        key.write(further, 0, furtherLength);
-        key.writeInt(input.rest().length);
+        writeKey(input, further, furtherLength, key);
         int length = packer.pack(input.row()).getSizeInBytes();
         sort.add(key.getSharedBuffer(), key.length(), packer.bytes(), 0, length);
     }
@@ -55,17 +48,7 @@ public final class SortedRows extends KeyedRows {
     @Override
     public boolean advance() throws IOException {
         RecordCursor next = finish().next();
-        if (next == null) {
-            return false;
-        }
-        byte[] array = next.array();
-        int start = next.keyOffset() + Long.BYTES;
-        int end = start + ByteBuffer.wrap(array).getInt(next.valueOffset() - Integer.BYTES);
-        byte[] rest =
-                Arrays.equals(rest(), 0, rest().length, array, start, end)
-                        ? rest()
-                        : Arrays.copyOfRange(array, start, end);
-        return standOn(next.prefix(), rest, view.at(array, next.valueOffset(), next.valueLength()));
+        return next != null && standOn(next);
     }
 
     @Override

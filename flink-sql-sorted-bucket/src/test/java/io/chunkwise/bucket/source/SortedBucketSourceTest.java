@@ -26,6 +26,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -144,6 +145,38 @@ class SortedBucketSourceTest {
         assertThat(source.getLineageVertex().datasets())
                 .extracting(LineageDataset::name)
                 .containsExactly(left.path().getPath(), right.path().getPath());
+    }
+
+    @Test
+    void nullComesBeforeTheSmallestNumberWhicheverFileHasIt() throws Exception {
+        BucketTable table = TestTable.longs(folder, 1).build();
+        List<Long> keys =
+                Arrays.asList(
+                        null,
+                        null,
+                        Long.MIN_VALUE,
+                        Long.MIN_VALUE,
+                        -1L,
+                        Long.MAX_VALUE,
+                        Long.MAX_VALUE);
+        for (int file = 0; file < 2; file++) {
+            List<Long> own =
+                    file == 0
+                            ? Arrays.asList(Long.MIN_VALUE, Long.MAX_VALUE)
+                            : Arrays.asList(null, null, Long.MIN_VALUE, -1L, Long.MAX_VALUE);
+            TestTable.write(
+                    table,
+                    Storage.child(table.path(), file + "-part_00000.parquet"),
+                    TestTable.rows(own.size(), v -> own.get((int) v)));
+        }
+
+        try (SourceDriver<RowData, ?, ?, String> driver =
+                SourceDriver.start(
+                        SortedBucketSource.of(table),
+                        1,
+                        row -> row.isNullAt(0) ? "null" : "" + row.getLong(0))) {
+            assertThat(driver.finishAll()).isEqualTo(keys.stream().map(String::valueOf).toList());
+        }
     }
 
     @Test

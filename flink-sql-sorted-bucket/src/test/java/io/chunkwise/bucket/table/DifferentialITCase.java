@@ -44,6 +44,7 @@ class DifferentialITCase {
             List.of(
                     "SELECT a.k AS c1, a.v AS c2, b.s AS c3 FROM a JOIN b ON {a=b} AND a.v + b.v > {N} WHERE b.s <> 'b'",
                     "SELECT a.k AS c1, b.k AS c2, a.v * b.v AS c3 FROM a LEFT JOIN b ON {a=b} AND a.v > {N}",
+                    "SELECT a.k AS c1, b.k AS c2, a.v + b.n AS c3 FROM a FULL JOIN (SELECT {K}, COUNT(*) AS n FROM b GROUP BY {K}) AS b ON {a=b}",
                     "SELECT a.k AS c1, c.k AS c2, c.s AS c3 FROM a RIGHT JOIN c ON {a=c} AND a.s = c.s",
                     "SELECT a.k AS c1, b.k AS c2, COALESCE(a.v, b.v) AS c3 FROM a FULL JOIN b ON {a=b} AND a.v < b.v",
                     "SELECT k AS c1, v AS c2, s AS c3 FROM a WHERE EXISTS (SELECT 1 FROM b WHERE {a=b} AND b.v > a.v)",

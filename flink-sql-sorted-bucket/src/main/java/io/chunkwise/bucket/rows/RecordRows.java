@@ -1,0 +1,50 @@
+package io.chunkwise.bucket.rows;
+
+import io.chunkwise.core.merge.RecordCursor;
+
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.table.types.logical.RowType;
+
+import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/** Rows that were stored as records. A record's key is the row's, any more bytes, and a length. */
+abstract class RecordRows extends KeyedRows {
+
+    private static final VarHandle INTS =
+            MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.BIG_ENDIAN);
+
+    private final PackedRow view;
+
+    RecordRows(RowType type) {
+        view = new PackedRow(type);
+    }
+
+    /**
+     * Replaces the output's content by a key that sorts as the row's, then as the further bytes.
+     */
+    static void writeKey(
+            KeyedRows rows, byte[] further, int furtherLength, DataOutputSerializer out)
+            throws IOException {
+        out.clear();
+        out.writeLong(rows.prefix() ^ Long.MIN_VALUE);
+        out.write(rows.rest());
+        out.write(further, 0, furtherLength);
+        out.writeInt(rows.rest().length);
+    }
+
+    final boolean standOn(RecordCursor record) {
+        byte[] array = record.array();
+        int start = record.keyOffset() + Long.BYTES;
+        int end = start + (int) INTS.get(array, record.valueOffset() - Integer.BYTES);
+        byte[] rest =
+                Arrays.equals(rest(), 0, rest().length, array, start, end)
+                        ? rest()
+                        : Arrays.copyOfRange(array, start, end);
+        return standOn(
+                record.prefix(), rest, view.at(array, record.valueOffset(), record.valueLength()));
+    }
+}
