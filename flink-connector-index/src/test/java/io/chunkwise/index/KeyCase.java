@@ -52,7 +52,10 @@ public record KeyCase(ArrowType type, List<String> literals, List<Object> values
                         "\uFFFD",
                         "😀");
         // Lance's Java library cannot pass a supplementary character in a filter.
- List<String> quoted = texts.stream().map(text -> text.equals("😀") ? "chr(128512)" : "'" + text + "'").toList();
+        List<String> quoted =
+                texts.stream()
+                        .map(text -> text.equals("😀") ? "chr(128512)" : "'" + text + "'")
+                        .toList();
         return List.of(
                 new KeyCase(new ArrowType.Int(8, true), small, smallValues),
                 new KeyCase(new ArrowType.Int(16, true), small, smallValues),
@@ -67,7 +70,9 @@ public record KeyCase(ArrowType type, List<String> literals, List<Object> values
                 new KeyCase(new ArrowType.Int(64, false), List.of("0", "7"), List.of(0L, 7L, -1L)),
                 new KeyCase(
                         new ArrowType.FloatingPoint(FloatingPointPrecision.SINGLE),
-                        Stream.of("-1.5", "-0.0", "0.0", "NaN").map(text -> "CAST('" + text + "' AS FLOAT)").toList(),
+                        Stream.of("-1.5", "-0.0", "0.0", "NaN")
+                                .map(text -> "CAST('" + text + "' AS FLOAT)")
+                                .toList(),
                         floatValues.stream()
                                 .<Object>map(
                                         value -> (long) Float.floatToRawIntBits(value.floatValue()))

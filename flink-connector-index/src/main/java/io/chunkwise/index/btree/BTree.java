@@ -1,9 +1,5 @@
 package io.chunkwise.index.btree;
 
-import org.lance.operation.CreateIndex;
-import org.lance.Transaction;
-import org.lance.Version;
-
 import io.chunkwise.index.dataset.LanceLocation;
 import io.chunkwise.index.dataset.Snapshot;
 
@@ -11,8 +7,11 @@ import org.apache.flink.annotation.Internal;
 
 import org.lance.Dataset;
 import org.lance.FragmentMetadata;
+import org.lance.Transaction;
+import org.lance.Version;
 import org.lance.index.Index;
 import org.lance.index.IndexType;
+import org.lance.operation.CreateIndex;
 import org.lance.schema.LanceField;
 
 import java.io.IOException;
@@ -48,7 +47,7 @@ public record BTree(
         List<Integer> unindexed) {
 
     private static final int VERSION = 0;
- private static final int VERSIONS_SEARCHED = 100;
+    private static final int VERSIONS_SEARCHED = 100;
     private static final String DETAILS_TYPE = "/lance.table.BTreeIndexDetails";
     private static final String DEFERRED_REMAPS = "__lance_frag_reuse";
 
@@ -118,18 +117,25 @@ public record BTree(
      * the transaction that made the index shows it, so this looks through the recent ones.
      */
     public void checkNoneHidden(Snapshot latest) throws IOException {
-        List<Long> versions = latest.call("list the versions of", Dataset::listVersions).stream().map(Version::getId)
-                .sorted(Comparator.reverseOrder()).limit(VERSIONS_SEARCHED).toList();
+        List<Long> versions =
+                latest.call("list the versions of", Dataset::listVersions).stream()
+                        .map(Version::getId)
+                        .sorted(Comparator.reverseOrder())
+                        .limit(VERSIONS_SEARCHED)
+                        .toList();
         for (long version : versions) {
             try (Snapshot snapshot = latest.location().at(version);
                     Transaction transaction = snapshot.transactionUnlessCompaction()) {
                 if (transaction != null && transaction.operation() instanceof CreateIndex change) {
                     for (Index index : change.getNewIndices()) {
-                        if (isBTree(index) && index.fields().contains(fieldId) && index.indexVersion() != VERSION) {
+                        if (isBTree(index)
+                                && index.fields().contains(fieldId)
+                                && index.indexVersion() != VERSION) {
                             checkUnderstood(index, latest.location());
                         }
                     }
-                    if (change.getRemovedIndices().stream().anyMatch(index -> index.fields().contains(fieldId))) {
+                    if (change.getRemovedIndices().stream()
+                            .anyMatch(index -> index.fields().contains(fieldId))) {
                         return;
                     }
                 }

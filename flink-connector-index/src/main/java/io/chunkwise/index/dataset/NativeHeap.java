@@ -1,13 +1,15 @@
 package io.chunkwise.index.dataset;
 
-import java.util.concurrent.atomic.AtomicLong;
 import org.apache.flink.annotation.Internal;
+
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-import java.lang.management.ManagementFactory;
 import javax.management.JMException;
 import javax.management.ObjectName;
+
+import java.lang.management.ManagementFactory;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Has the JVM return freed native memory to the system. Lance allocates its pages on many threads,
@@ -30,7 +32,11 @@ public final class NativeHeap {
         }
         try {
             ManagementFactory.getPlatformMBeanServer()
-                    .invoke(new ObjectName("com.sun.management:type=DiagnosticCommand"), "systemTrimNativeHeap", null, null);
+                    .invoke(
+                            new ObjectName("com.sun.management:type=DiagnosticCommand"),
+                            "systemTrimNativeHeap",
+                            null,
+                            null);
         } catch (JMException e) {
             LOG.debug("This JVM cannot trim its native heap.", e);
         }

@@ -36,7 +36,9 @@ public record MaintenanceScope(LanceLocation location, List<String> columns, lon
         BTree.indexesOf(snapshot);
         for (String column : columns) {
             BTree tree = BTree.of(snapshot, column);
- if (tree.segments().isEmpty()) { tree.checkNoneHidden(snapshot); }
+            if (tree.segments().isEmpty()) {
+                tree.checkNoneHidden(snapshot);
+            }
             for (Segment segment : tree.segments()) {
                 SegmentFile.store(location, tree.keys(), () -> {}).open(segment.id()).close();
             }

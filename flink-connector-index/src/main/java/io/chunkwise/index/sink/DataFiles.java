@@ -1,9 +1,8 @@
 package io.chunkwise.index.sink;
 
-import io.chunkwise.index.dataset.NativeHeap;
-
 import io.chunkwise.index.dataset.LanceFile;
 import io.chunkwise.index.dataset.LanceLocation;
+import io.chunkwise.index.dataset.NativeHeap;
 
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +37,7 @@ class DataFiles implements AutoCloseable {
             file = new LanceFile(StagedFile.locate(location, name), format);
         }
         file.write(batch);
- NativeHeap.passed(batchBytes);
+        NativeHeap.passed(batchBytes);
         rows += batch.getRowCount();
         bytes += batchBytes;
         if (bytes >= fileBytes || rows >= LanceTarget.MOST_FILE_ROWS) {

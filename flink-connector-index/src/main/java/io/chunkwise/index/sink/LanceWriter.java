@@ -39,9 +39,9 @@ final class LanceWriter<T> implements CommittingSinkWriter<T, StagedFile> {
     }
 
     /** Lance gathers batches into pages of its own, so larger ones measure no faster. */
-private static final long USEFUL_BUDGET_BYTES = 12 << 20;
+    private static final long USEFUL_BUDGET_BYTES = 12 << 20;
 
-private final Function<T, RowData> converter;
+    private final Function<T, RowData> converter;
     private final LanceLocation location;
     private final SinkWriterMetricGroup metrics;
     private final Snapshot snapshot;
@@ -75,7 +75,11 @@ private final Function<T, RowData> converter;
             throw e;
         }
         int writers = context.getTaskInfo().getNumberOfParallelSubtasks();
-        ByteBudget budget = new ByteBudget(Math.min(USEFUL_BUDGET_BYTES, target.sizing().newWriterBudget(writers).size()));
+        ByteBudget budget =
+                new ByteBudget(
+                        Math.min(
+                                USEFUL_BUDGET_BYTES,
+                                target.sizing().newWriterBudget(writers).size()));
         long fileBytes = target.fileBytes(writers, budget);
         budget.registerMetrics(metrics);
         this.width = new RowWidth(target.columns(), ArrowTypes.lengthsOf(schema));

@@ -21,7 +21,7 @@ final class FragmentScanner implements SplitScanner<RowData, FragmentSplit> {
     static final int CONCURRENCY = 2;
 
     /** A window costs twice its size. */
- private static final int WINDOWS_PER_BUDGET = 8 * CONCURRENCY;
+    private static final int WINDOWS_PER_BUDGET = 8 * CONCURRENCY;
 
     private final LanceScan scan;
     private final AtomicLong bytesRead = new AtomicLong();

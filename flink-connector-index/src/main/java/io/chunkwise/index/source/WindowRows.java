@@ -77,7 +77,9 @@ final class WindowRows implements RecordBatch<RowData, FragmentSplit> {
     }
 
     /** The native allocator keeps the bytes that the window was decoded from. */
-@Override public long heldBytes() { return 2 * window.heldBytes();
+    @Override
+    public long heldBytes() {
+        return 2 * window.heldBytes();
     }
 
     @Override

@@ -40,12 +40,14 @@ final class LanceFilters {
 
     /** The filter in Lance's SQL, or null if it is left to Flink. */
     @Nullable String translate(ResolvedExpression filter) {
- String text = write(filter);
- // Lance takes a filter in Java's modified UTF-8, and fails where that is not UTF-8.
- return text == null || text.chars().anyMatch(c -> c == 0 || Character.isSurrogate((char) c)) ? null : text;
- }
+        String text = write(filter);
+        // Lance takes a filter in Java's modified UTF-8, and fails where that is not UTF-8.
+        return text == null || text.chars().anyMatch(c -> c == 0 || Character.isSurrogate((char) c))
+                ? null
+                : text;
+    }
 
- private @Nullable String write(ResolvedExpression filter) {
+    private @Nullable String write(ResolvedExpression filter) {
         if (filter instanceof FieldReferenceExpression column) {
             return quote(column) + " = true";
         }

@@ -1,5 +1,7 @@
 package io.chunkwise.index.table;
 
+import java.time.temporal.ChronoField;
+
 import io.chunkwise.index.row.ArrowTypes;
 
 import org.apache.flink.table.expressions.ValueLiteralExpression;
@@ -19,8 +21,6 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
 import java.util.Locale;
-
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** Writes a literal in Lance's SQL, if a column compares with it there as it does in Flink. */
 final class LanceLiterals {
@@ -70,9 +70,9 @@ final class LanceLiterals {
 
     private static @Nullable String string(String text, boolean ordering) {
         // Flink may order by UTF-16, which differs from UTF-8 from the surrogates on.
- boolean differs = ordering && text.chars().anyMatch(c -> c >= Character.MIN_SURROGATE);
+        boolean differs = ordering && text.chars().anyMatch(c -> c >= Character.MIN_SURROGATE);
         // Lance's parser drops a quote that follows a backslash or another quote.
-        boolean misparsed = text.contains("\\'") || text.contains("''") ;
+        boolean misparsed = text.contains("\\'") || text.contains("''");
         return differs || misparsed ? null : "'" + EncodingUtils.escapeSingleQuotes(text) + "'";
     }
 
@@ -114,7 +114,7 @@ final class LanceLiterals {
     private static @Nullable String timestamp(LocalDateTime time, long ticksPerSecond) {
         int digits = (int) Math.log10((double) ticksPerSecond);
         return isInRange(time.toLocalDate())
-                        && time.getNano() % (NANOS_PER_SECOND / ticksPerSecond) == 0
+                        && time.get(ChronoField.NANO_OF_SECOND) % (NANOS_PER_SECOND / ticksPerSecond) == 0
                 ? "TIMESTAMP(" + digits + ") '" + TIMESTAMP.format(time) + "'"
                 : null;
     }

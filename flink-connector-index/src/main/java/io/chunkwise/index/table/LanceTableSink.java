@@ -1,5 +1,7 @@
 package io.chunkwise.index.table;
 
+import static java.util.Objects.requireNonNull;
+
 import io.chunkwise.core.SharedOptions;
 import io.chunkwise.index.maintenance.MaintenanceScope;
 import io.chunkwise.index.sink.LanceSink;
@@ -34,8 +36,7 @@ final class LanceTableSink implements DynamicTableSink, SupportsOverwrite {
     @Override
     public ChangelogMode getChangelogMode(ChangelogMode requested) {
         // Before the planner complains of updates, which a table with a key would expect to take.
-        declaration.get();
-        return ChangelogMode.insertOnly();
+        requireNonNull(declaration.get()); return ChangelogMode.insertOnly();
     }
 
     @Override

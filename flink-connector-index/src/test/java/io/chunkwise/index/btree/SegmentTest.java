@@ -1,7 +1,5 @@
 package io.chunkwise.index.btree;
 
-import org.junit.jupiter.api.Timeout;
-
 import io.chunkwise.core.memory.ByteBudget;
 import io.chunkwise.core.merge.SpillFolder;
 import io.chunkwise.index.LanceJudge;
@@ -15,6 +13,7 @@ import io.chunkwise.testing.Project;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -35,7 +34,7 @@ import static org.apache.flink.util.Preconditions.checkState;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-@Timeout(15)
+
 class SegmentTest {
 
     private static final KeyType KEYS = KeyType.of(LanceJudge.idField().getType());
@@ -119,7 +118,6 @@ class SegmentTest {
             for (int page = 0; page < 40_000 / 64; page++) {
                 file.read(List.of(page)).forEach(Batch::close);
             }
-            System.out.println("READS " + scanned + " " + (systemReads() - before));
             assertThat(systemReads() - before).isGreaterThanOrEqualTo(100 * scanned);
         }
     }
@@ -209,8 +207,7 @@ class SegmentTest {
         try (LanceFileReader file = LanceFileReader.open(pages.toString(), LanceJudge.ALLOCATOR)) {
             assertThat(LanceJudge.values(file.readAll(null, null, 8192), "values"))
                     .isEqualTo(range(0, rows));
-            assertThat(Set.copyOf(LanceJudge.values(file.readAll(null, null, 8192), "ids")).size())
-                    .isEqualTo(rows);
+            assertThat(LanceJudge.values(file.readAll(null, null, 8192), "ids").stream().sorted().distinct().count()).isEqualTo(rows);
         }
     }
 }

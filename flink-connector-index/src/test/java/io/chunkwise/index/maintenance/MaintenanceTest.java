@@ -1,7 +1,5 @@
 package io.chunkwise.index.maintenance;
 
-import org.lance.file.LanceFileReader;
-
 import io.chunkwise.core.memory.ByteBudget;
 import io.chunkwise.core.merge.SpillFolder;
 import io.chunkwise.index.KeyCase;
@@ -25,6 +23,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.lance.Dataset;
 import org.lance.compaction.CompactionOptions;
+import org.lance.file.LanceFileReader;
 import org.lance.index.DistanceType;
 import org.lance.index.Index;
 import org.lance.index.IndexOptions;
@@ -150,22 +149,28 @@ class MaintenanceTest {
             judge(literal, true);
         }
         List<Object> ours = indexedValues();
- long version = lance.version();
- lance.createBTree("k");
- assertThat(ours).isEqualTo(indexedValues());
- lance.run(dataset -> dataset.checkoutVersion(version).restore());
- keys.append(lance, 9000, 10, random);
+        long version = lance.version();
+        lance.createBTree("k");
+        assertThat(ours).isEqualTo(indexedValues());
+        lance.run(dataset -> dataset.checkoutVersion(version).restore());
+        keys.append(lance, 9000, 10, random);
         lance.run(dataset -> dataset.optimizeIndices(OptimizeOptions.builder().build()));
         assertThat(plan("k", Set.of(Step.BUILD))).isEmpty();
         judge(keys.literals().get(0), true);
     }
 
     private List<Object> indexedValues() throws Exception {
- String pages = lance.path() + "/_indices/" + lance.get(Dataset::getIndexes).get(0).uuid() + "/page_data.lance";
- try (LanceFileReader file = LanceFileReader.open(pages, LanceJudge.ALLOCATOR)) { return LanceJudge.values(file.readAll(null, null, 8192), "values"); }
- }
+        String pages =
+                lance.path()
+                        + "/_indices/"
+                        + lance.get(Dataset::getIndexes).get(0).uuid()
+                        + "/page_data.lance";
+        try (LanceFileReader file = LanceFileReader.open(pages, LanceJudge.ALLOCATOR)) {
+            return LanceJudge.values(file.readAll(null, null, 8192), "values");
+        }
+    }
 
- private void judge(String literal, boolean checkPlan) {
+    private void judge(String literal, boolean checkPlan) {
         for (String filter :
                 List.of("k = " + literal, "k > " + literal, "k <= " + literal, "k IS NULL")) {
             assertThat(lance.ids(new ScanOptions.Builder().filter(filter)))
@@ -176,7 +181,7 @@ class MaintenanceTest {
                                             .filter(filter)
                                             .useScalarIndex(false)));
             // Lance 7.0.0 uses no btree to compare decimals, not even its own.
- if (checkPlan && !filter.contains("DECIMAL")) {
+            if (checkPlan && !filter.contains("DECIMAL")) {
                 assertThat(lance.explain(filter)).contains("ScalarIndexQuery", "@k_idx");
             }
         }

@@ -195,7 +195,8 @@ class LanceTableITCase {
                 List.of(
                         name + " = 'a\\''b'",
                         name + " = ''''''",
-                        name + " < '😀'", name + " = '😀'",
+                        name + " < '😀'",
+                        name + " = '😀'",
                         "i < 1000",
                         "i > 1.5",
                         "d = 0",
