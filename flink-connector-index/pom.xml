@@ -32,6 +32,11 @@
           <groupId>org.slf4j</groupId>
           <artifactId>*</artifactId>
         </exclusion>
+        <!-- Only Lance's REST namespaces use it. -->
+        <exclusion>
+          <groupId>com.fasterxml.jackson.jaxrs</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
         <!-- Lance's jar holds its own relocated copy. -->
         <exclusion>
           <groupId>com.google.guava</groupId>
@@ -88,6 +93,12 @@
               <includes>
                 <include>org/**</include>
               </includes>
+            </filter>
+            <filter>
+              <artifact>org.apache.httpcomponents.client5:httpclient5</artifact>
+              <excludes>
+                <exclude>mozilla/**</exclude>
+              </excludes>
             </filter>
           </filters>
           <!-- Lance and Arrow keep their packages: native libraries bind by class name. -->

@@ -1,8 +1,7 @@
 package io.chunkwise.benchmarks;
 
-import org.apache.flink.core.execution.JobClient;
-
 import org.apache.flink.configuration.CoreOptions;
+import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.utils.EncodingUtils;
 import org.apache.flink.util.FileUtils;
@@ -216,10 +215,12 @@ public final class LanceCopy {
         }
     }
 
-    private static double copy(@Nullable Bench bench, String name, Path from, Path to) throws Exception {
- long start = System.nanoTime();
+    private static double copy(@Nullable Bench bench, String name, Path from, Path to)
+            throws Exception {
+        long start = System.nanoTime();
         if (bench == null) {
-            LanceData.copy(from, to, THREADS); return (System.nanoTime() - start) / 1e9;
+            LanceData.copy(from, to, THREADS);
+            return (System.nanoTime() - start) / 1e9;
         }
         TableEnvironment tables = bench.tables();
         tables.getConfig().set(CoreOptions.DEFAULT_PARALLELISM, THREADS);
@@ -239,10 +240,13 @@ public final class LanceCopy {
                                                 type,
                                                 EncodingUtils.escapeSingleQuotes(path.toString()),
                                                 lengths)));
-        JobClient job = tables.executeSql("INSERT INTO `target` SELECT * FROM `source`").getJobClient().orElseThrow();
- double planning = (System.nanoTime() - start) / 1e9;
- // The client polls for the end only every two seconds, so the cluster's clock is read.
- return planning + job.getJobExecutionResult().get().getNetRuntime() / 1e3;
+        JobClient job =
+                tables.executeSql("INSERT INTO `target` SELECT * FROM `source`")
+                        .getJobClient()
+                        .orElseThrow();
+        double planning = (System.nanoTime() - start) / 1e9;
+        // The client polls for the end only every two seconds, so the cluster's clock is read.
+        return planning + job.getJobExecutionResult().get().getNetRuntime() / 1e3;
     }
 
     /** The number of rows, and the values of one in 50,021. */

@@ -14,7 +14,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
         mixinStandardHelpOptions = true,
         version = "Chunkwise 0.1.0",
         scope = CommandLine.ScopeType.INHERIT,
-        subcommands = {QueryCommand.class, DescribeCommand.class, SqlCommand.class, IndexCommand.class})
+        subcommands = {
+            QueryCommand.class,
+            DescribeCommand.class,
+            SqlCommand.class,
+            IndexCommand.class
+        })
 public final class Launcher {
 
     private Launcher() {}

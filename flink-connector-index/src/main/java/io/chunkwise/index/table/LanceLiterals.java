@@ -1,7 +1,5 @@
 package io.chunkwise.index.table;
 
-import java.time.temporal.ChronoField;
-
 import io.chunkwise.index.row.ArrowTypes;
 
 import org.apache.flink.table.expressions.ValueLiteralExpression;
@@ -20,6 +18,7 @@ import java.math.RoundingMode;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoField;
 import java.util.Locale;
 
 /** Writes a literal in Lance's SQL, if a column compares with it there as it does in Flink. */
@@ -114,7 +113,9 @@ final class LanceLiterals {
     private static @Nullable String timestamp(LocalDateTime time, long ticksPerSecond) {
         int digits = (int) Math.log10((double) ticksPerSecond);
         return isInRange(time.toLocalDate())
-                        && time.get(ChronoField.NANO_OF_SECOND) % (NANOS_PER_SECOND / ticksPerSecond) == 0
+                        && time.get(ChronoField.NANO_OF_SECOND)
+                                        % (NANOS_PER_SECOND / ticksPerSecond)
+                                == 0
                 ? "TIMESTAMP(" + digits + ") '" + TIMESTAMP.format(time) + "'"
                 : null;
     }

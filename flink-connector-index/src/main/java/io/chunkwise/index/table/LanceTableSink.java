@@ -1,7 +1,5 @@
 package io.chunkwise.index.table;
 
-import static java.util.Objects.requireNonNull;
-
 import io.chunkwise.core.SharedOptions;
 import io.chunkwise.index.maintenance.MaintenanceScope;
 import io.chunkwise.index.sink.LanceSink;
@@ -20,6 +18,8 @@ import java.io.IOException;
 import java.util.List;
 import java.util.function.Supplier;
 
+import static java.util.Objects.requireNonNull;
+
 /** INSERT INTO and INSERT OVERWRITE. */
 final class LanceTableSink implements DynamicTableSink, SupportsOverwrite {
 
@@ -36,7 +36,8 @@ final class LanceTableSink implements DynamicTableSink, SupportsOverwrite {
     @Override
     public ChangelogMode getChangelogMode(ChangelogMode requested) {
         // Before the planner complains of updates, which a table with a key would expect to take.
-        requireNonNull(declaration.get()); return ChangelogMode.insertOnly();
+        requireNonNull(declaration.get());
+        return ChangelogMode.insertOnly();
     }
 
     @Override

@@ -13,7 +13,6 @@ import io.chunkwise.testing.Project;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -25,7 +24,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.UUID;
 import java.util.stream.LongStream;
 
@@ -33,7 +31,6 @@ import static io.chunkwise.index.LanceJudge.range;
 import static org.apache.flink.util.Preconditions.checkState;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 
 class SegmentTest {
 
@@ -207,7 +204,12 @@ class SegmentTest {
         try (LanceFileReader file = LanceFileReader.open(pages.toString(), LanceJudge.ALLOCATOR)) {
             assertThat(LanceJudge.values(file.readAll(null, null, 8192), "values"))
                     .isEqualTo(range(0, rows));
-            assertThat(LanceJudge.values(file.readAll(null, null, 8192), "ids").stream().sorted().distinct().count()).isEqualTo(rows);
+            assertThat(
+                            LanceJudge.values(file.readAll(null, null, 8192), "ids").stream()
+                                    .sorted()
+                                    .distinct()
+                                    .count())
+                    .isEqualTo(rows);
         }
     }
 }
