@@ -307,9 +307,8 @@ public final class LanceIndex {
 
     private void checkIndex() throws Exception {
         try (Dataset dataset = LanceData.open(path)) {
-            checkState(
-                    dataset.getIndexStatistics("id_idx").get("num_unindexed_rows") instanceof Number left && left.longValue() == 0,
-                    "Some rows are not indexed.");
+            Object left = dataset.getIndexStatistics("id_idx").get("num_unindexed_rows");
+            checkState(String.valueOf(left).equals("0"), "Some rows are not indexed.");
             checkState(
                     dataset.countRows("id >= 1000 AND id < 101000") == 100_000
                             && valueOf(dataset, rows / 3) == -(rows / 3),

@@ -135,9 +135,18 @@ public record BTree(
                         }
                     }
                     if (change.getRemovedIndices().stream()
-                            .anyMatch(index -> index.fields().contains(fieldId))) { return; } } } catch (UnsupportedException e) { throw e; } catch (IOException e) {
- // Old datasets have no transactions, and a cleanup may be removing this version.
- return; } } }
+                            .anyMatch(index -> index.fields().contains(fieldId))) {
+                        return;
+                    }
+                }
+            } catch (UnsupportedException e) {
+                throw e;
+            } catch (IOException e) {
+                // Old datasets have no transactions, and a cleanup may be removing this version.
+                return;
+            }
+        }
+    }
 
     /** The manifest's entry for a new segment of this index. */
     public Index describe(UUID id, Collection<Integer> fragments, long datasetVersion) {

@@ -188,7 +188,6 @@ class LanceTableITCase {
                         "d <> 1.5",
                         "d <= -1.0E200",
                         "m >= 0.5",
-                        
                         "dt BETWEEN DATE '2024-01-02' AND DATE '2024-01-04'",
                         "ts > TIMESTAMP '2024-01-01 00:00:02.5'");
         List<String> others =
@@ -204,7 +203,8 @@ class LanceTableITCase {
                         "f > 0.1",
                         "f = 1.5",
                         "f <= 1.5",
-                        "m = -1", "m > 0.251",
+                        "m = -1",
+                        "m > 0.251",
                         "ts < TIMESTAMP '2024-01-01 00:00:02.5001'",
                         "NOT (d > 1)");
         List<String> all = Stream.concat(pushed.stream(), others.stream()).toList();
