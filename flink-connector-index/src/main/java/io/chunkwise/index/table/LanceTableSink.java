@@ -18,6 +18,8 @@ import java.io.IOException;
 import java.util.List;
 import java.util.function.Supplier;
 
+import static java.util.Objects.requireNonNull;
+
 /** INSERT INTO and INSERT OVERWRITE. */
 final class LanceTableSink implements DynamicTableSink, SupportsOverwrite {
 
@@ -34,7 +36,7 @@ final class LanceTableSink implements DynamicTableSink, SupportsOverwrite {
     @Override
     public ChangelogMode getChangelogMode(ChangelogMode requested) {
         // Before the planner complains of updates, which a table with a key would expect to take.
-        declaration.get();
+        requireNonNull(declaration.get());
         return ChangelogMode.insertOnly();
     }
 
