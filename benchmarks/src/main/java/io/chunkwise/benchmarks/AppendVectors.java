@@ -59,15 +59,23 @@ public final class AppendVectors {
         int chunks = Integer.parseInt(args[0]) / CHUNK_ROWS;
         long rows = (long) chunks * CHUNK_ROWS;
         Path scratch = Files.createTempDirectory("append-vectors");
-Path folder = Files.createDirectory(scratch.resolve("written"));
-Path counter = Files.createDirectory(scratch.resolve("zero"));
+        Path folder = Files.createDirectory(scratch.resolve("written"));
+        Path counter = Files.createDirectory(scratch.resolve("zero"));
         try (Bench bench = new Bench()) {
             TableEnvironment tables = bench.tables();
             tables.createTemporaryFunction("vector", Vector.class);
-// An array without chunks counts the rows. Flink would not chain a sink to datagen.
-Files.writeString(counter.resolve(".zarray"),
-   "{\"zarr_format\": 2, \"shape\": [" + rows + "], \"chunks\": [" + CHUNK_ROWS + "], \"dtype\": \"|i1\", \"order\": \"C\"}");
-tables.executeSql("CREATE TABLE numbers (dim_0 BIGINT, zero INT) WITH ('connector' = 'ndarray', 'path' = '" + counter + "')");
+            // An array without chunks counts the rows. Flink would not chain a sink to datagen.
+            Files.writeString(
+                    counter.resolve(".zarray"),
+                    "{\"zarr_format\": 2, \"shape\": ["
+                            + rows
+                            + "], \"chunks\": ["
+                            + CHUNK_ROWS
+                            + "], \"dtype\": \"|i1\", \"order\": \"C\"}");
+            tables.executeSql(
+                    "CREATE TABLE numbers (dim_0 BIGINT, zero INT) WITH ('connector' = 'ndarray', 'path' = '"
+                            + counter
+                            + "')");
             tables.executeSql(
                     "CREATE TABLE vectors (a ARRAY<FLOAT>, b ARRAY<FLOAT>) WITH ('connector' = 'ndarray', 'path' = '"
                             + folder
