@@ -7,6 +7,7 @@ import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
+import org.apache.flink.util.function.FunctionWithException;
 
 import org.jspecify.annotations.Nullable;
 
@@ -101,15 +102,7 @@ public final class Storage {
                 throw failure(file, e);
             }
         }
-        FileSystem fileSystem = fileSystem(file);
-        try {
-            return fileSystem.getFileStatus(file);
-        } catch (IOException e) {
-            if (e instanceof FileNotFoundException && isMissing(fileSystem, file, e)) {
-                return null;
-            }
-            throw failure(file, e);
-        }
+        return unlessMissing(file, fileSystem -> fileSystem.getFileStatus(file));
     }
 
     /** A folder's entries, ordered by name. */
@@ -195,15 +188,7 @@ public final class Storage {
         if (isHttp(file)) {
             return status(file) == null ? null : openExisting(file);
         }
-        FileSystem fileSystem = fileSystem(file);
-        try {
-            return fileSystem.open(file);
-        } catch (IOException e) {
-            if (isMissing(fileSystem, file, e)) {
-                return null;
-            }
-            throw failure(file, e);
-        }
+        return unlessMissing(file, fileSystem -> fileSystem.open(file));
     }
 
     /** A stream on a file that should exist. A web server is not asked before the first read. */
@@ -246,6 +231,25 @@ public final class Storage {
 
     private static boolean isLocal(FileSystem fileSystem) {
         return "file".equals(fileSystem.getUri().getScheme());
+    }
+
+    private static <T> @Nullable T unlessMissing(
+            Path file, FunctionWithException<FileSystem, T, IOException> request)
+            throws IOException {
+        FileSystem fileSystem = fileSystem(file);
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return request.apply(fileSystem);
+            } catch (IOException e) {
+                if (isMissing(fileSystem, file, e)) {
+                    return null;
+                }
+                // Not found, and yet not missing: a writer may have made it in between.
+                if (!(e instanceof FileNotFoundException) || attempt == 2) {
+                    throw failure(file, e);
+                }
+            }
+        }
     }
 
     private static boolean isMissing(FileSystem fileSystem, Path file, IOException failure) {

@@ -10,7 +10,6 @@ import org.apache.flink.core.fs.FSDataOutputStream;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
-import org.apache.flink.util.function.SupplierWithException;
 
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -68,7 +67,7 @@ public final class TableFolder {
         Path visible = path(file.name());
         // After the usual place, in the order of a file's life, so that a move cannot hide it.
         for (Path place : List.of(visible, staged(file.name()), visible, replaced(file.name()))) {
-            FSDataInputStream in = askTwice(() -> storage.open(place));
+            FSDataInputStream in = storage.open(place);
             if (in != null) {
                 return new ParquetFile(visible.toString(), in, file.length(), bytesRead);
             }
@@ -105,7 +104,7 @@ public final class TableFolder {
     }
 
     boolean exists(Path file) throws IOException {
-        return askTwice(() -> storage.status(file)) != null;
+        return storage.status(file) != null;
     }
 
     /** A folder's entries; none if it does not exist. */
@@ -142,7 +141,7 @@ public final class TableFolder {
     /** One of our JSON files, or null if it does not exist. */
     @Nullable JsonNode readRecord(Path file, int newestVersion) throws IOException {
         JsonNode record;
-        try (Bytes bytes = askTwice(() -> storage.readWhole(file, 8 << 10, MAX_RECORD_BYTES))) {
+        try (Bytes bytes = storage.readWhole(file, 8 << 10, MAX_RECORD_BYTES)) {
             if (bytes == null) {
                 return null;
             }
@@ -188,16 +187,6 @@ public final class TableFolder {
             return false;
         } finally {
             delete(draft);
-        }
-    }
-
-    /** {@link Storage} takes a file that appears while it is being missed for an unreadable one. */
-    private static <T> @Nullable T askTwice(
-            SupplierWithException<@Nullable T, IOException> question) throws IOException {
-        try {
-            return question.get();
-        } catch (IOException e) {
-            return question.get();
         }
     }
 
