@@ -26,6 +26,7 @@
     <module>flink-connector-index</module>
     <module>flink-sql-sorted-bucket</module>
     <module>chunkwise-cli</module>
+    <module>e2e-tests</module>
     <module>benchmarks</module>
   </modules>
 
