@@ -32,6 +32,11 @@ final class BufferPool {
                 }
             }
         }
+        if (length > Runtime.getRuntime().maxMemory() / 4) {
+            // G1 never moves such an array. Placed behind garbage, it would split the heap so that
+            // a second one finds no room.
+            System.gc();
+        }
         return new byte[length];
     }
 
