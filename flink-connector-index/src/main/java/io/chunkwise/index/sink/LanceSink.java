@@ -12,7 +12,6 @@ import org.apache.flink.api.connector.sink2.SupportsCommitter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
-import org.apache.flink.streaming.api.connector.sink2.CommittableMessageTypeInfo;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -109,14 +108,7 @@ public final class LanceSink<T>
     @Override
     public DataStream<CommittableMessage<LanceCommit>> addPreCommitTopology(
             DataStream<CommittableMessage<StagedFile>> staged) {
-        return staged.global()
-                .transform(
-                        "Gatherer",
-                        CommittableMessageTypeInfo.of(() -> LanceCommit.SERIALIZER),
-                        new CommitGatherer(target))
-                .setParallelism(1)
-                .setMaxParallelism(1)
-                .global();
+        return new LanceGatherer(target).addTo(staged, null, () -> LanceCommit.SERIALIZER);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.chunkwise.index.source;
 
+import io.chunkwise.core.source.Backlog;
 import io.chunkwise.index.dataset.LanceLocation;
 import io.chunkwise.index.dataset.Snapshot;
 
@@ -29,7 +30,7 @@ final class Appends {
     }
 
     /** At first, all the rows of the latest version; later, those of each newer append. */
-    Backlog poll() throws IOException {
+    Backlog<Long, FragmentSplit> poll() throws IOException {
         List<FragmentSplit> found = new ArrayList<>();
         try (Snapshot latest = location.latest()) {
             if (seen == 0) {
@@ -47,7 +48,7 @@ final class Appends {
             }
             seen = latest.version();
         }
-        return new Backlog(seen, found);
+        return new Backlog<>(seen, found);
     }
 
     private List<FragmentSplit> appendedBy(long version) throws IOException {

@@ -1,8 +1,11 @@
 package io.chunkwise.index.source;
 
+import io.chunkwise.core.source.Backlog;
 import io.chunkwise.core.source.SplitSupply;
 
+import org.apache.flink.api.common.typeutils.base.LongSerializer;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.util.FlinkRuntimeException;
 
 import org.jspecify.annotations.Nullable;
@@ -14,7 +17,14 @@ import java.util.function.BiConsumer;
 import java.util.function.IntSupplier;
 
 /** Hands out fragments in order, in parts that shrink toward the end. */
-final class FragmentSupply implements SplitSupply<FragmentSplit, Backlog> {
+final class FragmentSupply implements SplitSupply<FragmentSplit, Backlog<Long, FragmentSplit>> {
+
+    /** The search's mark is the last version that was looked at, and versions start at 1. */
+    static final Backlog<Long, FragmentSplit> NOT_STARTED = new Backlog<>(0L, List.of());
+
+    static final SimpleVersionedSerializer<Backlog<Long, FragmentSplit>> STATE =
+            Backlog.serializer(
+                    "Lance scan state", LongSerializer.INSTANCE, FragmentSplit.SERIALIZER);
 
     private static final long FEWEST_ROWS = 1 << 13;
 
@@ -24,7 +34,7 @@ final class FragmentSupply implements SplitSupply<FragmentSplit, Backlog> {
     private long version;
     private IntSupplier readers = () -> 1;
 
-    FragmentSupply(LanceScan scan, Backlog backlog) {
+    FragmentSupply(LanceScan scan, Backlog<Long, FragmentSplit> backlog) {
         this.scan = scan;
         add(backlog);
     }
@@ -34,7 +44,7 @@ final class FragmentSupply implements SplitSupply<FragmentSplit, Backlog> {
         readers = context::currentParallelism;
         context.metricGroup().setUnassignedSplitsGauge(() -> (long) pending.size());
         Appends appends = new Appends(scan.location(), version);
-        BiConsumer<Backlog, Throwable> onFound =
+        BiConsumer<Backlog<Long, FragmentSplit>, Throwable> onFound =
                 (found, failure) -> {
                     if (failure != null) {
                         throw new FlinkRuntimeException(failure.getMessage(), failure);
@@ -82,13 +92,13 @@ final class FragmentSupply implements SplitSupply<FragmentSplit, Backlog> {
     }
 
     @Override
-    public Backlog progress() {
-        return new Backlog(version, List.copyOf(pending));
+    public Backlog<Long, FragmentSplit> progress() {
+        return new Backlog<>(version, List.copyOf(pending));
     }
 
-    private void add(Backlog found) {
-        version = found.version();
-        pending.addAll(found.fragments());
-        pendingRows += found.fragments().stream().mapToLong(FragmentSplit::rows).sum();
+    private void add(Backlog<Long, FragmentSplit> found) {
+        version = found.searched();
+        pending.addAll(found.splits());
+        pendingRows += found.splits().stream().mapToLong(FragmentSplit::rows).sum();
     }
 }

@@ -1,6 +1,7 @@
 package io.chunkwise.index.source;
 
 import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.core.source.Backlog;
 import io.chunkwise.core.source.PullEnumerator;
 import io.chunkwise.core.source.PullReader;
 import io.chunkwise.core.source.PullState;
@@ -34,7 +35,10 @@ import java.util.List;
  */
 @PublicEvolving
 public final class LanceSource
-        implements Source<RowData, FragmentSplit, PullState<FragmentSplit, Backlog>>,
+        implements Source<
+                        RowData,
+                        FragmentSplit,
+                        PullState<FragmentSplit, Backlog<Long, FragmentSplit>>>,
                 ResultTypeQueryable<RowData>,
                 LineageVertexProvider {
 
@@ -79,15 +83,16 @@ public final class LanceSource
     }
 
     @Override
-    public SplitEnumerator<FragmentSplit, PullState<FragmentSplit, Backlog>> createEnumerator(
-            SplitEnumeratorContext<FragmentSplit> context) {
-        return restoreEnumerator(context, new PullState<>(List.of(), Backlog.NOT_STARTED));
+    public SplitEnumerator<FragmentSplit, PullState<FragmentSplit, Backlog<Long, FragmentSplit>>>
+            createEnumerator(SplitEnumeratorContext<FragmentSplit> context) {
+        return restoreEnumerator(context, new PullState<>(List.of(), FragmentSupply.NOT_STARTED));
     }
 
     @Override
-    public SplitEnumerator<FragmentSplit, PullState<FragmentSplit, Backlog>> restoreEnumerator(
-            SplitEnumeratorContext<FragmentSplit> context,
-            PullState<FragmentSplit, Backlog> state) {
+    public SplitEnumerator<FragmentSplit, PullState<FragmentSplit, Backlog<Long, FragmentSplit>>>
+            restoreEnumerator(
+                    SplitEnumeratorContext<FragmentSplit> context,
+                    PullState<FragmentSplit, Backlog<Long, FragmentSplit>> state) {
         return new PullEnumerator<>(
                 context, new FragmentSupply(scan, state.progress()), state.returned());
     }
@@ -98,9 +103,9 @@ public final class LanceSource
     }
 
     @Override
-    public SimpleVersionedSerializer<PullState<FragmentSplit, Backlog>>
+    public SimpleVersionedSerializer<PullState<FragmentSplit, Backlog<Long, FragmentSplit>>>
             getEnumeratorCheckpointSerializer() {
-        return PullState.serializer(FragmentSplit.SERIALIZER, Backlog.SERIALIZER);
+        return PullState.serializer(FragmentSplit.SERIALIZER, FragmentSupply.STATE);
     }
 
     @Override

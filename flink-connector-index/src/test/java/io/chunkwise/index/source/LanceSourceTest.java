@@ -1,5 +1,6 @@
 package io.chunkwise.index.source;
 
+import io.chunkwise.core.source.Backlog;
 import io.chunkwise.index.LanceJudge;
 import io.chunkwise.index.dataset.ArrowMemory;
 import io.chunkwise.testing.SourceDriver;
@@ -222,7 +223,7 @@ class LanceSourceTest {
                                         + "0000000100000001"
                                         + "00000014"
                                         + "0000000000000007000000020000000300000004");
-        assertThat(Backlog.SERIALIZER.deserialize(1, golden))
-                .isEqualTo(new Backlog(9, List.of(new FragmentSplit(7, 2, 3, 4))));
+        assertThat(FragmentSupply.STATE.deserialize(1, golden))
+                .isEqualTo(new Backlog<>(9L, List.of(new FragmentSplit(7, 2, 3, 4))));
     }
 }
