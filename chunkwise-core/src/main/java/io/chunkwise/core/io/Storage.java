@@ -71,6 +71,11 @@ public final class Storage {
         return "http".equals(scheme) || "https".equals(scheme);
     }
 
+    /** Whether each read of the path is a request that may take long to be answered. */
+    public static boolean isRemote(Path path) throws IOException {
+        return isHttp(path) || !isLocal(fileSystem(path));
+    }
+
     /** The file of this name in the same folder. */
     public static Path sibling(Path file, String name) throws IOException {
         return child(isHttp(file) ? Urls.parent(file.toUri()) : file.getParent(), name);
@@ -153,18 +158,14 @@ public final class Storage {
      */
     public @Nullable Bytes readWhole(Path file, int likelyLength, int maxLength)
             throws IOException {
-        try (FSDataInputStream in = isHttp(file) ? openExisting(file) : open(file)) {
-            if (in == null) {
-                return null;
-            }
-            try (Bytes start = Bytes.allocate(likelyLength)) {
-                int length = fill(in, file, 0, start);
-                if (length < likelyLength) {
-                    return start.narrow(0, length);
+        try (FSDataInputStream in = openLazily(file)) {
+            try (Bytes start = readStart(in, file, likelyLength)) {
+                if (in == null || start == null) {
+                    return null;
                 }
-            } catch (FileNotFoundException e) {
-                // Only a web server says so this late.
-                return null;
+                if (start.length() < likelyLength) {
+                    return start.narrow(0, start.length());
+                }
             }
             long length =
                     in instanceof HttpInput http
@@ -181,6 +182,30 @@ public final class Storage {
             }
             return read(in, new ByteRange(file, 0, (int) length));
         }
+    }
+
+    /** Up to this many of a file's first bytes, or null if it does not exist. */
+    public @Nullable Bytes readStart(Path file, int most) throws IOException {
+        try (FSDataInputStream in = openLazily(file)) {
+            return readStart(in, file, most);
+        }
+    }
+
+    private @Nullable Bytes readStart(@Nullable FSDataInputStream in, Path file, int most)
+            throws IOException {
+        if (in == null) {
+            return null;
+        }
+        try (Bytes start = Bytes.allocate(most)) {
+            return start.narrow(0, fill(in, file, 0, start));
+        } catch (FileNotFoundException e) {
+            // Only a web server says so this late.
+            return null;
+        }
+    }
+
+    private @Nullable FSDataInputStream openLazily(Path file) throws IOException {
+        return isHttp(file) ? openExisting(file) : open(file);
     }
 
     /** A stream on the file, or null if it does not exist. */

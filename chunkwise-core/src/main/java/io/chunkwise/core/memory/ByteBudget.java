@@ -80,6 +80,24 @@ public final class ByteBudget {
         }
     }
 
+    /**
+     * Waits until the bytes fit with room to spare, and never goes over budget.
+     *
+     * @return null if the request is awaited first
+     */
+    public @Nullable Lease acquireAhead(long bytes, long spare, BooleanSupplier awaited)
+            throws InterruptedException {
+        synchronized (cap) {
+            while (!awaited.getAsBoolean()) {
+                if (fits(bytes + spare)) {
+                    return new Lease(bytes, false);
+                }
+                cap.wait(RECHECK_MILLIS);
+            }
+            return null;
+        }
+    }
+
     /** Debits at once, for standing memory without which the consumer cannot start. */
     public Lease reserve(long bytes) {
         synchronized (cap) {

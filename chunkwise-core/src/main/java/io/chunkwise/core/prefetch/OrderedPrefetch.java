@@ -22,7 +22,8 @@ import static org.apache.flink.util.Preconditions.checkArgument;
  * Loads up to N pieces at once under a budget, and delivers them in order.
  *
  * <p>Pieces are admitted in order too, so a later one never holds the bytes that an earlier one
- * needs. The public methods belong to one consumer thread.
+ * needs, and a piece that is only fetched leaves room for loading those before it. The public
+ * methods belong to one consumer thread.
  */
 @Internal
 public final class OrderedPrefetch<T extends Piece.Content> implements AutoCloseable {
@@ -40,7 +41,7 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
     private final Deque<Piece.Sequence<T>> sequences = new ArrayDeque<>();
     private final Deque<Slot> slots = new ArrayDeque<>();
     private CompletableFuture<Void> changed = new CompletableFuture<>();
-    private volatile boolean starved;
+    private boolean starved;
     private volatile boolean closed;
 
     private @Nullable Slot delivered;
@@ -78,19 +79,23 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
      */
     public @Nullable T poll() throws IOException {
         releaseDelivered();
-        Slot head;
+        boolean newlyAwaited = false;
         synchronized (lock) {
             if (changed.isDone()) {
                 changed = new CompletableFuture<>();
             }
-            head = slots.peek();
+            Slot head = slots.peek();
             starved = head == null;
             if (head != null && head.isDone()) {
                 delivered = slots.remove();
                 return head.content();
             }
+            if (head != null && !head.awaited) {
+                head.awaited = true;
+                newlyAwaited = !head.loading;
+            }
         }
-        if (head == null) {
+        if (newlyAwaited) {
             budget.recheck();
         }
         return null;
@@ -156,8 +161,14 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
             Slot slot = new Slot();
             try {
                 Piece<T> piece = admitNext(slot);
+                if (!slot.loading) {
+                    piece.fetch();
+                    awaitTurn(slot);
+                    admitLoad(slot);
+                }
                 T content = piece.load();
                 requireNonNull(slot.lease).resize(content.heldBytes() + BYTES_PER_PIECE);
+                slot.releaseFetched();
                 publish(() -> slot.content = content);
             } catch (Throwable failure) {
                 // Errors too: a worker that died silently would leave the consumer waiting.
@@ -171,15 +182,69 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
     private Piece<T> admitNext(Slot slot) throws IOException, InterruptedException {
         admission.lockInterruptibly();
         try {
-            Piece<T> piece = nextPiece();
-            slot.lease = budget.acquire(piece.peakBytes() + BYTES_PER_PIECE, () -> starved);
+            Piece<T> piece;
+            try {
+                piece = nextPiece();
+                slot.peakBytes = piece.peakBytes() + BYTES_PER_PIECE;
+            } finally {
+                enqueue(slot);
+            }
+            long owed = largestLoadBefore(slot);
+            if (piece.fetchBytes() > 0) {
+                slot.fetched =
+                        budget.acquireAhead(
+                                piece.fetchBytes(),
+                                Math.max(owed, slot.peakBytes),
+                                slot::isAwaited);
+            } else if (owed > 0) {
+                slot.lease = budget.acquireAhead(slot.peakBytes, owed, slot::isAwaited);
+            }
+            if (slot.fetched == null) {
+                admitLoad(slot);
+            }
             return piece;
         } finally {
-            synchronized (lock) {
-                slots.add(slot);
-                starved = false;
-            }
             admission.unlock();
+        }
+    }
+
+    private void enqueue(Slot slot) {
+        synchronized (lock) {
+            slot.awaited = starved;
+            starved = false;
+            slots.add(slot);
+        }
+    }
+
+    /** The room that the pieces which are only fetched so far need, one at a time. */
+    private long largestLoadBefore(Slot slot) {
+        synchronized (lock) {
+            return slots.stream()
+                    .takeWhile(earlier -> earlier != slot)
+                    .filter(earlier -> !earlier.loading)
+                    .mapToLong(earlier -> earlier.peakBytes)
+                    .max()
+                    .orElse(0);
+        }
+    }
+
+    private void awaitTurn(Slot slot) throws InterruptedException {
+        synchronized (lock) {
+            while (largestLoadBefore(slot) > 0) {
+                lock.wait();
+            }
+        }
+    }
+
+    private void admitLoad(Slot slot) throws InterruptedException {
+        if (slot.lease == null) {
+            slot.lease = budget.acquire(slot.peakBytes, slot::isAwaited);
+        }
+        synchronized (lock) {
+            slot.loading = true;
+            if (slot.fetched != null) {
+                lock.notifyAll();
+            }
         }
     }
 
@@ -212,9 +277,23 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
     }
 
     private final class Slot {
+        long peakBytes;
+        ByteBudget.@Nullable Lease fetched;
         ByteBudget.@Nullable Lease lease;
+        volatile boolean awaited;
+        boolean loading;
         @Nullable T content;
         @Nullable Throwable failure;
+
+        boolean isAwaited() {
+            return awaited;
+        }
+
+        void releaseFetched() {
+            if (fetched != null) {
+                fetched.close();
+            }
+        }
 
         boolean isDone() {
             return content != null || failure != null;
@@ -228,6 +307,7 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
         }
 
         void release() {
+            releaseFetched();
             if (content != null) {
                 content.close();
             }

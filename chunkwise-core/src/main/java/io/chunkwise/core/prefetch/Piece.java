@@ -13,6 +13,18 @@ public interface Piece<T extends Piece.Content> {
     /** The most bytes that {@link #load} holds at once, its result included. */
     long peakBytes();
 
+    /** The most bytes that {@link #fetch} keeps; 0 if the piece has no such step. */
+    default long fetchBytes() {
+        return 0;
+    }
+
+    /**
+     * Does ahead of {@link #load} the part that waits for storage. While it is priced at its stored
+     * bytes alone, more requests fit in a budget. It is left out when the consumer is already
+     * waiting.
+     */
+    default void fetch() throws IOException {}
+
     /** Runs on a prefetch thread, beside other pieces. */
     T load() throws IOException;
 

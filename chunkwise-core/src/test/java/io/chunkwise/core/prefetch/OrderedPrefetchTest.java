@@ -1,6 +1,7 @@
 package io.chunkwise.core.prefetch;
 
 import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.testing.Eventually;
 
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -13,6 +14,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntToLongFunction;
 import java.util.stream.IntStream;
 
 import static org.assertj.core.api.Assertions.assertThat;
@@ -50,6 +52,19 @@ class OrderedPrefetchTest {
     }
 
     private Piece.Sequence<Numbered> pieces(int count, long peakBytes, Work work) {
+        return pieces(count, number -> 0, number -> {}, peakBytes, work);
+    }
+
+    private static void perform(Work work, int number) throws IOException {
+        try {
+            work.run(number);
+        } catch (InterruptedException e) {
+            throw new InterruptedIOException();
+        }
+    }
+
+    private Piece.Sequence<Numbered> pieces(
+            int count, IntToLongFunction fetchBytes, Work fetch, long peakBytes, Work work) {
         Iterator<Integer> numbers = IntStream.range(0, count).iterator();
         return () -> {
             if (!numbers.hasNext()) {
@@ -63,12 +78,18 @@ class OrderedPrefetchTest {
                 }
 
                 @Override
+                public long fetchBytes() {
+                    return fetchBytes.applyAsLong(number);
+                }
+
+                @Override
+                public void fetch() throws IOException {
+                    perform(fetch, number);
+                }
+
+                @Override
                 public Numbered load() throws IOException {
-                    try {
-                        work.run(number);
-                    } catch (InterruptedException e) {
-                        throw new InterruptedIOException();
-                    }
+                    perform(work, number);
                     return new Numbered(number);
                 }
             };
@@ -108,6 +129,68 @@ class OrderedPrefetchTest {
             assertThat(drain(prefetch)).isEqualTo(IntStream.range(0, 500).boxed().toList());
         }
         assertThat(budget.peak()).isLessThanOrEqualTo(budget.size());
+    }
+
+    @Test
+    void moreFetchesWaitAtOnceThanLoadsWouldFit() throws Exception {
+        CountDownLatch fetching = new CountDownLatch(12);
+        try (OrderedPrefetch<Numbered> prefetch = new OrderedPrefetch<>("test", 16, budget)) {
+            prefetch.add(
+                    pieces(
+                            200,
+                            number -> 4_000,
+                            number -> {
+                                fetching.countDown();
+                                fetching.await();
+                            },
+                            40_000,
+                            number -> {}));
+            fetching.await();
+            assertThat(drain(prefetch)).isEqualTo(IntStream.range(0, 200).boxed().toList());
+        }
+        assertThat(budget.bypasses()).isZero();
+    }
+
+    @Test
+    void laterPiecesLeaveRoomForOneThatIsSlowToFetch() throws Exception {
+        CountDownLatch othersRan = new CountDownLatch(1);
+        try (OrderedPrefetch<Numbered> prefetch = new OrderedPrefetch<>("test", 16, budget)) {
+            prefetch.add(
+                    pieces(1, number -> 4_000, number -> othersRan.await(), 60_000, number -> {}));
+            prefetch.add(
+                    pieces(
+                            50,
+                            number -> number % 2 * 4_000L,
+                            number -> {},
+                            PIECE_BYTES,
+                            number -> {}));
+            Eventually.holds("the rest of the budget is used", () -> budget.inFlight() > 28_000);
+            othersRan.countDown();
+            assertThat(drain(prefetch)).hasSize(51);
+        }
+        assertThat(budget.bypasses()).isZero();
+    }
+
+    @Test
+    void aFailedFetchArrivesInItsPlace() throws Exception {
+        CountDownLatch failed = new CountDownLatch(1);
+        try (OrderedPrefetch<Numbered> prefetch = new OrderedPrefetch<>("test", 4, budget)) {
+            prefetch.add(
+                    pieces(
+                            20,
+                            number -> 1_000,
+                            number -> {
+                                if (number == 1) {
+                                    failed.countDown();
+                                    throw new IOException("piece 1");
+                                }
+                            },
+                            PIECE_BYTES,
+                            number -> {}));
+            failed.await();
+            assertThat(prefetch.take().number).isZero();
+            assertThatThrownBy(prefetch::take).hasMessage("piece 1");
+        }
     }
 
     @Test

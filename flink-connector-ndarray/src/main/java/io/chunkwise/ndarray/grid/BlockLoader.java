@@ -2,6 +2,7 @@ package io.chunkwise.ndarray.grid;
 
 import io.chunkwise.core.io.Storage;
 import io.chunkwise.core.memory.Bytes;
+import io.chunkwise.core.prefetch.Piece;
 import io.chunkwise.ndarray.model.Dimension;
 
 import org.apache.flink.annotation.Internal;
@@ -56,25 +57,67 @@ public final class BlockLoader {
                 .sum();
     }
 
-    /** The most that {@link #load} holds at once. */
-    public long peakBytes(Box box) {
-        long results = 0;
-        long working = 0;
-        for (int i = 0; i < readers.size(); i++) {
-            Box cells = placements.get(i).project(box);
-            results += Math.min(Bytes.MAX_LENGTH, readers.get(i).resultBytes(cells));
-            working = Math.max(working, readers.get(i).workingBytes(cells));
-        }
-        return results + working;
+    /**
+     * @param remote whether reads wait long enough to be worth making ahead of decoding
+     */
+    public Piece<Block> piece(Box box, boolean remote) {
+        return new BlockPiece(box, remote);
     }
 
-    public Block load(Box box) throws IOException {
-        List<Region> regions = new ArrayList<>();
-        try (SharedParts shared = new SharedParts()) {
+    private final class BlockPiece implements Piece<Block> {
+        private final Box box;
+        private final List<Box> cells;
+        private final int[] fetchBytes;
+        private final List<RegionReader.Read> reads = new ArrayList<>();
+
+        BlockPiece(Box box, boolean remote) {
+            this.box = box;
+            this.cells = placements.stream().map(placement -> placement.project(box)).toList();
+            this.fetchBytes = new int[readers.size()];
             for (int i = 0; i < readers.size(); i++) {
-                regions.add(readers.get(i).read(placements.get(i).project(box), shared));
+                RegionReader reader = readers.get(i);
+                Box own = cells.get(i);
+                fetchBytes[i] = remote ? reader.fetchBytes(own) : 0;
+                reads.add(shared -> reader.read(own, shared));
             }
         }
-        return new Block(box, regions);
+
+        @Override
+        public long peakBytes() {
+            long results = 0;
+            long working = 0;
+            for (int i = 0; i < readers.size(); i++) {
+                results += Math.min(Bytes.MAX_LENGTH, readers.get(i).resultBytes(cells.get(i)));
+                working = Math.max(working, readers.get(i).workingBytes(cells.get(i)));
+            }
+            return results + working;
+        }
+
+        @Override
+        public long fetchBytes() {
+            return IntStream.of(fetchBytes).asLongStream().sum();
+        }
+
+        @Override
+        public void fetch() throws IOException {
+            for (int i = 0; i < readers.size(); i++) {
+                if (fetchBytes[i] > 0) {
+                    reads.set(i, readers.get(i).fetch(cells.get(i), fetchBytes[i]));
+                }
+            }
+        }
+
+        @Override
+        public Block load() throws IOException {
+            List<Region> regions = new ArrayList<>();
+            try (SharedParts shared = new SharedParts()) {
+                for (RegionReader.Read read : reads) {
+                    regions.add(read.finish(shared));
+                }
+            }
+            // The stored bytes must not outlive their lease.
+            reads.clear();
+            return new Block(box, regions);
+        }
     }
 }

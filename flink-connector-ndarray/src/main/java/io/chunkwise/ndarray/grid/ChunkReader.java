@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.LongAdder;
 
 /** Fetches and decodes one variable's chunks. Its errors name the file and the chunk. */
@@ -26,10 +27,16 @@ final class ChunkReader {
     /** Planning a tiny chunk takes far more memory than its cells. */
     private static final int MOST_PLANNED = 1 << 12;
 
+    /** Below this, the number of threads limits the requests before the budget does. */
+    private static final int SMALLEST_FETCH = 1 << 20;
+
+    private static final int FETCH_STEP = 128 << 10;
+
     private final Storage storage;
     private final Variable variable;
     private final long chunkBytes;
     private final LongAdder chunksRead;
+    private final AtomicInteger longestStored = new AtomicInteger();
 
     /** Receives a chunk that is valid only during the call. */
     @FunctionalInterface
@@ -53,6 +60,45 @@ final class ChunkReader {
                 + chunkBytes
                 + (chunks > 1 ? window(chunks) : 0)
                 + variable.chunks().extraBytes(chunks);
+    }
+
+    /**
+     * What to set aside for {@link #fetchAhead}, going by the chunks so far; 0 if it would not pay.
+     */
+    int fetchBytes(long[] position) {
+        if (chunkBytes < SMALLEST_FETCH || variable.chunks().locatesByReading(position)) {
+            return 0;
+        }
+        long longest = longestStored.get();
+        // Whole steps let the pool reuse the buffers.
+        long roomy = (longest + longest / 8 + FETCH_STEP) / FETCH_STEP * FETCH_STEP;
+        return (int)
+                Math.min(
+                        likelyStoredBytes(),
+                        longest == 0 ? Long.MAX_VALUE : Math.max(SMALLEST_FETCH, roomy));
+    }
+
+    /**
+     * The chunk, with its stored bytes in memory if they are fewer than the limit; null if it was
+     * never written.
+     */
+    @Nullable StoredChunk fetchAhead(long[] position, int limit) throws IOException {
+        StoredChunk chunk = variable.chunks().locate(position);
+        if (chunk instanceof StoredChunk.Part part && part.range().length() < limit) {
+            return new StoredChunk.Held(part.file(), storage.read(part.range()), part.decoder());
+        }
+        if (chunk instanceof StoredChunk.WholeFile file) {
+            try (Bytes start = storage.readStart(file.file(), limit)) {
+                if (start == null) {
+                    return null;
+                }
+                if (start.length() < limit) {
+                    return new StoredChunk.Held(
+                            file.file(), start.narrow(0, start.length()), file.decoder());
+                }
+            }
+        }
+        return chunk;
     }
 
     /** The caller closes the cells. */
@@ -93,7 +139,8 @@ final class ChunkReader {
                         });
     }
 
-    private Cells read(long[] position, @Nullable StoredChunk chunk, SharedParts shared)
+    /** As above, for a chunk that was located or fetched. */
+    Cells read(long[] position, @Nullable StoredChunk chunk, SharedParts shared)
             throws IOException {
         if (chunk == null) {
             return variable.chunks().fill();
@@ -145,6 +192,7 @@ final class ChunkReader {
     private Cells decode(long[] position, StoredChunk chunk, ChunkDecoder decoder, Bytes stored)
             throws IOException {
         chunksRead.increment();
+        longestStored.accumulateAndGet(stored.length(), Math::max);
         try {
             return decoder.decode(stored);
         } catch (IOException e) {

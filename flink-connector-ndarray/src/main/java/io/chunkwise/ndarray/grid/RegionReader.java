@@ -4,6 +4,7 @@ import io.chunkwise.core.io.Storage;
 import io.chunkwise.core.memory.LruCache;
 import io.chunkwise.ndarray.model.Cells;
 import io.chunkwise.ndarray.model.Limits;
+import io.chunkwise.ndarray.model.StoredChunk;
 import io.chunkwise.ndarray.model.Variable;
 
 import org.apache.flink.annotation.Internal;
@@ -31,6 +32,12 @@ public final class RegionReader {
     private final int[] chunkShape;
     private final @Nullable LruCache<List<Long>, Cells> cache;
     private final long cacheBytes;
+
+    /** What remains to be done for one region. */
+    @FunctionalInterface
+    interface Read {
+        Region finish(SharedParts shared) throws IOException;
+    }
 
     /**
      * @param cacheAllowance 0, or the bytes in which to keep chunks that later boxes need again. At
@@ -90,13 +97,29 @@ public final class RegionReader {
         }
     }
 
+    /** What to set aside for {@link #fetch}; 0 unless the box lies in one large chunk. */
+    int fetchBytes(Box box) {
+        return isView(box) ? chunks.fetchBytes(box.tiles(chunkShape).get(0)) : 0;
+    }
+
+    /** Fetches the box's one chunk, holding at most the limit, and returns the rest of the read. */
+    Read fetch(Box box, int limit) throws IOException {
+        long[] position = box.tiles(chunkShape).get(0);
+        StoredChunk chunk = chunks.fetchAhead(position, limit);
+        return shared -> view(position, chunks.read(position, chunk, shared));
+    }
+
+    private Region view(long[] position, Cells chunk) {
+        long[] origin = new long[position.length];
+        Arrays.setAll(origin, axis -> position[axis] * chunkShape[axis]);
+        return Region.at(origin, chunk);
+    }
+
     Region read(Box box, SharedParts shared) throws IOException {
         Box positions = box.tiles(chunkShape);
         if (isView(box)) {
             long[] position = positions.get(0);
-            long[] origin = new long[position.length];
-            Arrays.setAll(origin, axis -> position[axis] * chunkShape[axis]);
-            return Region.at(origin, chunks.read(position, shared));
+            return view(position, chunks.read(position, shared));
         }
         if (resultBytes(box) > Limits.MAX_CHUNK_BYTES) {
             throw new IOException(

@@ -28,6 +28,13 @@ public interface ChunkGrid {
     /** The chunk at this position in the grid of chunks, or null if it was never written. */
     @Nullable StoredChunk locate(long[] position) throws IOException;
 
+    /**
+     * Whether {@link #locate} fetches this chunk's bytes, rather than only saying where they are.
+     */
+    default boolean locatesByReading(long[] position) {
+        return false;
+    }
+
     /** The content of a chunk that was never written. Closing it does nothing. */
     Cells fill();
 

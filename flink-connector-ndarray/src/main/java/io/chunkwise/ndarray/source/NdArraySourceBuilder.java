@@ -42,7 +42,7 @@ public final class NdArraySourceBuilder {
     private Duration lateness = Duration.ZERO;
     private List<String> dimensions = List.of();
     private MemorySize budget = SharedOptions.SCAN_MEMORY_BUDGET.defaultValue();
-    private @Nullable Integer concurrency;
+    private int concurrency = ReaderSettings.DEFAULT_CONCURRENCY;
 
     NdArraySourceBuilder() {}
 

@@ -4,6 +4,7 @@ import io.chunkwise.core.SharedOptions;
 import io.chunkwise.core.io.Storage;
 import io.chunkwise.ndarray.collection.Location;
 import io.chunkwise.ndarray.source.enumerator.Monitoring;
+import io.chunkwise.ndarray.source.reader.ReaderSettings;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -42,7 +43,7 @@ public final class NdArrayOptions {
     public static final ConfigOption<Integer> SCAN_CONCURRENCY =
             ConfigOptions.key("scan.concurrency")
                     .intType()
-                    .noDefaultValue()
+                    .defaultValue(ReaderSettings.DEFAULT_CONCURRENCY)
                     .withDescription("How many chunks one reader fetches and decodes at once.");
 
     public static final ConfigOption<Boolean> SCAN_PUSH_DOWN =

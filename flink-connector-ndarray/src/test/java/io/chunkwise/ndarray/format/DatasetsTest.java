@@ -151,7 +151,8 @@ class DatasetsTest {
             files.reset();
             Box twoTiles = new Box(List.of(IndexRanges.of(0, 16), IndexRanges.of(0, 32)));
             new BlockLoader(new Storage(), grid, bands, new int[] {16, 32}, 0, decoded)
-                    .load(twoTiles)
+                    .piece(twoTiles, false)
+                    .load()
                     .close();
             assertThat(decoded.sum()).isEqualTo(2);
             assertThat(files.opened()).hasSize(1);

@@ -39,8 +39,13 @@ final class CommittedChunks implements ChunkGrid {
     }
 
     @Override
+    public boolean locatesByReading(long[] position) {
+        return position[0] >= firstGrowing || view.isPending();
+    }
+
+    @Override
     public @Nullable StoredChunk locate(long[] position) throws IOException {
-        if (position[0] < firstGrowing && !view.isPending()) {
+        if (!locatesByReading(position)) {
             return chunks.locate(position);
         }
         FileChunks.Found found =

@@ -167,7 +167,7 @@ public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
         return plan;
     }
 
-    private DatasetScan scanOf(Entry entry, ScanPlan plan) {
+    private DatasetScan scanOf(Entry entry, ScanPlan plan) throws IOException {
         if (current == null || !current.isOf(plan)) {
             closeDataset();
             BlockLoader loader =
@@ -241,7 +241,7 @@ public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
             return true;
         }
 
-        private void begin(@Nullable ScanPlan plan, @Nullable Blocks blocks) {
+        private void begin(@Nullable ScanPlan plan, @Nullable Blocks blocks) throws IOException {
             if (plan != null) {
                 int atSlice = slice;
                 int atMember = member;

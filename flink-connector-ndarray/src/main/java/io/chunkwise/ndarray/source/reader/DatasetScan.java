@@ -1,9 +1,11 @@
 package io.chunkwise.ndarray.source.reader;
 
+import io.chunkwise.core.io.Storage;
 import io.chunkwise.core.memory.ByteBudget;
 import io.chunkwise.core.prefetch.Piece;
 import io.chunkwise.core.source.RecordBatch;
 import io.chunkwise.ndarray.collection.Entry;
+import io.chunkwise.ndarray.grid.Block;
 import io.chunkwise.ndarray.grid.BlockLoader;
 import io.chunkwise.ndarray.grid.Box;
 import io.chunkwise.ndarray.scan.ScanPlan;
@@ -33,6 +35,7 @@ final class DatasetScan implements AutoCloseable {
     private final BlockConsumer consumer;
     private final ByteBudget.Lease cacheLease;
     private final LongAdder chunksSkipped;
+    private final boolean remote;
     private long unchargedBytes;
 
     DatasetScan(
@@ -41,8 +44,10 @@ final class DatasetScan implements AutoCloseable {
             BlockLoader loader,
             BlockConsumer consumer,
             ByteBudget budget,
-            LongAdder chunksSkipped) {
+            LongAdder chunksSkipped)
+            throws IOException {
         this.plan = plan;
+        this.remote = Storage.isRemote(entry.path());
         this.loader = loader;
         this.consumer = consumer;
         this.cacheLease = budget.reserve(loader.cacheBytes());
@@ -99,7 +104,8 @@ final class DatasetScan implements AutoCloseable {
             Box cells, Blocks start, Function<Blocks, ScanSplit> splitFrom) throws IOException {
         long otherBytes = unchargedBytes;
         unchargedBytes = 0;
-        long peakBytes = loader.peakBytes(cells) + otherBytes;
+        Piece<Block> block = loader.piece(cells, remote);
+        long peakBytes = block.peakBytes() + otherBytes;
         if (peakBytes > Runtime.getRuntime().maxMemory()) {
             throw new IOException(
                     String.format(
@@ -116,8 +122,18 @@ final class DatasetScan implements AutoCloseable {
             }
 
             @Override
+            public long fetchBytes() {
+                return block.fetchBytes();
+            }
+
+            @Override
+            public void fetch() throws IOException {
+                block.fetch();
+            }
+
+            @Override
             public RecordBatch<RowData, ScanSplit> load() throws IOException {
-                return new BlockRows(loader.load(cells), consumer, start, splitFrom, otherBytes);
+                return new BlockRows(block.load(), consumer, start, splitFrom, otherBytes);
             }
         };
     }

@@ -3,30 +3,19 @@ package io.chunkwise.ndarray.source.reader;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.api.ValidationException;
 
-import org.jspecify.annotations.Nullable;
-
 import java.io.Serializable;
 
-/**
- * The resources of one reader.
- *
- * @param concurrency null to derive it from the cores of the machine that reads
- */
+/** The resources of one reader. */
 @Internal
-public record ReaderSettings(long budgetBytes, @Nullable Integer concurrency)
-        implements Serializable {
+public record ReaderSettings(long budgetBytes, int concurrency) implements Serializable {
+
+    /** Far more than the cores, because a read from an object store mostly waits. */
+    public static final int DEFAULT_CONCURRENCY = 16;
 
     public ReaderSettings {
-        if (budgetBytes <= 0 || (concurrency != null && concurrency <= 0)) {
+        if (budgetBytes <= 0 || concurrency <= 0) {
             throw new ValidationException(
                     "'scan.memory-budget' and 'scan.concurrency' must be positive.");
         }
-    }
-
-    /** More than the cores, because a read from an object store mostly waits. */
-    public int effectiveConcurrency() {
-        return concurrency != null
-                ? concurrency
-                : Math.min(16, Math.max(8, 2 * Runtime.getRuntime().availableProcessors()));
     }
 }
