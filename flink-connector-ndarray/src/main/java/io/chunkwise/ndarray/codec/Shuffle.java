@@ -18,6 +18,10 @@ public record Shuffle(int width) implements Codec {
     private static final VarHandle LONGS =
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
+    private static final long EVEN_BYTES = 0x00ff00ff00ff00ffL;
+    private static final long EVEN_SHORTS = 0x0000ffff0000ffffL;
+    private static final long LOW_INT = 0xffffffffL;
+
     @Override
     public Bytes decode(Bytes encoded, int decodedLength) {
         Bytes decoded = Bytes.allocate(encoded.length());
@@ -53,43 +57,49 @@ public record Shuffle(int width) implements Codec {
 
     /** Transposes eight elements at a time in registers, and returns how many it did. */
     private static int unshuffleInts(byte[] in, int source, byte[] out, int target, int count) {
-        int whole = count & -Long.BYTES;
-        for (int i = 0; i < whole; i += Long.BYTES) {
-            long a = (long) LONGS.get(in, source + i);
-            long b = (long) LONGS.get(in, source + count + i);
-            long c = (long) LONGS.get(in, source + 2 * count + i);
-            long d = (long) LONGS.get(in, source + 3 * count + i);
-            long evenLow = lows(a, b, 8, 0x00ff00ff00ff00ffL);
-            long oddLow = highs(a, b, 8, 0x00ff00ff00ff00ffL);
-            long evenHigh = lows(c, d, 8, 0x00ff00ff00ff00ffL);
-            long oddHigh = highs(c, d, 8, 0x00ff00ff00ff00ffL);
-            long cells04 = lows(evenLow, evenHigh, 16, 0x0000ffff0000ffffL);
-            long cells26 = highs(evenLow, evenHigh, 16, 0x0000ffff0000ffffL);
-            long cells15 = lows(oddLow, oddHigh, 16, 0x0000ffff0000ffffL);
-            long cells37 = highs(oddLow, oddHigh, 16, 0x0000ffff0000ffffL);
-            int at = target + i * Integer.BYTES;
-            LONGS.set(out, at, lows(cells04, cells15, 32, 0xffffffffL));
-            LONGS.set(out, at + 8, lows(cells26, cells37, 32, 0xffffffffL));
-            LONGS.set(out, at + 16, highs(cells04, cells15, 32, 0xffffffffL));
-            LONGS.set(out, at + 24, highs(cells26, cells37, 32, 0xffffffffL));
+        int second = source + count;
+        int third = second + count;
+        int fourth = third + count;
+        int words = count / Long.BYTES;
+        for (int word = 0; word < words; word++) {
+            int from = word * Long.BYTES;
+            long a = (long) LONGS.get(in, source + from);
+            long b = (long) LONGS.get(in, second + from);
+            long c = (long) LONGS.get(in, third + from);
+            long d = (long) LONGS.get(in, fourth + from);
+            long evenLow = lows(a, b, Byte.SIZE, EVEN_BYTES);
+            long oddLow = highs(a, b, Byte.SIZE, EVEN_BYTES);
+            long evenHigh = lows(c, d, Byte.SIZE, EVEN_BYTES);
+            long oddHigh = highs(c, d, Byte.SIZE, EVEN_BYTES);
+            putShorts(
+                    out,
+                    target + from * Integer.BYTES,
+                    Long.BYTES,
+                    evenLow,
+                    evenHigh,
+                    oddLow,
+                    oddHigh);
         }
-        return whole;
+        return words * Long.BYTES;
     }
 
     private static int unshuffleShorts(byte[] in, int source, byte[] out, int target, int count) {
-        int whole = count & -Long.BYTES;
-        for (int i = 0; i < whole; i += Long.BYTES) {
-            long a = (long) LONGS.get(in, source + i);
-            long b = (long) LONGS.get(in, source + count + i);
-            long even = lows(a, b, 8, 0x00ff00ff00ff00ffL);
-            long odd = highs(a, b, 8, 0x00ff00ff00ff00ffL);
-            long cells0145 = lows(even, odd, 16, 0x0000ffff0000ffffL);
-            long cells2367 = highs(even, odd, 16, 0x0000ffff0000ffffL);
-            int at = target + i * Short.BYTES;
-            LONGS.set(out, at, lows(cells0145, cells2367, 32, 0xffffffffL));
-            LONGS.set(out, at + 8, highs(cells0145, cells2367, 32, 0xffffffffL));
+        int second = source + count;
+        int words = count / Long.BYTES;
+        for (int word = 0; word < words; word++) {
+            int from = word * Long.BYTES;
+            long a = (long) LONGS.get(in, source + from);
+            long b = (long) LONGS.get(in, second + from);
+            long even = lows(a, b, Byte.SIZE, EVEN_BYTES);
+            long odd = highs(a, b, Byte.SIZE, EVEN_BYTES);
+            putInts(
+                    out,
+                    target + from * Short.BYTES,
+                    Long.BYTES,
+                    lows(even, odd, Short.SIZE, EVEN_SHORTS),
+                    highs(even, odd, Short.SIZE, EVEN_SHORTS));
         }
-        return whole;
+        return words * Long.BYTES;
     }
 
     private static int unshuffleLongs(byte[] in, int source, byte[] out, int target, int count) {
@@ -103,47 +113,62 @@ public record Shuffle(int width) implements Codec {
             long f = (long) LONGS.get(in, source + 5 * count + i);
             long g = (long) LONGS.get(in, source + 6 * count + i);
             long h = (long) LONGS.get(in, source + 7 * count + i);
-            long lanes = 0x00ff00ff00ff00ffL;
             int at = target + i * Long.BYTES;
-            putAlternate(
+            putShorts(
                     out,
                     at,
-                    lows(a, b, 8, lanes),
-                    lows(c, d, 8, lanes),
-                    lows(e, f, 8, lanes),
-                    lows(g, h, 8, lanes));
-            putAlternate(
+                    2 * Long.BYTES,
+                    lows(a, b, Byte.SIZE, EVEN_BYTES),
+                    lows(c, d, Byte.SIZE, EVEN_BYTES),
+                    lows(e, f, Byte.SIZE, EVEN_BYTES),
+                    lows(g, h, Byte.SIZE, EVEN_BYTES));
+            putShorts(
                     out,
-                    at + 8,
-                    highs(a, b, 8, lanes),
-                    highs(c, d, 8, lanes),
-                    highs(e, f, 8, lanes),
-                    highs(g, h, 8, lanes));
+                    at + Long.BYTES,
+                    2 * Long.BYTES,
+                    highs(a, b, Byte.SIZE, EVEN_BYTES),
+                    highs(c, d, Byte.SIZE, EVEN_BYTES),
+                    highs(e, f, Byte.SIZE, EVEN_BYTES),
+                    highs(g, h, Byte.SIZE, EVEN_BYTES));
         }
         return whole;
     }
 
-    /** Writes every other one of eight longs, given the four 16-bit quarters of each. */
-    private static void putAlternate(
-            byte[] out, int at, long first, long second, long third, long fourth) {
-        long low04 = lows(first, second, 16, 0x0000ffff0000ffffL);
-        long low26 = highs(first, second, 16, 0x0000ffff0000ffffL);
-        long high04 = lows(third, fourth, 16, 0x0000ffff0000ffffL);
-        long high26 = highs(third, fourth, 16, 0x0000ffff0000ffffL);
-        LONGS.set(out, at, lows(low04, high04, 32, 0xffffffffL));
-        LONGS.set(out, at + 16, lows(low26, high26, 32, 0xffffffffL));
-        LONGS.set(out, at + 32, highs(low04, high04, 32, 0xffffffffL));
-        LONGS.set(out, at + 48, highs(low26, high26, 32, 0xffffffffL));
+    /** Transposes 4 x 4 shorts, and writes the four words a step apart. */
+    private static void putShorts(byte[] out, int at, int step, long a, long b, long c, long d) {
+        putInts(
+                out,
+                at,
+                2 * step,
+                lows(a, b, Short.SIZE, EVEN_SHORTS),
+                lows(c, d, Short.SIZE, EVEN_SHORTS));
+        putInts(
+                out,
+                at + step,
+                2 * step,
+                highs(a, b, Short.SIZE, EVEN_SHORTS),
+                highs(c, d, Short.SIZE, EVEN_SHORTS));
+    }
+
+    /** Transposes 2 x 2 ints, and writes the two words a step apart. */
+    private static void putInts(byte[] out, int at, int step, long a, long b) {
+        LONGS.set(out, at, (a & LOW_INT) | (b << Integer.SIZE));
+        LONGS.set(out, at + step, (a >>> Integer.SIZE) | (b & ~LOW_INT));
     }
 
     /** Interleaves the even lanes of two words. */
     private static long lows(long first, long second, int laneBits, long evenLanes) {
-        return (first & evenLanes) | ((second & evenLanes) << laneBits);
+        return first ^ (differing(first, second, laneBits, evenLanes) << laneBits);
     }
 
     /** Interleaves the odd lanes of two words. */
     private static long highs(long first, long second, int laneBits, long evenLanes) {
-        return ((first >>> laneBits) & evenLanes) | (second & ~evenLanes);
+        return second ^ differing(first, second, laneBits, evenLanes);
+    }
+
+    /** The JIT computes this once for both of the above. */
+    private static long differing(long first, long second, int laneBits, long evenLanes) {
+        return ((first >>> laneBits) ^ second) & evenLanes;
     }
 
     /** The same for single bits. The number of elements must be a multiple of 8. */

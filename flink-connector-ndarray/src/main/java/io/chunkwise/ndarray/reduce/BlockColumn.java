@@ -73,6 +73,11 @@ final class BlockColumn {
         return (int) position;
     }
 
+    /** The bytes from one of the run's layers to the next. */
+    int layerStride(Run run) {
+        return run.layers == 1 ? 0 : (int) strides[run.layerAxis];
+    }
+
     /** A value for each of the run's cells. Only nulls and numbers are filled in. */
     Values decode(Run run) throws IOException {
         Values values = reader.values();

@@ -12,8 +12,11 @@ import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Adds one dataset's blocks to a reader's {@link PartialResults}. */
 @Internal
@@ -101,7 +104,7 @@ public final class BlockReducer {
             }
             if (filter == null) {
                 countAll(part.box(), tile);
-                addAll(run, tile);
+                addAll(part.box(), run, tile);
             } else {
                 filter.prepare(part);
                 addAccepted(run, filter, tile);
@@ -111,6 +114,10 @@ public final class BlockReducer {
 
         /** Cells that differ only along dimensions without a key are counted together. */
         private void countAll(Box box, Tile tile) {
+            if (grouping.isEven()) {
+                tile.addToEveryGroup(box.size() / tile.cells.length);
+                return;
+            }
             Run probe = new Run(box);
             Box keyed =
                     box.map(
@@ -134,17 +141,31 @@ public final class BlockReducer {
             } while (run.advance());
         }
 
-        private void addAll(Run run, Tile tile) throws IOException {
+        private void addAll(Box box, Run first, Tile tile) throws IOException {
+            boolean layered =
+                    grouping.spreadsRuns()
+                            && Stream.of(measures).allMatch(measure -> measure.takesLayers(first));
+            Run run = layered ? new Run(box, longestUnkeyed(box)) : first;
             do {
                 addMeasures(run, true, tile);
             } while (run.advance());
         }
 
+        /** The dimension along which the most runs fall into the same groups, or -1. */
+        private int longestUnkeyed(Box box) {
+            return IntStream.range(0, box.rank())
+                    .filter(axis -> !grouping.isKeyed(axis))
+                    .boxed()
+                    .max(Comparator.comparingLong(axis -> box.axis(axis).size()))
+                    .orElse(-1);
+        }
+
         private void addAccepted(Run run, RunFilter accepts, Tile tile) throws IOException {
+            boolean onlyCounts =
+                    grouping.foldsRuns()
+                            && Stream.of(measures).allMatch(BoundMeasure::countsEveryCell);
             do {
-                Arrays.fill(mask, 0, run.length, 1);
-                accepts.narrow(run, mask);
-                int accepted = RunFilter.count(mask, run.length);
+                int accepted = onlyCounts ? accepts.count(run, mask) : accepts.select(run, mask);
                 if (accepted == 0) {
                     continue;
                 }

@@ -41,6 +41,20 @@ final class BoundMeasure {
         }
     }
 
+    /** Whether it needs nothing but the number of accepted cells. */
+    boolean countsEveryCell() {
+        return measure.value() == null && filter == null;
+    }
+
+    /** Whether it can add runs like this one several {@link Run#layers} at a time. */
+    boolean takesLayers(Run run) {
+        return countsEveryCell()
+                || (filter == null
+                        && column != null
+                        && column.stored != null
+                        && column.isContiguous(run));
+    }
+
     /**
      * @param mask the cells that the reduction's filter accepts
      * @param whole whether that is all of them
@@ -49,6 +63,10 @@ final class BoundMeasure {
             throws IOException {
         if (filter == null) {
             addValues(run, mask, whole, grouping, totals);
+            return;
+        }
+        if (whole && measure.value() == null && grouping.foldsRuns()) {
+            totals.missing[grouping.first(run)] += run.length - filter.count(run, narrowed);
             return;
         }
         System.arraycopy(mask, 0, narrowed, 0, run.length);
@@ -86,8 +104,13 @@ final class BoundMeasure {
             stored.fold(
                     column.bytes(), column.position(run), run.length, totals, grouping.first(run));
         } else if (stored != null && grouping.spreadsRuns()) {
-            stored.spread(
-                    column.bytes(), column.position(run), run.length, totals, grouping.first(run));
+            stored.spreadLayers(
+                    column.bytes(),
+                    column.position(run),
+                    column.layerStride(run),
+                    run,
+                    totals,
+                    grouping.first(run));
         } else if (column.floating && !measure.extremes() && grouping.foldsRuns()) {
             foldDoubles(column.decode(run), run.length, mask, totals, grouping.first(run));
         } else {

@@ -38,6 +38,7 @@ final class Grouping {
         int[] offsets = {};
 
         int[] strides = {};
+        boolean distinct;
         boolean consecutive;
     }
 
@@ -71,7 +72,8 @@ final class Grouping {
             if (first.varies(set.strides) && side.values().size() > 1) {
                 alongRuns = set;
             }
-            set.consecutive = groupStride == 1 && side.values().size() == set.offsets.length;
+            set.distinct = side.values().size() == set.offsets.length;
+            set.consecutive = groupStride == 1 && set.distinct;
             groupStride *= side.values().size();
         }
         return List.copyOf(sides);
@@ -112,6 +114,11 @@ final class Grouping {
     /** Whether some key may vary along a dimension. */
     boolean isKeyed(int axis) {
         return sets.stream().anyMatch(set -> set.axes.get(axis));
+    }
+
+    /** Whether every group has as many of the box's cells as any other. */
+    boolean isEven() {
+        return sets.stream().allMatch(set -> set.distinct);
     }
 
     /** Whether each run of the box lies in one group. */

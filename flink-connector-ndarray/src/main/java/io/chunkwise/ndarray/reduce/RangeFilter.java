@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.List;
 
 /** Tests a numeric column against ranges; plain float32 cells without decoding them. */
 final class RangeFilter implements RunFilter {
@@ -22,10 +23,10 @@ final class RangeFilter implements RunFilter {
     private final long[] firsts;
     private final long[] lasts;
 
-    /** The stored float32 cells that are accepted, missing ones included, by their keys. */
-    private final @Nullable IndexRanges storedKeys;
+    /** The stored float32 cells that are accepted, missing ones included. */
+    private final @Nullable List<FloatBand> bands;
 
-    private final int[] keys = new int[ColumnReader.RUN];
+    private final int[] bits = new int[ColumnReader.RUN];
     private final int[] hits = new int[ColumnReader.RUN];
 
     RangeFilter(CellFilter.InRanges filter, BlockColumn column) {
@@ -38,8 +39,10 @@ final class RangeFilter implements RunFilter {
                 column.stored instanceof StoredNumbers.Float32 floats
                         ? storedKeys(filter, floats.fill)
                         : null;
-        this.storedKeys =
-                stored != null && stored.rangeCount() <= MOST_STORED_RANGES ? stored : null;
+        this.bands =
+                stored != null && stored.rangeCount() <= MOST_STORED_RANGES
+                        ? FloatBand.of(stored)
+                        : null;
     }
 
     private static IndexRanges storedKeys(CellFilter.InRanges filter, float fill) {
@@ -62,12 +65,12 @@ final class RangeFilter implements RunFilter {
     @Override
     public void narrow(Run run, int[] mask) throws IOException {
         int length = run.length;
-        if (storedKeys != null && column.isContiguous(run)) {
+        if (bands != null && column.isContiguous(run)) {
             ByteBuffer.wrap(column.bytes(), column.position(run), length * Float.BYTES)
                     .order(ByteOrder.LITTLE_ENDIAN)
                     .asIntBuffer()
-                    .get(keys, 0, length);
-            narrowStored(storedKeys, length, mask);
+                    .get(bits, 0, length);
+            narrowStored(bands, length, mask);
             return;
         }
         Values values = column.decode(run);
@@ -83,6 +86,19 @@ final class RangeFilter implements RunFilter {
         }
     }
 
+    @Override
+    public int count(Run run, int[] scratch) throws IOException {
+        if (bands == null || !column.isContiguous(run)) {
+            return RunFilter.super.count(run, scratch);
+        }
+        int position = column.position(run);
+        int count = 0;
+        for (int band = 0; band < bands.size() && count < run.length; band++) {
+            count += bands.get(band).count(column.bytes(), position, run.length);
+        }
+        return count;
+    }
+
     private boolean contains(long key) {
         if (firsts.length == 1) {
             return key >= firsts[0] && key <= lasts[0];
@@ -91,40 +107,17 @@ final class RangeFilter implements RunFilter {
         return found >= 0 || (found < -1 && key <= lasts[-found - 2]);
     }
 
-    private void narrowStored(IndexRanges ranges, int length, int[] mask) {
-        if (ranges.rangeCount() == 1) {
-            keepWithin(keys, length, (int) ranges.first(), (int) (ranges.size() - 1), mask);
+    private void narrowStored(List<FloatBand> accepted, int length, int[] mask) {
+        if (accepted.size() == 1) {
+            accepted.get(0).keep(bits, length, mask);
             return;
         }
         Arrays.fill(hits, 0, length, 0);
-        for (int range = 0; range < ranges.rangeCount(); range++) {
-            markWithin(
-                    keys,
-                    length,
-                    (int) ranges.start(range),
-                    (int) (ranges.end(range) - ranges.start(range) - 1),
-                    hits);
+        for (FloatBand band : accepted) {
+            band.mark(bits, length, hits);
         }
         for (int i = 0; i < length; i++) {
             mask[i] &= hits[i];
         }
-    }
-
-    private static void keepWithin(int[] bits, int length, int first, int span, int[] mask) {
-        for (int i = 0; i < length; i++) {
-            mask[i] &= inside(bits[i], first, span);
-        }
-    }
-
-    private static void markWithin(int[] bits, int length, int first, int span, int[] hits) {
-        for (int i = 0; i < length; i++) {
-            hits[i] |= inside(bits[i], first, span);
-        }
-    }
-
-    /** An unsigned comparison, as the borrow of a subtraction: a branch would stop vector code. */
-    private static int inside(int bits, int first, int span) {
-        int above = ValueRanges.flip(bits) - first;
-        return (((~span & above) | (~(span ^ above) & (span - above))) >>> 31) ^ 1;
     }
 }

@@ -7,6 +7,8 @@ import io.chunkwise.ndarray.row.ColumnReader;
 /** A cursor over a box's cells, a run of neighbours along its fastest dimension at a time. */
 final class Run {
 
+    static final int MOST_LAYERS = 4;
+
     /** The grid's indexes of the run's first cell. */
     final long[] index;
 
@@ -16,12 +18,21 @@ final class Run {
     /** Along which the run goes; -1 if the box is one cell. */
     final int axis;
 
+    /** Along which neighbouring runs are taken together; -1 to take each alone. */
+    final int layerAxis;
+
     int length;
+    int layers = 1;
 
     private final Box box;
 
     Run(Box box) {
+        this(box, -1);
+    }
+
+    Run(Box box, int layerAxis) {
         this.box = box;
+        this.layerAxis = layerAxis;
         this.index = box.get(0);
         this.ordinal = new int[box.rank()];
         int fastest = box.rank() - 1;
@@ -37,7 +48,7 @@ final class Run {
         int step = length;
         for (int moving = axis; moving >= 0; moving--) {
             IndexRanges indexes = box.axis(moving);
-            ordinal[moving] += step;
+            ordinal[moving] += moving == layerAxis ? layers : step;
             boolean inside = ordinal[moving] < indexes.size();
             if (!inside) {
                 ordinal[moving] = 0;
@@ -66,6 +77,9 @@ final class Run {
     }
 
     private void measure() {
+        if (layerAxis >= 0) {
+            layers = (int) Math.min(MOST_LAYERS, box.axis(layerAxis).runFrom(ordinal[layerAxis]));
+        }
         length =
                 axis < 0
                         ? 1

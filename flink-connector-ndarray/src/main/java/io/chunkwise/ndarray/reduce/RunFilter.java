@@ -18,6 +18,18 @@ interface RunFilter {
     /** Clears the mask where the filter rejects the run's cells. */
     void narrow(Run run, int[] mask) throws IOException;
 
+    /** How many of the run's cells it accepts, where it does not matter which. */
+    default int count(Run run, int[] scratch) throws IOException {
+        return select(run, scratch);
+    }
+
+    /** Makes the mask of the run's accepted cells, and counts them. */
+    default int select(Run run, int[] mask) throws IOException {
+        Arrays.fill(mask, 0, run.length, 1);
+        narrow(run, mask);
+        return count(mask, run.length);
+    }
+
     /** Null if it accepts every cell. */
     static @Nullable RunFilter bindUnlessAll(CellFilter filter, BoundColumns columns) {
         return filter.equals(CellFilter.ALL) ? null : bind(filter, columns);

@@ -57,6 +57,13 @@ abstract class StoredNumbers {
     /** Adds each cell to a group of its own, from the first on. */
     abstract void spread(byte[] data, int at, int length, Totals totals, int first);
 
+    /** Spreads each of the run's layers, which lie a stride apart, over the same groups. */
+    void spreadLayers(byte[] data, int at, int stride, Run run, Totals totals, int first) {
+        for (int layer = 0; layer < run.layers; layer++) {
+            spread(data, at + layer * stride, run.length, totals, first);
+        }
+    }
+
     /** Unpacked float32, missing where it is NaN or the fill value. */
     static final class Float32 extends StoredNumbers {
         final float fill;
@@ -135,6 +142,46 @@ abstract class StoredNumbers {
             }
             totals.doubleMins[group] = min;
             totals.doubleMaxes[group] = max;
+        }
+
+        /** Adds four layers up before it touches the sums, which costs more than the cells do. */
+        @Override
+        void spreadLayers(byte[] data, int at, int stride, Run run, Totals totals, int first) {
+            if (run.layers < Run.MOST_LAYERS || totals.hasExtremes()) {
+                super.spreadLayers(data, at, stride, run, totals, first);
+                return;
+            }
+            double[] sums = totals.doubleSums;
+            float missing = fill;
+            boolean filled = !Float.isNaN(missing);
+            int second = at + stride;
+            int third = second + stride;
+            int fourth = third + stride;
+            for (int i = 0, length = run.length; i < length; i++) {
+                float a = (float) FLOATS.get(data, at + i * Float.BYTES);
+                float b = (float) FLOATS.get(data, second + i * Float.BYTES);
+                float c = (float) FLOATS.get(data, third + i * Float.BYTES);
+                float d = (float) FLOATS.get(data, fourth + i * Float.BYTES);
+                double sum = ((double) a + b) + ((double) c + d);
+                if (Double.isNaN(sum)
+                        || (filled
+                                && (a == missing
+                                        || b == missing
+                                        || c == missing
+                                        || d == missing))) {
+                    totals.missing[first + i] += gap(a) + gap(b) + gap(c) + gap(d);
+                    sum = (orZero(a) + orZero(b)) + (orZero(c) + orZero(d));
+                }
+                sums[first + i] += sum;
+            }
+        }
+
+        private long gap(float value) {
+            return Float.isNaN(value) || value == fill ? 1 : 0;
+        }
+
+        private double orZero(float value) {
+            return gap(value) == 0 ? value : 0;
         }
 
         @Override

@@ -17,12 +17,13 @@ final class Tile {
     private static final int BYTES_PER_KEY_VALUE = 96;
     private static final int OVERHEAD = 512;
 
-    /** For each group, the cells that the filter accepted. */
+    /** For each group, the cells that the filter accepted, beside those that every group has. */
     final long[] cells;
 
     final Totals[] totals;
 
     private final List<Side> sides;
+    private long cellsOfEveryGroup;
 
     /**
      * The distinct values of the keys that vary along the same dimensions.
@@ -61,14 +62,19 @@ final class Tile {
                         .sum();
     }
 
+    void addToEveryGroup(long count) {
+        cellsOfEveryGroup += count;
+    }
+
     /** Emits a partial row for each group that has cells. */
     void emit(int keyCount, GenericRowData row, SourceOutput<RowData> output) {
         for (int group = 0; group < cells.length; group++) {
-            if (cells[group] > 0) {
+            long count = cells[group] + cellsOfEveryGroup;
+            if (count > 0) {
                 writeKeys(group, row);
                 int field = keyCount;
                 for (Totals measure : totals) {
-                    field = measure.write(group, cells[group], row, field);
+                    field = measure.write(group, count, row, field);
                 }
                 output.collect(row);
             }

@@ -108,7 +108,11 @@ class AggregatePropertyITCase {
                                         "scan.memory-budget=" + pick("1b", "64mb"),
                                         "scan.parallelism=" + pick(1, 2)))
                         .execute(table("plain", columns, folder, "scan.push-down=false"));
-        List<String> queries = IntStream.range(0, QUERIES_PER_STORE).mapToObj(this::query).toList();
+        List<String> queries =
+                Stream.concat(
+                                IntStream.range(0, QUERIES_PER_STORE).mapToObj(this::query),
+                                kernelQueries())
+                        .toList();
         String all = String.join(" UNION ALL ", queries);
 
         assertThat(
@@ -134,6 +138,24 @@ class AggregatePropertyITCase {
                 .filter(row -> Objects.equals(row.getField(0), query))
                 .map(row -> row.toString().replaceAll("-0\\.0\\b", "0.0"))
                 .toList();
+    }
+
+    /** Shapes that have kernels of their own, which chance would seldom hit. */
+    private Stream<String> kernelQueries() {
+        String count = "CAST(COUNT(*) AS STRING)";
+        return Stream.of(
+                "SELECT "
+                        + QUERIES_PER_STORE
+                        + ", CAST(x AS STRING), CAST(SUM(f) AS STRING), CAST(COUNT(f) AS STRING), CAST(MAX(p) AS STRING), "
+                        + count
+                        + " FROM @ GROUP BY x",
+                "SELECT "
+                        + (QUERIES_PER_STORE + 1)
+                        + ", '', '', '', '', "
+                        + count
+                        + " FROM @ WHERE f"
+                        + pick(" > ", " <= ", " <> ")
+                        + number());
     }
 
     private String query(int number) {
