@@ -26,16 +26,27 @@ public final class Reductions {
 
     public static void main(String[] args) throws Exception {
         Path folder = Path.of(args[0]).toAbsolutePath();
+        Map<String, List<Xarray.Result>> peers = new LinkedHashMap<>();
+        for (String grid : args.length > 2 ? List.of(args).subList(2, args.length) : GRIDS) {
+            peers.put(grid, Xarray.run(grid, folder.toString()));
+        }
         try (Bench bench = new Bench()) {
-            for (String grid : args.length > 2 ? List.of(args).subList(2, args.length) : GRIDS) {
-                List<Xarray.Result> peers = Xarray.run(grid, folder.toString());
-                String path = folder.resolve(grid).toString();
-                BarChart chart = compare(bench, path, peers);
+            // This round also warms the planner, which takes the JIT more than a few queries.
+            for (Map.Entry<String, List<Xarray.Result>> grid : peers.entrySet()) {
+                TableEnvironment tables = tables(bench, folder.resolve(grid.getKey()).toString());
+                for (Xarray.Result peer : grid.getValue()) {
+                    peer.requireSameAnswer(
+                            CollectionUtil.iteratorToList(tables.executeSql(peer.sql()).collect()));
+                }
+            }
+            for (Map.Entry<String, List<Xarray.Result>> grid : peers.entrySet()) {
+                String path = folder.resolve(grid.getKey()).toString();
+                BarChart chart = compare(bench, path, grid.getValue());
                 Files.writeString(
-                        Files.createDirectories(Path.of(args[1])).resolve(grid + ".svg"),
+                        Files.createDirectories(Path.of(args[1])).resolve(grid.getKey() + ".svg"),
                         chart.toSvg());
-                if (grid.equals(GRIDS.get(0))) {
-                    printLatency(bench, path, peers.get(0).sql());
+                if (grid.getKey().equals(GRIDS.get(0))) {
+                    printLatency(bench, path, grid.getValue().get(0).sql());
                     printLatency(bench, path, EVERY_ROW);
                 }
             }
@@ -45,11 +56,7 @@ public final class Reductions {
     private static BarChart compare(Bench bench, String path, List<Xarray.Result> peers)
             throws Exception {
         TableEnvironment tables = tables(bench, path);
-        // This round also warms the planner, which takes the JIT more than one query.
-        for (Xarray.Result peer : peers) {
-            peer.requireSameAnswer(
-                    CollectionUtil.iteratorToList(tables.executeSql(peer.sql()).collect()));
-        }
+
         double floor = DecodeFloor.seconds(path, "t2m");
         Map<Xarray.Result, Double> ours = new LinkedHashMap<>();
         for (Xarray.Result peer : peers) {

@@ -96,7 +96,7 @@ public final class PullEnumerator<S extends SourceSplit, P>
         for (Iterator<Integer> readers = waitingReaders.iterator(); readers.hasNext(); ) {
             int reader = readers.next();
             inform(reader);
-            S split = returned.isEmpty() ? supply.next() : returned.remove();
+            S split = returned.isEmpty() ? supply.next(reader) : returned.remove();
             if (split != null) {
                 context.assignSplit(split, reader);
             } else if (supply.isExhausted()) {

@@ -30,6 +30,11 @@ public interface SplitSupply<S extends SourceSplit, P> extends AutoCloseable {
     /** A new split, or null if there is none at the moment. */
     @Nullable S next();
 
+    /** As {@link #next()}, for a supply to which it matters who asks. */
+    default @Nullable S next(int reader) {
+        return next();
+    }
+
     /** Whether there will never be another split. */
     boolean isExhausted();
 

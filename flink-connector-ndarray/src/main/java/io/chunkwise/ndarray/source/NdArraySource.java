@@ -82,6 +82,9 @@ public final class NdArraySource
     private final @Nullable Monitoring monitoring;
     private final @Nullable EventTime eventTime;
 
+    /** Begun to infer the parallelism, so that the enumerator need not list the path again. */
+    private transient volatile @Nullable BoundedDiscovery begun;
+
     @Internal
     public NdArraySource(
             Location location,
@@ -118,7 +121,9 @@ public final class NdArraySource
     @Override
     public int inferParallelism(Context context) {
         try {
-            long useful = new BoundedDiscovery(location, spec, null).usefulReaders();
+            BoundedDiscovery discovery = new BoundedDiscovery(location, spec, timeColumn());
+            long useful = discovery.usefulReaders();
+            begun = discovery;
             return (int) Math.max(1, Math.min(useful, context.getParallelismInferenceUpperBound()));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -158,7 +163,7 @@ public final class NdArraySource
             SourceReaderContext context,
             ByteBudget budget,
             Function<ScanPlan, BlockConsumer> consumers) {
-        int concurrency = settings.effectiveConcurrency();
+        int concurrency = settings.concurrency();
         return new PullReader<>(
                 context,
                 new BlockScanner(spec, consumers, budget, concurrency, context.metricGroup()),
@@ -176,14 +181,14 @@ public final class NdArraySource
     @Override
     public SplitEnumerator<ScanSplit, PullState<ScanSplit, ScanProgress>> restoreEnumerator(
             SplitEnumeratorContext<ScanSplit> context, PullState<ScanSplit, ScanProgress> state) {
-        String timeColumn = eventTime == null ? null : eventTime.column();
+
         Discovery discovery =
                 monitoring == null
-                        ? new BoundedDiscovery(location, spec, timeColumn)
+                        ? boundedDiscovery()
                         : new ContinuousDiscovery(
                                 location,
                                 spec,
-                                timeColumn,
+                                timeColumn(),
                                 monitoring,
                                 state.progress().admitted());
         return new PullEnumerator<>(
@@ -194,6 +199,16 @@ public final class NdArraySource
                         eventTime != null,
                         state.progress()),
                 state.returned());
+    }
+
+    private BoundedDiscovery boundedDiscovery() {
+        BoundedDiscovery discovery = begun;
+        begun = null;
+        return discovery != null ? discovery : new BoundedDiscovery(location, spec, timeColumn());
+    }
+
+    private @Nullable String timeColumn() {
+        return eventTime == null ? null : eventTime.column();
     }
 
     @Override

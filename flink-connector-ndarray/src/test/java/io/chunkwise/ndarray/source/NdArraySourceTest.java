@@ -6,6 +6,8 @@ import io.chunkwise.testing.Eventually;
 import io.chunkwise.testing.ObservedFiles;
 import io.chunkwise.testing.SourceDriver;
 
+import org.apache.flink.api.connector.source.DynamicFilteringInfo;
+import org.apache.flink.api.connector.source.DynamicParallelismInference;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.data.RowData;
@@ -19,9 +21,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
@@ -131,6 +135,76 @@ class NdArraySourceTest {
                     .isLessThan(CHUNKS / 2 + budget / (4 * CHUNK_CELLS) + 3);
         }
         assertThat(driver.reader(0).gauge("bytesInFlight")).isZero();
+    }
+
+    @Test
+    void remoteChunksThatCompressWellAreFetchedAheadAtTheirStoredSize() throws Exception {
+        int cells = 1 << 19;
+        Random random = new Random(1);
+        // Chunk 20 is missing, and chunk 22 is stored far larger than those before it.
+        new TestStore(folder.resolve("wide"))
+                .array("v", "t x", "<f8", 24, cells)
+                .chunks(1, cells)
+                .write(
+                        at ->
+                                at[0] == 22 && at[1] < cells - 1
+                                        ? random.nextDouble()
+                                        : (double) at[0]);
+        Files.delete(folder.resolve("wide/v/20.0"));
+        CountDownLatch together = new CountDownLatch(8);
+        files.onOpen(
+                file -> {
+                    if (file.matches("wide/v/1[0-7].0")) {
+                        together.countDown();
+                        together.await();
+                    }
+                });
+        // It holds three of these chunks while they are being decoded.
+        MemorySize budget = MemorySize.ofMebiBytes(28);
+        NdArraySource source =
+                NdArraySource.builder()
+                        .setPath(files.path() + "wide")
+                        .addColumn("v", DataTypes.ARRAY(DataTypes.DOUBLE()))
+                        .setMemoryBudget(budget)
+                        .build();
+
+        try (var driver =
+                SourceDriver.start(source, 1, row -> (int) row.getArray(0).getDouble(cells - 1))) {
+            assertThat(driver.finishAll())
+                    .isEqualTo(IntStream.range(0, 24).map(t -> t == 20 ? 0 : t).boxed().toList());
+            assertThat(driver.reader(0).gauge("peakBytesInFlight"))
+                    .isLessThanOrEqualTo(budget.getBytes());
+        }
+        assertThat(files.opened())
+                .filteredOn(file -> file.matches("wide/v/\\d+.0") && !file.contains("22"))
+                .doesNotHaveDuplicates();
+    }
+
+    @Test
+    void theEnumeratorReusesWhatInferringTheParallelismOpened() throws Exception {
+        NdArraySource source = source().build();
+        source.inferParallelism(
+                new DynamicParallelismInference.Context() {
+                    @Override
+                    public int getParallelismInferenceUpperBound() {
+                        return 2;
+                    }
+
+                    @Override
+                    public long getDataVolumePerTask() {
+                        return 0;
+                    }
+
+                    @Override
+                    public Optional<DynamicFilteringInfo> getDynamicFilteringInfo() {
+                        return Optional.empty();
+                    }
+                });
+        files.reset();
+        try (var driver = SourceDriver.start(source, 1, NdArraySourceTest::id)) {
+            assertEachCellOnce(driver.finishAll());
+        }
+        assertThat(files.opened()).as("by the reader alone").containsOnlyOnce("id/.zarray");
     }
 
     @Test

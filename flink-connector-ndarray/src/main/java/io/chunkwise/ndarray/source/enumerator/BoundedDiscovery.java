@@ -30,8 +30,7 @@ import static java.util.Objects.requireNonNull;
  * one of them, and unless a watermark needs every entry's times.
  */
 @Internal
-public record BoundedDiscovery(Location location, ScanSpec spec, @Nullable String timeColumn)
-        implements Discovery {
+public final class BoundedDiscovery implements Discovery {
 
     /** An entry is divided if it holds more than one part in this many of a reader's share. */
     private static final int PARTS_PER_READER = 16;
@@ -46,14 +45,34 @@ public record BoundedDiscovery(Location location, ScanSpec spec, @Nullable Strin
     private static final long CELLS_PER_READER = 1 << 20;
     private static final long UNITS_PER_READER = 64;
 
+    private final Location location;
+    private final ScanSpec spec;
+    private final @Nullable String timeColumn;
+    private final Storage storage = new Storage();
+
+    // What usefulReaders() found, for the look that follows.
+    private @Nullable List<Entry> listed;
+    private @Nullable List<Slice> onlyEntry;
+
+    public BoundedDiscovery(Location location, ScanSpec spec, @Nullable String timeColumn) {
+        this.location = location;
+        this.spec = spec;
+        this.timeColumn = timeColumn;
+    }
+
     @Override
-    public Found look(int readers, long reached) throws IOException {
-        Storage storage = new Storage();
-        List<Entry> listed = location.list(storage);
-        if (listed.isEmpty()) {
+    public synchronized Found look(int readers, long reached) throws IOException {
+        List<Entry> all = listed != null ? listed : location.list(storage);
+        List<Slice> planned = onlyEntry;
+        listed = null;
+        onlyEntry = null;
+        if (planned != null) {
+            return new Found(planned, Map.of(), Long.MAX_VALUE);
+        }
+        if (all.isEmpty()) {
             throw location.holdsNothing();
         }
-        List<Entry> entries = spec.prune(storage, listed);
+        List<Entry> entries = spec.prune(storage, all);
         long large =
                 Math.max(SMALLEST_DIVIDED, weight(entries) / ((long) PARTS_PER_READER * readers));
         Map<Boolean, List<Entry>> opened =
@@ -65,21 +84,21 @@ public record BoundedDiscovery(Location location, ScanSpec spec, @Nullable Strin
                                                         || entries.size() == 1
                                                         || entry.weight() > large));
         List<Slice> slices = new ArrayList<>();
-        Openers.map(requireNonNull(opened.get(true)), entry -> plan(storage, entry))
-                .forEach(slices::addAll);
+        Openers.map(requireNonNull(opened.get(true)), this::plan).forEach(slices::addAll);
         requireNonNull(opened.get(false)).forEach(entry -> slices.add(Slice.unopened(entry)));
         return new Found(slices, Map.of(), Long.MAX_VALUE);
     }
 
     /** How many readers the work would keep busy. */
-    public long usefulReaders() throws IOException {
-        Storage storage = new Storage();
-        List<Entry> entries = spec.prune(storage, location.list(storage));
+    public synchronized long usefulReaders() throws IOException {
+        listed = location.list(storage);
+        List<Entry> entries = spec.prune(storage, listed);
         if (entries.size() != 1) {
             return weight(entries) / BYTES_PER_READER;
         }
+        onlyEntry = plan(entries.get(0));
         long useful = 0;
-        for (Slice slice : plan(storage, entries.get(0))) {
+        for (Slice slice : onlyEntry) {
             // A filter leaves fewer rows, but every block is still decoded whole.
             Blocks blocks = slice.blocks();
             long byVolume =
@@ -92,7 +111,7 @@ public record BoundedDiscovery(Location location, ScanSpec spec, @Nullable Strin
         return useful;
     }
 
-    private List<Slice> plan(Storage storage, Entry entry) throws IOException {
+    private List<Slice> plan(Entry entry) throws IOException {
         Store store = spec.table().open(storage, entry);
         if (store == null) {
             return List.of();

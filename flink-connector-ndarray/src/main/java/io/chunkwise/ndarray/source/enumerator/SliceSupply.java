@@ -1,6 +1,7 @@
 package io.chunkwise.ndarray.source.enumerator;
 
 import io.chunkwise.core.source.SplitSupply;
+import io.chunkwise.ndarray.model.Limits;
 import io.chunkwise.ndarray.scan.EventTimes;
 import io.chunkwise.ndarray.source.split.Admitted;
 import io.chunkwise.ndarray.source.split.Blocks;
@@ -25,15 +26,22 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Makes splits as readers ask, earliest first: large slices are cut, and small ones grouped. */
+/**
+ * Makes splits as readers ask, earliest first: large slices are cut, and small ones grouped. Unless
+ * watermarks need that order, a reader goes on where it was, so that it opens fewer datasets and
+ * its partial results cover fewer groups.
+ */
 @Internal
 public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
 
@@ -46,6 +54,10 @@ public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
     private final @Nullable Duration interval;
     private final boolean watermarks;
     private final Map<String, Admitted> admitted;
+
+    /** By reader, the rest of the slice that its last split was cut from. */
+    private final Map<Integer, Slice> followed = new HashMap<>();
+
     private Deque<Slice> pending;
     private boolean listed;
     private long nextSplitId;
@@ -113,12 +125,62 @@ public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
 
     @Override
     public @Nullable ScanSplit next() {
-        Slice first = pending.peek();
-        if (first == null) {
+        return next(0);
+    }
+
+    @Override
+    public @Nullable ScanSplit next(int reader) {
+        if (pending.isEmpty()) {
             return null;
         }
-        return new ScanSplit(
-                nextSplitId++, first.units() > 1 ? List.of(cut(pending.remove())) : group());
+        if (!watermarks) {
+            bringForward(reader);
+        }
+        if (pending.element().units() <= 1) {
+            return new ScanSplit(nextSplitId++, group());
+        }
+        Slice part = cut(pending.remove());
+        followed.put(reader, pending.element());
+        return new ScanSplit(nextSplitId++, List.of(part));
+    }
+
+    /**
+     * Puts first the reader's own slice, or else the next large one that nobody follows, or half of
+     * the largest that another reader follows. Small ones then fill the end.
+     */
+    private void bringForward(int reader) {
+        Slice own = followed.remove(reader);
+        if (own != null && moveToFront(own::equals)) {
+            return;
+        }
+        Set<Slice> taken = Set.copyOf(followed.values());
+        if (moveToFront(slice -> !taken.contains(slice)) && pending.element().units() > 1) {
+            return;
+        }
+        followed.entrySet().stream()
+                .max(Comparator.comparingLong(lane -> lane.getValue().units()))
+                .filter(lane -> lane.getValue().units() > 1)
+                .ifPresent(this::halve);
+    }
+
+    private void halve(Map.Entry<Integer, Slice> lane) {
+        Slice whole = lane.getValue();
+        lane.setValue(whole.take(whole.units() / 2));
+        pending.remove(whole);
+        pending.addFirst(lane.getValue());
+        pending.addFirst(whole.drop(whole.units() / 2));
+    }
+
+    private boolean moveToFront(Predicate<Slice> wanted) {
+        for (Iterator<Slice> slices = pending.iterator(); slices.hasNext(); ) {
+            Slice slice = slices.next();
+            if (wanted.test(slice)) {
+                slices.remove();
+                pending.addFirst(slice);
+                return true;
+            }
+        }
+        return false;
     }
 
     private Slice cut(Slice slice) {
@@ -127,7 +189,9 @@ public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
                 blocks == null
                         ? MOST_DATASETS_PER_SPLIT
                         : MOST_CELLS_PER_SPLIT / blocks.tiling().blockCells();
-        long count = SplitSupply.nextSplitSize(slice.units(), readers, largest);
+        // The slices that other readers follow are about as long.
+        long remaining = Limits.product(slice.units(), followed.size() + 1L);
+        long count = SplitSupply.nextSplitSize(remaining, readers, largest);
         pending.addFirst(slice.drop(count));
         return slice.take(count);
     }
