@@ -40,7 +40,7 @@
     <log4j.version>2.25.3</log4j.version>
     <lz4.version>1.10.3</lz4.version>
     <slf4j.version>1.7.36</slf4j.version>
-    <zstd.version>1.5.7-6</zstd.version>
+    <zstd.version>1.5.7-24</zstd.version>
 
     <chunkwise.corpus>${maven.multiModuleProjectDirectory}/../shared/corpus</chunkwise.corpus>
     <quick>false</quick>
