@@ -50,9 +50,12 @@ public final class ByteBudget {
     /** Equal shares that cannot take each other's bytes. This budget reports their sum. */
     public List<ByteBudget> split(int shares) {
         checkArgument(shares > 0, "A budget cannot be split into %s shares.", shares);
-        return Stream.generate(() -> new ByteBudget(Math.max(1, size / shares), cap, this))
-                .limit(shares)
-                .toList();
+        return Stream.generate(() -> share(size / shares)).limit(shares).toList();
+    }
+
+    /** One share of a chosen size, as {@link #split} makes equal ones. */
+    public ByteBudget share(long bytes) {
+        return new ByteBudget(Math.max(1, bytes), cap, this);
     }
 
     /** Debits the bytes if they fit now. */
