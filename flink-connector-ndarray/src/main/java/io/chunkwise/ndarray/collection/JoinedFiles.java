@@ -1,6 +1,7 @@
 package io.chunkwise.ndarray.collection;
 
 import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.cf.Crs;
 import io.chunkwise.ndarray.cf.Field;
 import io.chunkwise.ndarray.cf.Fields;
 import io.chunkwise.ndarray.cf.ValueKind;
@@ -122,9 +123,9 @@ final class JoinedFiles {
      * @param ambiguous receives scalars, such as a height, on which the files may well differ
      */
     private void requireSameGrid(Part one, Part other, Set<String> ambiguous) throws IOException {
-        String crs = one.dataset().attributes().text(Dataset.CRS);
-        String otherCrs = other.dataset().attributes().text(Dataset.CRS);
-        if (!crs.equals(otherCrs)) {
+        Crs crs = Crs.of(one.dataset());
+        Crs otherCrs = Crs.of(other.dataset());
+        if (crs.clashesWith(otherCrs)) {
             throw differ(one, other, "their CRSs are '" + crs + "' and '" + otherCrs + "'");
         }
         Set<Dimension> mine = mainDimensions(one);

@@ -36,10 +36,19 @@ public final class Datasets {
             Pattern.compile(
                     "(?is).*\\.(nc[345]?|cdf|netcdf|h[45e]|he[45]|hdf[45]?|tiff?|gtiff?|btf|atlas)");
 
+    /** Passing over such a file would silently leave its rows out. */
+    private static final Pattern PACKED_NAME =
+            Pattern.compile(
+                    "(?is)("
+                            + DATA_NAME.pattern()
+                            + "|.*\\.(zarr|gri?b[12]?))\\.(gz|bz2|xz|zst|z|zip)");
+
     /** GDAL's external overviews and masks are TIFFs, but only accompany one. */
     private static final Pattern COMPANION_NAME = Pattern.compile("(?is).*\\.(ovr|msk)");
 
     private static final byte[] HDF4 = {0x0e, 0x03, 0x13, 0x01};
+    private static final byte[] GRIB = {'G', 'R', 'I', 'B'};
+    private static final int GRIB_EDITION_AT = 7;
     private static final int LONGEST_SIGNATURE = 8;
 
     private Datasets() {}
@@ -165,6 +174,18 @@ public final class Datasets {
         }
         if (file.startHas(0, HDF4)) {
             throw new IOException(file.path() + ": HDF4 is not supported");
+        }
+        if (file.startHas(0, GRIB)
+                && (file.startHas(GRIB_EDITION_AT, new byte[] {1})
+                        || file.startHas(GRIB_EDITION_AT, new byte[] {2}))) {
+            throw new IOException(
+                    file.path()
+                            + ": GRIB is not supported. Convert it, or leave it out with a glob.");
+        }
+        if (PACKED_NAME.matcher(file.path().getName()).matches()) {
+            throw new IOException(
+                    file.path()
+                            + ": a file that is compressed as a whole cannot be read in place. Unpack it, or leave it out with a glob.");
         }
         AtlasStore.refuseOldGeneration(file.path());
         return null;

@@ -1,6 +1,7 @@
 package io.chunkwise.ndarray.schema;
 
 import io.chunkwise.core.io.Storage;
+import io.chunkwise.ndarray.cf.Crs;
 import io.chunkwise.ndarray.cf.Fields;
 import io.chunkwise.ndarray.cf.Ragged;
 import io.chunkwise.ndarray.cf.ValueKind;
@@ -243,23 +244,19 @@ public final class TableInference {
         List<Dataset> located =
                 samples.stream()
                         .map(Sampler.Sample::dataset)
-                        .filter(dataset -> !crs(dataset).isEmpty())
+                        .filter(dataset -> Crs.of(dataset).isStated())
                         .toList();
         for (Dataset dataset : located) {
-            if (!crs(dataset).equals(crs(located.get(0)))) {
+            if (Crs.of(dataset).clashesWith(Crs.of(located.get(0)))) {
                 throw new ValidationException(
                         String.format(
                                 "The CRS is %s in %s, but %s in %s. To read them together all the same, declare the table.",
-                                crs(located.get(0)),
+                                Crs.of(located.get(0)),
                                 describe(located.get(0)),
-                                crs(dataset),
+                                Crs.of(dataset),
                                 describe(dataset)));
             }
         }
-    }
-
-    private static String crs(Dataset dataset) {
-        return dataset.attributes().text(Dataset.CRS);
     }
 
     private static String describe(Dataset dataset) {

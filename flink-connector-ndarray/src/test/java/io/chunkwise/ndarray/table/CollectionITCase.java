@@ -21,6 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.List;
 
 import static io.chunkwise.ndarray.TestStore.table;
@@ -209,5 +210,48 @@ class CollectionITCase {
         Files.writeString(folder.resolve("b.zarr/.zattrs"), "{\"crs\": \"EPSG:32634\"}");
         assertThatThrownBy(inferred::build)
                 .hasMessageContainingAll("EPSG:32633", "a.zarr", "EPSG:32634", "b.zarr");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "1990.nc.gz, 1f8b0800000000000003, compressed as a whole",
+        "scene.zarr.zip, 504b03041400000000, compressed as a whole",
+        "gfs.f003, 475249420000000200, GRIB is not supported"
+    })
+    void dataThatCannotBeReadIsNotPassedOver(String name, String content, String cause)
+            throws IOException {
+        new TestStore(folder.resolve("a.zarr")).array("v", "x", "<i4", 3).write(at -> at[0]);
+        Files.writeString(folder.resolve("README"), "GRIB files are elsewhere.");
+        Files.write(folder.resolve(name), HexFormat.of().parseHex(content));
+
+        assertThatThrownBy(() -> NdArraySource.builder().setPath(folder.toString()).build())
+                .hasMessageContainingAll(name, cause);
+        Files.delete(folder.resolve(name));
+        assertThat(Sql.batch().execute(table("t", "v INT", folder)).rows("SELECT SUM(v) FROM t"))
+                .containsExactly(Row.of(3));
+    }
+
+    @Test
+    void gridMappingsClashOnlyWhereTheyStateOneThingDifferently() throws IOException {
+        writeMapped("a.zarr", 15.1, "PROJCS[\"UTM\",AUTHORITY[\"EPSG\",\"32633\"]]");
+        writeMapped("b.zarr", (double) 15.1f, "");
+        NdArraySourceBuilder inferred = NdArraySource.builder().setPath(folder.toString());
+        assertThat(inferred.build().getProducedType().toString()).contains("`v` BIGINT");
+
+        writeMapped("b.zarr", 21, "");
+        assertThatThrownBy(inferred::build)
+                .hasMessageContainingAll("meridian=15.1", "a.zarr", "meridian=21.0", "b.zarr");
+        writeMapped("b.zarr", 15.1, "PROJCRS[\"UTM\",ID[\"EPSG\",25833]]");
+        assertThatThrownBy(inferred::build).hasMessageContainingAll("EPSG:32633", "EPSG:25833");
+    }
+
+    private void writeMapped(String name, double meridian, String wkt) throws IOException {
+        TestStore store = new TestStore(folder.resolve(name));
+        store.array("v", "x", "<i4", 3).attribute("grid_mapping", "utm").write(at -> at[0]);
+        store.array("utm", "", "<i4")
+                .attribute("grid_mapping_name", "transverse_mercator")
+                .attribute("longitude_of_central_meridian", meridian)
+                .attribute("crs_wkt", wkt)
+                .write(at -> 0);
     }
 }

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** Checkpoints of the first release must open in every later one. */
 class StateFormatTest {
@@ -58,5 +59,13 @@ class StateFormatTest {
                 .isEqualTo(STATE);
         assertThat(serializer.deserialize(1, Base64.getDecoder().decode(VERSION_1)))
                 .isEqualTo(STATE);
+    }
+
+    @Test
+    void refusesANewerVersion() {
+        assertThatThrownBy(() -> serializer.deserialize(2, Base64.getDecoder().decode(VERSION_1)))
+                .hasMessageContaining("has version 2");
+        assertThatThrownBy(() -> ScanSplit.SERIALIZER.deserialize(2, new byte[0]))
+                .hasMessageContaining("has version 2");
     }
 }
