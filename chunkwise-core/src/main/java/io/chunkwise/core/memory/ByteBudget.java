@@ -50,9 +50,12 @@ public final class ByteBudget {
     /** Equal shares that cannot take each other's bytes. This budget reports their sum. */
     public List<ByteBudget> split(int shares) {
         checkArgument(shares > 0, "A budget cannot be split into %s shares.", shares);
-        return Stream.generate(() -> new ByteBudget(Math.max(1, size / shares), cap, this))
-                .limit(shares)
-                .toList();
+        return Stream.generate(() -> share(size / shares)).limit(shares).toList();
+    }
+
+    /** One share of a chosen size, as {@link #split} makes equal ones. */
+    public ByteBudget share(long bytes) {
+        return new ByteBudget(Math.max(1, bytes), cap, this);
     }
 
     /** Debits the bytes if they fit now. */
@@ -77,6 +80,24 @@ public final class ByteBudget {
                 cap.wait(RECHECK_MILLIS);
             }
             return new Lease(bytes, false);
+        }
+    }
+
+    /**
+     * Waits until the bytes fit with room to spare, and never goes over budget.
+     *
+     * @return null if the request is awaited first
+     */
+    public @Nullable Lease acquireAhead(long bytes, long spare, BooleanSupplier awaited)
+            throws InterruptedException {
+        synchronized (cap) {
+            while (!awaited.getAsBoolean()) {
+                if (fits(bytes + spare)) {
+                    return new Lease(bytes, false);
+                }
+                cap.wait(RECHECK_MILLIS);
+            }
+            return null;
         }
     }
 
