@@ -6,11 +6,7 @@ import org.apache.flink.annotation.Internal;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
 
 /**
@@ -20,16 +16,13 @@ import java.util.List;
 @Internal
 public final class ExternalSort implements Closeable {
 
-    private static final int MAX_FAN_IN = 64;
     private static final long MAX_STEP = 1 << 20;
 
     private final ByteBudget budget;
-    private final SpillFolder folder;
+
     private final long step;
-    private final RecordFiles format = new RecordFiles();
-    private final List<Path> runs = new ArrayList<>();
+    private final SpilledRuns<RecordCursor> runs;
     private final List<ByteBudget.Lease> leases = new ArrayList<>();
-    private final Deque<Closeable> merging = new ArrayDeque<>();
 
     private SortBuffer buffer = new SortBuffer();
     private long leased;
@@ -37,7 +30,7 @@ public final class ExternalSort implements Closeable {
 
     public ExternalSort(ByteBudget budget, SpillFolder folder) {
         this.budget = budget;
-        this.folder = folder;
+        this.runs = new SpilledRuns<>(folder, new RecordFiles());
         this.step = Math.max(4L * RecordFiles.BUFFER, Math.min(MAX_STEP, budget.size() / 8));
     }
 
@@ -69,36 +62,18 @@ public final class ExternalSort implements Closeable {
             return new LoserTree<>(List.of(buffer.sorted()), null);
         }
         spill();
-        long perRun = Math.max(RecordFiles.BUFFER, widestRecord);
-        int fanIn = (int) Math.max(2, Math.min(MAX_FAN_IN, budget.size() / 2 / perRun));
-        leases.add(budget.reserve(Math.min(fanIn, runs.size()) * perRun));
-        KWayMerge<RecordCursor> merge =
-                new KWayMerge<>(RecordCursor::compareKeys, fanIn, folder, format);
-        merging.push(merge);
-        LoserTree<RecordCursor> records =
-                merge.open(
-                        runs.stream()
-                                .<Cursor.Opener<RecordCursor>>map(run -> () -> format.read(run))
-                                .toList());
-        merging.push(records);
-        return records;
+        return runs.merge(
+                RecordCursor::compareKeys, budget, Math.max(RecordFiles.BUFFER, widestRecord));
     }
 
     @Override
     public void close() throws IOException {
         release();
-        LoserTree.closeAll(List.copyOf(merging));
-        merging.clear();
-        for (Path run : runs) {
-            Files.deleteIfExists(run);
-        }
-        runs.clear();
+        runs.close();
     }
 
     private void spill() throws IOException {
-        Path run = folder.newFile();
-        runs.add(run);
-        format.write(new LoserTree<>(List.of(buffer.sorted()), null), run);
+        runs.add(new LoserTree<>(List.of(buffer.sorted()), null));
         release();
     }
 
