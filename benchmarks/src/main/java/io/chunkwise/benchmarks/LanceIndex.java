@@ -30,7 +30,7 @@ import org.lance.index.IndexType;
 import org.lance.index.scalar.ScalarIndexParams;
 import org.lance.ipc.LanceScanner;
 import org.lance.ipc.ScanOptions;
-import org.lance.operation.Append;
+import org.lance.operation.Update;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -268,11 +268,11 @@ public final class LanceIndex {
         try (Snapshot latest = location.latest()) {
             for (long version = 1; version <= latest.version(); version++) {
                 try (Snapshot snapshot = location.at(version);
-                        Transaction transaction = snapshot.transactionUnlessCompaction()) {
+                        Transaction transaction = snapshot.transaction()) {
                     snapshot.fragments()
                             .keySet()
                             .forEach(id -> addedBy.putIfAbsent(id, snapshot.version()));
-                    if (transaction != null && transaction.operation() instanceof Append) {
+                    if (transaction != null && transaction.operation() instanceof Update) {
                         commits++;
                         worst =
                                 Math.max(

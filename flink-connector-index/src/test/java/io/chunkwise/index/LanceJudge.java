@@ -201,7 +201,10 @@ public final class LanceJudge {
     /** Rewrites a btree segment's lookup file with other metadata. */
     public static void setLookupMetadata(String segment, Map<String, String> metadata)
             throws Exception {
-        String file = segment + "/page_lookup.lance";
+        setMetadata(segment + "/page_lookup.lance", metadata);
+    }
+
+    public static void setMetadata(String file, Map<String, String> metadata) throws Exception {
         try (LanceFileWriter writer = LanceFileWriter.open(file, ALLOCATOR, null);
                 LanceFileReader reader = LanceFileReader.open(file, ALLOCATOR);
                 ArrowReader rows = reader.readAll(null, null, 8192)) {

@@ -7,11 +7,8 @@ import org.apache.flink.annotation.Internal;
 
 import org.lance.Dataset;
 import org.lance.FragmentMetadata;
-import org.lance.Transaction;
-import org.lance.Version;
 import org.lance.index.Index;
 import org.lance.index.IndexType;
-import org.lance.operation.CreateIndex;
 import org.lance.schema.LanceField;
 
 import java.io.IOException;
@@ -26,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -47,7 +45,7 @@ public record BTree(
         List<Integer> unindexed) {
 
     private static final int VERSION = 0;
-    private static final int VERSIONS_SEARCHED = 100;
+
     private static final String DETAILS_TYPE = "/lance.table.BTreeIndexDetails";
     private static final String DEFERRED_REMAPS = "__lance_frag_reuse";
 
@@ -112,40 +110,25 @@ public record BTree(
         return new BTree(name, column, fieldId, keys, segments, List.copyOf(unindexed));
     }
 
-    /**
-     * Lance hides an index of a newer version than it knows, and drops it at the next commit. Only
-     * the transaction that made the index shows it, so this looks through the recent ones.
-     */
-    public void checkNoneHidden(Snapshot latest) throws IOException {
-        List<Long> versions =
-                latest.call("list the versions of", Dataset::listVersions).stream()
-                        .map(Version::getId)
-                        .sorted(Comparator.reverseOrder())
-                        .limit(VERSIONS_SEARCHED)
-                        .toList();
-        for (long version : versions) {
-            try (Snapshot snapshot = latest.location().at(version);
-                    Transaction transaction = snapshot.transactionUnlessCompaction()) {
-                if (transaction != null && transaction.operation() instanceof CreateIndex change) {
-                    for (Index index : change.getNewIndices()) {
-                        if (isBTree(index)
-                                && index.fields().contains(fieldId)
-                                && index.indexVersion() != VERSION) {
-                            checkUnderstood(index, latest.location());
-                        }
-                    }
-                    if (change.getRemovedIndices().stream()
-                            .anyMatch(index -> index.fields().contains(fieldId))) {
-                        return;
-                    }
+    /** The btrees that we can maintain and that have one of these segments. */
+    public static List<BTree> holding(Snapshot snapshot, Predicate<Index> segments)
+            throws IOException {
+        Set<List<Integer>> indexed =
+                indexesOf(snapshot).stream()
+                        .filter(segments)
+                        .filter(BTree::isBTree)
+                        .map(Index::fields)
+                        .collect(Collectors.toSet());
+        List<BTree> trees = new ArrayList<>();
+        if (!indexed.isEmpty()) {
+            for (Map.Entry<String, Integer> column : fieldIds(snapshot).entrySet()) {
+                if (indexed.contains(List.of(column.getValue()))
+                        && KeyType.of(snapshot.field(column.getKey()).getType()) != null) {
+                    trees.add(of(snapshot, column.getKey()));
                 }
-            } catch (UnsupportedException e) {
-                throw e;
-            } catch (IOException e) {
-                // Old datasets have no transactions, and a cleanup may be removing this version.
-                return;
             }
         }
+        return trees;
     }
 
     /** The manifest's entry for a new segment of this index. */

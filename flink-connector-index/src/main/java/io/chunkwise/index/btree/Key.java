@@ -56,7 +56,11 @@ public final class Key {
 
     void set(Key other) {
         resize(other.length);
-        System.arraycopy(other.array, other.offset, array, 0, length);
+        if (length == Long.BYTES) {
+            setWord(0, other.word(0));
+        } else {
+            System.arraycopy(other.array, other.offset, array, 0, length);
+        }
     }
 
     /** Makes room for new content. */

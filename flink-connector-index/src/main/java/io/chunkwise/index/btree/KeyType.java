@@ -10,8 +10,6 @@ import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.StringData;
 import org.apache.flink.table.data.TimestampData;
 
-import org.apache.arrow.memory.ArrowBuf;
-import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.types.DateUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -95,29 +93,6 @@ public final class KeyType {
         return keys;
     }
 
-    public void read(FieldVector column, int index, Key key) {
-        if (column.isNull(index)) {
-            key.length = 0;
-            return;
-        }
-        ArrowBuf data = column.getDataBuffer();
-        switch (kind) {
-            case SIGNED, UNSIGNED, FLOAT -> setNumber(integer(data, index), key);
-            case DECIMAL ->
-                    setDecimal(
-                            data.getLong((long) index * width + Long.BYTES),
-                            data.getLong((long) index * width),
-                            key);
-            case STRING -> {
-                long start = integer(column.getOffsetBuffer(), index);
-                key.resize(
-                        Math.toIntExact(integer(column.getOffsetBuffer(), index + 1) - start + 1));
-                key.array[0] = 1;
-                data.getBytes(start, key.array, 1, key.length - 1);
-            }
-        }
-    }
-
     /**
      * The keys that equal one of Flink's values in SQL: none for NULL and NaN, and two for zero.
      */
@@ -140,8 +115,7 @@ public final class KeyType {
         if (value instanceof StringData text) {
             byte[] bytes = text.toBytes();
             Key key = new Key();
-            key.resize(bytes.length + 1);
-            key.array[0] = 1;
+            startString(bytes.length, key);
             System.arraycopy(bytes, 0, key.array, 1, bytes.length);
             return List.of(key);
         }
@@ -164,6 +138,15 @@ public final class KeyType {
 
     boolean isString() {
         return kind == Kind.STRING;
+    }
+
+    /** Whether each key is one word. */
+    boolean isNumber() {
+        return kind != Kind.STRING && kind != Kind.DECIMAL;
+    }
+
+    int width() {
+        return width;
     }
 
     ArrowType arrowType() {
@@ -191,15 +174,6 @@ public final class KeyType {
         }
     }
 
-    private long integer(ArrowBuf buffer, long index) {
-        return switch (width) {
-            case Long.BYTES -> buffer.getLong(index * Long.BYTES);
-            case Integer.BYTES -> buffer.getInt(index * Integer.BYTES);
-            case Short.BYTES -> buffer.getShort(index * Short.BYTES);
-            default -> buffer.getByte(index);
-        };
-    }
-
     private long flipNegativeFloat(long bits) {
         return kind == Kind.FLOAT && bits < 0 ? bits ^ Long.MAX_VALUE : bits;
     }
@@ -210,7 +184,7 @@ public final class KeyType {
         return key;
     }
 
-    private void setNumber(long bits, Key key) {
+    void setNumber(long bits, Key key) {
         key.length = Long.BYTES;
         key.setWord(
                 0,
@@ -219,7 +193,13 @@ public final class KeyType {
                         : flipNegativeFloat(bits) ^ Long.MIN_VALUE);
     }
 
-    private static void setDecimal(long high, long low, Key key) {
+    /** The string's bytes go after the first. */
+    static void startString(int length, Key key) {
+        key.resize(length + 1);
+        key.array[0] = 1;
+    }
+
+    static void setDecimal(long high, long low, Key key) {
         key.length = 2 * Long.BYTES;
         key.setWord(0, high ^ Long.MIN_VALUE);
         key.setWord(1, low);

@@ -4,6 +4,7 @@ import io.chunkwise.core.prefetch.Piece;
 import io.chunkwise.index.dataset.Batch;
 import io.chunkwise.index.dataset.LanceFile;
 import io.chunkwise.index.dataset.LanceLocation;
+import io.chunkwise.index.dataset.WidthProbe;
 import io.chunkwise.index.dataset.Window;
 import io.chunkwise.index.dataset.WindowSizer;
 
@@ -156,19 +157,36 @@ final class LanceSegmentFile implements SegmentFile {
             if (next.get() == rows) {
                 return null;
             }
-            // The width of strings is known only after the first page.
-            boolean guessing = next.get() == 0 && keys.isString();
+            int start = next.get();
+            WidthProbe.Fit fit =
+                    new WidthProbe.Fit(
+                            (int)
+                                    Math.min(
+                                            rows - start,
+                                            Math.max(1, windowBytes / pageBytes()) * pageRows),
+                            sizer.rowBytes());
+            if (keys.isString() && fit.rows() > pageRows) {
+                fit =
+                        WidthProbe.fit(
+                                fit,
+                                windowBytes,
+                                samples ->
+                                        read(
+                                                IntStream.of(samples)
+                                                        .mapToObj(row -> range(start + row, 1))
+                                                        .toList(),
+                                                samples.length));
+            }
+            long rowBytes = fit.rowBytes();
             Range window =
-                    range(
-                            next.get(),
-                            (guessing ? 1 : Math.max(1, windowBytes / pageBytes())) * pageRows);
+                    range(start, Math.max(1, (fit.rows() + pageRows / 2L) / pageRows) * pageRows);
             int count = window.getEnd() - window.getStart();
             next.set(window.getEnd());
             return new Piece<>() {
                 /** The stored bytes and the decoded ones. */
                 @Override
                 public long peakBytes() {
-                    return 2 * sizer.rowBytes() * count;
+                    return 2 * rowBytes * count;
                 }
 
                 @Override
@@ -223,16 +241,14 @@ final class LanceSegmentFile implements SegmentFile {
     }
 
     private void addBounds(VectorSchemaRoot bounds) throws IOException {
+        KeyReader first = new KeyReader(keys, bounds.getVector("min"));
+        KeyReader last = new KeyReader(keys, bounds.getVector("max"));
         for (int i = 0; i < bounds.getRowCount(); i++) {
             if (((UInt4Vector) bounds.getVector("page_idx")).get(i) != firsts.size()) {
                 throw new IOException("its pages are out of order");
             }
-            Key first = new Key();
-            Key last = new Key();
-            keys.read(bounds.getVector("min"), i, first);
-            keys.read(bounds.getVector("max"), i, last);
-            firsts.add(first);
-            lasts.add(last);
+            firsts.add(first.read(i).copy());
+            lasts.add(last.read(i).copy());
         }
     }
 }

@@ -2,10 +2,8 @@ package io.chunkwise.index.btree;
 
 import io.chunkwise.core.memory.ByteBudget;
 import io.chunkwise.core.merge.Cursor;
-import io.chunkwise.core.merge.ExternalSort;
 import io.chunkwise.core.merge.KWayMerge;
 import io.chunkwise.core.merge.LoserTree;
-import io.chunkwise.core.merge.RecordCursor;
 import io.chunkwise.core.merge.SpillFolder;
 import io.chunkwise.core.prefetch.Piece;
 import io.chunkwise.index.dataset.FragmentScan;
@@ -15,13 +13,10 @@ import io.chunkwise.index.dataset.Window;
 
 import org.apache.flink.annotation.Internal;
 
-import org.jspecify.annotations.Nullable;
-
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.Iterator;
 import java.util.List;
 import java.util.UUID;
 import java.util.function.LongUnaryOperator;
@@ -29,6 +24,9 @@ import java.util.function.LongUnaryOperator;
 /** Makes a segment from fragments or from other segments, all under one budget. */
 @Internal
 public final class SegmentMaker {
+
+    /** In a build, reading and writing each get one such share, and the sort the rest. */
+    private static final int TRANSFER_SHARES = 8;
 
     /** Four pages of numbers. */
     private static final long SMALLEST_SHARE_BYTES = 256 << 10;
@@ -59,40 +57,36 @@ public final class SegmentMaker {
             Runnable onRead,
             LanceLocation folder)
             throws IOException, InterruptedException {
-        List<ByteBudget> halves = budget.split(2);
-        // Reading ends before writing starts, so they have the same half.
-        ByteBudget transfers = halves.get(1);
-        try (ExternalSort sort = new ExternalSort(halves.get(0), spills)) {
-            Key address = new Key();
-            Piece.Sequence<Window> plan =
-                    keysOf(
-                            snapshot,
-                            column,
-                            fragments,
-                            WindowCursor.windowBytes(transfers),
-                            onRead);
+        ByteBudget reads = budget.share(budget.size() / TRANSFER_SHARES);
+        ByteBudget writes = budget.share(budget.size() / TRANSFER_SHARES);
+        Piece.Sequence<Window> plan =
+                keysOf(snapshot, column, fragments, WindowCursor.windowBytes(reads), onRead);
+        try (EntrySort sort =
+                        EntrySort.of(
+                                keys,
+                                snapshot.rowCount(fragments),
+                                budget.share(sortBytes(budget.size())),
+                                spills);
+                SegmentWriter writer = new SegmentWriter(folder, keys, pageRows, writes)) {
             try (EntryCursor entries =
-                    new WindowCursor(
-                            plan, keys, LongUnaryOperator.identity(), transfers, () -> {})) {
+                    new WindowCursor(plan, keys, LongUnaryOperator.identity(), reads, () -> {})) {
                 while (entries.advance()) {
-                    address.setWord(0, entries.address);
-                    sort.add(entries.key.array, entries.key.length, address.array, 0, Long.BYTES);
+                    if (entries.key.isNull()) {
+                        // NULLs come first, in any order.
+                        writer.add(entries.key, entries.address);
+                    } else {
+                        sort.add(entries.key, entries.address);
+                    }
                 }
             }
-            try (SegmentWriter writer = new SegmentWriter(folder, keys, pageRows, transfers)) {
-                LoserTree<RecordCursor> sorted = sort.sorted();
-                Key key = new Key();
-                for (RecordCursor record = sorted.next(); record != null; record = sorted.next()) {
-                    key.array = record.array();
-                    key.offset = record.keyOffset();
-                    key.length = record.keyLength();
-                    address.array = key.array;
-                    address.offset = key.offset + key.length;
-                    writer.add(key, address.word(0));
-                }
-                return writer.finish();
-            }
+            sort.drainTo(writer);
+            return writer.finish();
         }
+    }
+
+    /** About how many rows a build sorts without spilling. */
+    public static long rowsInMemory(KeyType keys, long budgetBytes) {
+        return sortBytes(budgetBytes) / EntrySort.entryBytes(keys);
     }
 
     /**
@@ -133,34 +127,28 @@ public final class SegmentMaker {
         }
     }
 
+    private static long sortBytes(long budgetBytes) {
+        return budgetBytes - 2 * (budgetBytes / TRANSFER_SHARES);
+    }
+
     private static Piece.Sequence<Window> keysOf(
             Snapshot snapshot,
             String column,
             List<Integer> fragments,
             long windowBytes,
             Runnable onRead) {
-        Iterator<Integer> remaining = fragments.iterator();
-        return new Piece.Sequence<>() {
-            private Piece.Sequence<Window> current = () -> null;
-
-            @Override
-            public @Nullable Piece<Window> next() throws IOException {
-                Piece<Window> window = current.next();
-                while (window == null && remaining.hasNext()) {
-                    current =
-                            new FragmentScan(
-                                            snapshot,
-                                            remaining.next(),
-                                            List.of(column),
-                                            windowBytes)
-                                    .withRowIds();
-                    window = current.next();
-                }
-                if (window != null) {
-                    onRead.run();
-                }
-                return window;
+        Piece.Sequence<Window> windows =
+                FragmentScan.concat(
+                        fragments,
+                        fragment ->
+                                new FragmentScan(snapshot, fragment, List.of(column), windowBytes)
+                                        .withRowIds());
+        return () -> {
+            Piece<Window> window = windows.next();
+            if (window != null) {
+                onRead.run();
             }
+            return window;
         };
     }
 }

@@ -7,13 +7,12 @@ import io.chunkwise.index.dataset.ArrowMemory;
 import io.chunkwise.index.dataset.Batch;
 import io.chunkwise.index.dataset.Window;
 
-import org.apache.arrow.memory.ArrowBuf;
-import org.apache.arrow.vector.FieldVector;
 import org.jspecify.annotations.Nullable;
 
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.nio.ByteBuffer;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.function.LongUnaryOperator;
@@ -34,8 +33,8 @@ final class WindowCursor extends EntryCursor {
     private final Closeable source;
 
     private Iterator<Batch> batches = Collections.emptyIterator();
-    private @Nullable FieldVector values;
-    private ArrowBuf addresses = ArrowMemory.ALLOCATOR.getEmpty();
+    private @Nullable KeyReader values;
+    private ByteBuffer addresses = ByteBuffer.allocate(0);
     private int row;
     private int rows;
 
@@ -86,9 +85,9 @@ final class WindowCursor extends EntryCursor {
     public boolean advance() throws IOException {
         while (row < rows || nextBatch()) {
             int at = row++;
-            address = mapping.applyAsLong(addresses.getLong((long) at * Long.BYTES));
+            address = mapping.applyAsLong(addresses.getLong(at * Long.BYTES));
             if (address != RowMapping.DROPPED) {
-                keys.read(requireNonNull(values), at, key);
+                requireNonNull(values).read(at);
                 return true;
             }
         }
@@ -113,8 +112,8 @@ final class WindowCursor extends EntryCursor {
                 batches = window.batches().iterator();
             }
             Batch batch = batches.next();
-            values = batch.columns().get(0);
-            addresses = batch.columns().get(1).getDataBuffer();
+            values = new KeyReader(keys, batch.columns().get(0), key);
+            addresses = ArrowMemory.view(batch.columns().get(1).getDataBuffer());
             rows = batch.rows();
         }
         return true;

@@ -3,8 +3,12 @@ package io.chunkwise.index.dataset;
 import org.apache.flink.annotation.Internal;
 
 import org.apache.arrow.memory.AllocationListener;
+import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /** The native memory behind Arrow buffers. Budgets limit it; the allocator does not. */
 @Internal
@@ -20,4 +24,13 @@ public final class ArrowMemory {
                     bytes -> (bytes + ALIGNMENT - 1) & -ALIGNMENT);
 
     private ArrowMemory() {}
+
+    /**
+     * A buffer's bytes, valid while it is open. Arrow's own accessors check much more at each
+     * value.
+     */
+    public static ByteBuffer view(ArrowBuf buffer) {
+        return buffer.nioBuffer(0, Math.toIntExact(buffer.capacity()))
+                .order(ByteOrder.LITTLE_ENDIAN);
+    }
 }

@@ -3,17 +3,21 @@ package io.chunkwise.index.dataset;
 import io.chunkwise.core.prefetch.Piece;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.util.function.FunctionWithException;
 import org.apache.flink.util.function.SupplierWithException;
 
 import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
-import org.lance.FragmentMetadata;
 import org.lance.ipc.ScanOptions;
 
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collection;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.IntUnaryOperator;
 import java.util.stream.IntStream;
 
@@ -27,9 +31,12 @@ public final class FragmentScan implements Piece.Sequence<Window> {
     /** Where fewer than one row in this many is wanted, the rows are fetched singly. */
     private static final int SPARSE = 16;
 
+    private static final int SAMPLES = 16;
+
     private final Snapshot snapshot;
     private final int fragment;
     private final List<String> columns;
+    private final long windowBytes;
     private final WindowSizer sizer;
 
     private boolean rowIds;
@@ -43,8 +50,29 @@ public final class FragmentScan implements Piece.Sequence<Window> {
         this.snapshot = snapshot;
         this.fragment = fragment;
         this.columns = columns;
+        this.windowBytes = windowBytes;
         this.sizer = new WindowSizer(snapshot.fields(columns), windowBytes);
         this.end = Math.toIntExact(snapshot.fragment(fragment).getNumRows());
+    }
+
+    /** The windows of several fragments, whose scans are made when their turn comes. */
+    public static Piece.Sequence<Window> concat(
+            Collection<Integer> fragments,
+            FunctionWithException<Integer, FragmentScan, IOException> scans) {
+        Iterator<Integer> remaining = fragments.iterator();
+        return new Piece.Sequence<>() {
+            private Piece.Sequence<Window> current = () -> null;
+
+            @Override
+            public @Nullable Piece<Window> next() throws IOException {
+                Piece<Window> window = current.next();
+                while (window == null && remaining.hasNext()) {
+                    current = scans.apply(remaining.next());
+                    window = current.next();
+                }
+                return window;
+            }
+        };
     }
 
     /** Adds a last column of row ids, which are addresses unless the dataset has stable ones. */
@@ -80,12 +108,29 @@ public final class FragmentScan implements Piece.Sequence<Window> {
         return wanted == null || wanted.get(at);
     }
 
-    public WindowSizer sizer() {
-        return sizer;
+    /** About the bytes of a fragment's live rows, from rows all over it; at least those stored. */
+    public static long estimateBytes(Snapshot snapshot, int fragment) throws IOException {
+        List<String> columns = snapshot.schema().getFields().stream().map(Field::getName).toList();
+        FragmentScan scan = new FragmentScan(snapshot, fragment, columns, Long.MAX_VALUE);
+        long rows = scan.end;
+        int[] samples =
+                IntStream.rangeClosed(0, SAMPLES)
+                        .map(part -> (int) ((rows - 1) * part / SAMPLES))
+                        .distinct()
+                        .toArray();
+        long rowBytes =
+                scan.sizer.isFixed() || rows == 0
+                        ? scan.sizer.rowBytes()
+                        : WidthProbe.meanBytes(scan::take, samples);
+        long stored =
+                snapshot.fragment(fragment).getFiles().stream()
+                        .mapToLong(file -> Objects.requireNonNullElse(file.getFileSizeBytes(), 0L))
+                        .sum();
+        return Math.max(stored, rows * rowBytes);
     }
 
     @Override
-    public @Nullable Piece<Window> next() {
+    public @Nullable Piece<Window> next() throws IOException {
         if (position >= end) {
             return null;
         }
@@ -108,7 +153,9 @@ public final class FragmentScan implements Piece.Sequence<Window> {
         return pick(Arrays.copyOf(picked, Math.min(count, rows / SPARSE)));
     }
 
-    private Piece<Window> range(int from, int to) {
+    private Piece<Window> range(int from, int limit) throws IOException {
+        WidthProbe.Fit fit = fit(limit - from, row -> from + row);
+        int to = from + fit.rows();
         position = to;
         ScanOptions.Builder options =
                 new ScanOptions.Builder()
@@ -118,21 +165,29 @@ public final class FragmentScan implements Piece.Sequence<Window> {
                         .offset(from)
                         .limit(to - from)
                         .batchSize(to - from);
-        return new Read(
-                to - from, row -> from + row, to, () -> snapshot.scan(options, Batch::drain));
+        return new Read(fit, row -> from + row, to, () -> snapshot.scan(options, Batch::drain));
     }
 
-    private Piece<Window> pick(int[] picked) {
+    /** Those of the rows at these positions that make a window. */
+    private WidthProbe.Fit fit(int rows, IntUnaryOperator positions) throws IOException {
+        WidthProbe.Fit expected = new WidthProbe.Fit(rows, sizer.rowBytes());
+        return sizer.isFixed()
+                ? expected
+                : WidthProbe.fit(
+                        expected,
+                        windowBytes,
+                        samples -> take(IntStream.of(samples).map(positions).toArray()));
+    }
+
+    private Piece<Window> pick(int[] candidates) throws IOException {
+        WidthProbe.Fit fit = fit(candidates.length, row -> candidates[row]);
+        int[] picked = Arrays.copyOf(candidates, fit.rows());
         position = picked.length == 0 ? end : picked[picked.length - 1] + 1;
-        return new Read(picked.length, row -> picked[row], position, () -> take(picked));
+        return new Read(fit, row -> picked[row], position, () -> take(picked));
     }
 
     private List<Batch> take(int[] picked) throws IOException {
-        long before =
-                snapshot.fragments().values().stream()
-                        .takeWhile(other -> other.getId() != fragment)
-                        .mapToLong(FragmentMetadata::getNumRows)
-                        .sum();
+        long before = snapshot.rowsBefore(fragment);
         List<Long> indices = IntStream.of(picked).mapToObj(at -> before + at).toList();
         return snapshot.call(
                 "read",
@@ -145,16 +200,18 @@ public final class FragmentScan implements Piece.Sequence<Window> {
 
     private final class Read implements Piece<Window> {
         private final int rows;
+        private final long rowBytes;
         private final IntUnaryOperator positions;
         private final int next;
         private final SupplierWithException<List<Batch>, IOException> read;
 
         Read(
-                int rows,
+                WidthProbe.Fit fit,
                 IntUnaryOperator positions,
                 int next,
                 SupplierWithException<List<Batch>, IOException> read) {
-            this.rows = rows;
+            this.rows = fit.rows();
+            this.rowBytes = fit.rowBytes();
             this.positions = positions;
             this.next = next;
             this.read = read;
@@ -163,7 +220,7 @@ public final class FragmentScan implements Piece.Sequence<Window> {
         /** The stored bytes and the decoded ones. */
         @Override
         public long peakBytes() {
-            return 2 * sizer.rowBytes() * rows;
+            return 2 * rowBytes * rows;
         }
 
         @Override

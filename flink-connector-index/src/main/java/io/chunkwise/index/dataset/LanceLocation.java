@@ -1,10 +1,6 @@
 package io.chunkwise.index.dataset;
 
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.api.connector.source.Boundedness;
-import org.apache.flink.streaming.api.lineage.DefaultLineageDataset;
-import org.apache.flink.streaming.api.lineage.LineageDataset;
-import org.apache.flink.streaming.api.lineage.SourceLineageVertex;
 
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -13,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 import org.lance.Dataset;
 import org.lance.ReadOptions;
 import org.lance.WriteParams;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -37,6 +35,7 @@ public record LanceLocation(String path, Map<String, String> storage) implements
     /** Lance's own defaults are gigabytes. */
     private static final long CACHE_BYTES = 16 << 20;
 
+    private static final Logger LOG = LoggerFactory.getLogger(LanceLocation.class);
     private static final Pattern URI_SCHEME = Pattern.compile("[a-zA-Z][\\w+.-]+:/");
     private static final Pattern RUST_SOURCE =
             Pattern.compile(",? (location: )?/\\S+\\.rs:\\d+:\\d+");
@@ -112,14 +111,18 @@ public record LanceLocation(String path, Map<String, String> storage) implements
         }
     }
 
-    /** Removes this folder and all that it holds. */
-    public void delete() throws IOException {
-        call(
-                "delete",
-                () -> {
-                    Dataset.drop(path, storage);
-                    return path;
-                });
+    /** Removes this folder and all that it holds, if there is one and it can. */
+    public void discard() {
+        try {
+            call(
+                    "delete",
+                    () -> {
+                        Dataset.drop(path, storage);
+                        return path;
+                    });
+        } catch (IOException e) {
+            LOG.debug("The unused folder {} is left.", path, e);
+        }
     }
 
     /**
@@ -143,22 +146,9 @@ public record LanceLocation(String path, Map<String, String> storage) implements
         }
     }
 
-    public LineageDataset lineage() {
-        return new DefaultLineageDataset(path, "lance", Map.of());
-    }
-
-    public SourceLineageVertex lineage(Boundedness boundedness) {
-        return new SourceLineageVertex() {
-            @Override
-            public Boundedness boundedness() {
-                return boundedness;
-            }
-
-            @Override
-            public List<LineageDataset> datasets() {
-                return List.of(lineage());
-            }
-        };
+    /** For lineage. Lance has its own object stores, so no file system of Flink may know it. */
+    public org.apache.flink.core.fs.Path flinkPath() {
+        return new org.apache.flink.core.fs.Path(path);
     }
 
     @Override

@@ -15,17 +15,20 @@ import org.lance.Transaction;
 import org.lance.ipc.LanceScanner;
 import org.lance.ipc.ScanOptions;
 import org.lance.operation.Operation;
-import org.lance.operation.Rewrite;
+import org.lance.operation.Overwrite;
 
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+
+import static java.util.Objects.requireNonNull;
 
 /** One version of a dataset. Its methods are thread-safe. */
 @Internal
@@ -39,6 +42,7 @@ public final class Snapshot implements AutoCloseable {
     private final long version;
     private @Nullable Map<Integer, FragmentMetadata> fragments;
     private @Nullable Schema schema;
+    private final Map<Integer, Long> rowsBefore = new HashMap<>();
 
     Snapshot(LanceLocation location, Dataset dataset) {
         this.location = location;
@@ -96,6 +100,18 @@ public final class Snapshot implements AutoCloseable {
             rows += fragment(id).getNumRows();
         }
         return rows;
+    }
+
+    /** The live rows of the fragments that come before one. */
+    synchronized long rowsBefore(int fragment) throws IOException {
+        if (rowsBefore.isEmpty()) {
+            long rows = 0;
+            for (FragmentMetadata next : fragments().values()) {
+                rowsBefore.put(next.getId(), rows);
+                rows += next.getNumRows();
+            }
+        }
+        return requireNonNull(rowsBefore.get(fragment));
     }
 
     /** Names a fragment even before it has an id. */
@@ -183,9 +199,13 @@ public final class Snapshot implements AutoCloseable {
                 });
     }
 
-    /** Commits a transaction that was prepared against this version, and returns its version. */
-    public long commit(Operation operation, Map<String, String> properties) throws IOException {
-        return call(
+    /**
+     * Commits a transaction that was prepared against this version. An overwrite would replace
+     * whatever came since, so it gets no retries, and then Lance commits it only as the very next
+     * version.
+     */
+    public void commit(Operation operation, Map<String, String> properties) throws IOException {
+        call(
                 "commit to",
                 opened -> {
                     try (Transaction transaction =
@@ -197,22 +217,26 @@ public final class Snapshot implements AutoCloseable {
                             Dataset committed =
                                     new CommitBuilder(opened)
                                             .writeParams(location.storage())
-                                            .maxRetries(COMMIT_ATTEMPTS)
+                                            .maxRetries(
+                                                    operation instanceof Overwrite
+                                                            ? 0
+                                                            : COMMIT_ATTEMPTS)
                                             .execute(transaction)) {
                         return committed.version();
                     }
                 });
     }
 
-    /** The transaction that made this version, or null if it was a compaction. */
-    public @Nullable Transaction transactionUnlessCompaction() throws IOException {
+    /**
+     * The transaction that made this version, or null if it was a compaction that remapped indexes.
+     */
+    public @Nullable Transaction transaction() throws IOException {
         Optional<Transaction> transaction =
                 call(
                         "read the transaction of version " + version + " of",
                         opened -> {
                             try {
-                                return Optional.of(opened.readTransaction().orElseThrow())
-                                        .filter(read -> !(read.operation() instanceof Rewrite));
+                                return Optional.of(opened.readTransaction().orElseThrow());
                             } catch (RuntimeException e) {
                                 // Lance 7.0.0 cannot construct the RewrittenIndex of a compaction.
                                 if (String.valueOf(e.getMessage())

@@ -20,7 +20,7 @@ public final class WindowSizer {
     private static final int GROWTH = 4;
     private static final int MOST_ROWS = 1 << 18;
 
-    /** Limits the harm of rows that turn wide without warning. */
+    /** Limits the rows that a {@link WidthProbe} looks at. */
     private static final int MOST_VARIABLE_ROWS = 1 << 13;
 
     private final long targetBytes;
@@ -39,6 +39,10 @@ public final class WindowSizer {
         this.fixed = allFixed;
         this.rowBytes = width;
         this.mostRows = allFixed ? MOST_ROWS : FIRST_ROWS;
+    }
+
+    public boolean isFixed() {
+        return fixed;
     }
 
     public synchronized int rows() {

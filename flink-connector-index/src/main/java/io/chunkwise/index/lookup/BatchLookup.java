@@ -2,6 +2,7 @@ package io.chunkwise.index.lookup;
 
 import io.chunkwise.core.memory.ByteBudget;
 import io.chunkwise.index.btree.Key;
+import io.chunkwise.index.btree.KeyReader;
 import io.chunkwise.index.btree.KeyType;
 import io.chunkwise.index.btree.SegmentPages;
 import io.chunkwise.index.dataset.Batch;
@@ -144,12 +145,14 @@ final class BatchLookup implements Closeable {
                                 IntUnaryOperator.identity(),
                                 0)) {
             sizer.observe(window.rows(), window.heldBytes());
-            Key key = new Key();
+
             for (Batch batch : window.batches()) {
                 RowReader reader = new RowReader(batch, lookup.columns(), false, lookup.location());
+                KeyReader found =
+                        new KeyReader(
+                                keys, batch.columns().get(lookup.keyPositions().get(searchedKey)));
                 for (int i = 0; i < batch.rows(); i++) {
-                    keys.read(batch.columns().get(lookup.keyPositions().get(searchedKey)), i, key);
-                    List<GenericRowData> rows = rowsByKey.get(key);
+                    List<GenericRowData> rows = rowsByKey.get(found.read(i));
                     if (rows == null) {
                         throw new IOException(
                                 "The index of '"

@@ -1,11 +1,13 @@
 package io.chunkwise.index.lookup;
 
 import io.chunkwise.index.btree.Key;
+import io.chunkwise.index.btree.KeyReader;
 import io.chunkwise.index.btree.KeyType;
 import io.chunkwise.index.dataset.Batch;
 
 import org.apache.arrow.vector.UInt8Vector;
 
+import java.util.Arrays;
 import java.util.function.IntUnaryOperator;
 import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
@@ -14,14 +16,13 @@ import java.util.stream.IntStream;
 final class Page implements AutoCloseable {
 
     private final Batch batch;
-    private final KeyType keys;
+    private final KeyReader keys;
     private final IntUnaryOperator order;
     private final long bytes;
-    private final Key scratch = new Key();
 
     private Page(Batch batch, KeyType keys, IntUnaryOperator order, long bytes) {
         this.batch = batch;
-        this.keys = keys;
+        this.keys = new KeyReader(keys, batch.columns().get(0));
         this.order = order;
         this.bytes = bytes;
     }
@@ -32,10 +33,8 @@ final class Page implements AutoCloseable {
 
     static Page ofUnsorted(Batch batch, KeyType keys) {
         Key[] all = new Key[batch.rows()];
-        for (int i = 0; i < all.length; i++) {
-            all[i] = new Key();
-            keys.read(batch.columns().get(0), i, all[i]);
-        }
+        KeyReader reader = new KeyReader(keys, batch.columns().get(0));
+        Arrays.setAll(all, row -> reader.read(row).copy());
         int[] order =
                 IntStream.range(0, all.length)
                         .boxed()
@@ -79,7 +78,6 @@ final class Page implements AutoCloseable {
     }
 
     private int compareAt(int rank, Key key) {
-        keys.read(batch.columns().get(0), order.applyAsInt(rank), scratch);
-        return Key.compare(scratch, key);
+        return Key.compare(keys.read(order.applyAsInt(rank)), key);
     }
 }

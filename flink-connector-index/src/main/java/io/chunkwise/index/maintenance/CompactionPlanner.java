@@ -1,12 +1,9 @@
 package io.chunkwise.index.maintenance;
 
-import io.chunkwise.core.prefetch.Piece;
 import io.chunkwise.index.btree.BTree;
 import io.chunkwise.index.dataset.FragmentScan;
 import io.chunkwise.index.dataset.Snapshot;
-import io.chunkwise.index.dataset.Window;
 
-import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 import org.lance.FragmentMetadata;
 import org.lance.index.Index;
@@ -29,11 +26,17 @@ final class CompactionPlanner {
     private static final int MOST_FRAGMENTS = 1024;
     private static final long TARGET_ROWS = 1 << 20;
 
-    /** Lance's rewrite reads ahead without a limit of ours, so this is the limit. */
-    private static final long TARGET_BYTES = 64 << 20;
+    /** A task with a quarter of a stock heap can carry it. */
+    private static final long MOST_BYTES = 64 << 20;
+
+    private final long targetBytes;
 
     /** By the name of a fragment's first file. */
-    private final Map<String, Long> rowBytes = new HashMap<>();
+    private final Map<String, Long> sizes = new HashMap<>();
+
+    CompactionPlanner(long budgetBytes) {
+        this.targetBytes = Math.min(MOST_BYTES, budgetBytes / Compactor.PEAK_PER_BYTE);
+    }
 
     /**
      * @param idle the fragments that no task is using, and that need no building
@@ -61,7 +64,7 @@ final class CompactionPlanner {
                                                 coverage.getOrDefault(fragment.getId(), List.of()),
                                         LinkedHashMap::new,
                                         Collectors.toList()));
-        rowBytes.keySet()
+        sizes.keySet()
                 .retainAll(
                         snapshot.fragments().values().stream()
                                 .map(Snapshot::firstFile)
@@ -74,7 +77,7 @@ final class CompactionPlanner {
             }
             List<FragmentMetadata> small = new ArrayList<>();
             for (FragmentMetadata fragment : group.getValue()) {
-                if (bytes(snapshot, fragment) < TARGET_BYTES / 2) {
+                if (bytes(snapshot, fragment) < targetBytes / 2) {
                     small.add(fragment);
                 }
             }
@@ -102,7 +105,7 @@ final class CompactionPlanner {
         for (FragmentMetadata fragment : candidates) {
             rows += fragment.getNumRows();
             bytes += bytes(snapshot, fragment);
-            if (rows > TARGET_ROWS || bytes > TARGET_BYTES || chosen.size() == MOST_FRAGMENTS) {
+            if (rows > TARGET_ROWS || bytes > targetBytes || chosen.size() == MOST_FRAGMENTS) {
                 break;
             }
             chosen.add(fragment.getId());
@@ -110,20 +113,12 @@ final class CompactionPlanner {
         return chosen.stream().sorted().toList();
     }
 
-    /** Estimated from the fragment's first rows, since its files may be compressed. */
     private long bytes(Snapshot snapshot, FragmentMetadata fragment) throws IOException {
-        Long known = rowBytes.get(Snapshot.firstFile(fragment));
+        Long known = sizes.get(Snapshot.firstFile(fragment));
         if (known == null) {
-            List<String> columns =
-                    snapshot.schema().getFields().stream().map(Field::getName).toList();
-            FragmentScan sample = new FragmentScan(snapshot, fragment.getId(), columns, 1 << 20);
-            Piece<Window> first = sample.next();
-            if (first != null) {
-                first.load().close();
-            }
-            known = sample.sizer().rowBytes();
-            rowBytes.put(Snapshot.firstFile(fragment), known);
+            known = FragmentScan.estimateBytes(snapshot, fragment.getId());
+            sizes.put(Snapshot.firstFile(fragment), known);
         }
-        return known * fragment.getNumRows();
+        return known;
     }
 }

@@ -2,6 +2,7 @@ package io.chunkwise.index.maintenance;
 
 import io.chunkwise.index.btree.BTree;
 import io.chunkwise.index.btree.Segment;
+import io.chunkwise.index.btree.SegmentMaker;
 import io.chunkwise.index.dataset.Snapshot;
 
 import org.apache.flink.metrics.MetricGroup;
@@ -11,40 +12,34 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Looks at the latest version and decides which tasks to start. One thread uses it at a time. */
 final class MaintenancePlanner {
 
-    /** Fewer rows are sorted sooner by one task than by two and a merge. */
+    /** Even with the smallest budget, one task sorts fewer rows sooner than two and a merge. */
     private static final long FEWEST_ROWS_TO_SHARE = 1 << 21;
 
     private final MaintenanceScope scope;
-    private final CompactionPlanner compactions = new CompactionPlanner();
-    private final Map<Integer, Long> unindexedSince = new HashMap<>();
+    private final CompactionPlanner compactions;
+    private final RemapPlanner remaps = new RemapPlanner();
+    private final IndexGauges gauges;
+
     private boolean checked;
 
     /** A run that must end leaves later appends alone. */
     private int lastFragment = Integer.MAX_VALUE;
 
-    private volatile long unindexedRows;
-    private volatile long segments;
-    private volatile long behindSinceMillis = Long.MAX_VALUE;
-
     MaintenancePlanner(MaintenanceScope scope, MetricGroup metrics) {
         this.scope = scope;
-        metrics.gauge("unindexedRows", () -> unindexedRows);
-        metrics.gauge("indexSegments", () -> segments);
-        metrics.gauge(
-                "indexLagMillis",
-                () -> Math.max(0, System.currentTimeMillis() - behindSinceMillis));
+        this.compactions = new CompactionPlanner(scope.budgetBytes());
+        this.gauges = new IndexGauges(metrics);
     }
 
     /**
@@ -70,11 +65,20 @@ final class MaintenancePlanner {
             for (String column : scope.columns()) {
                 trees.add(BTree.of(snapshot, column));
             }
-            measure(snapshot, trees);
+            gauges.update(snapshot, trees);
 
             List<MaintenanceTask> tasks = new ArrayList<>(running);
+            List<MaintenanceTask> due = remaps.due(snapshot);
             for (BTree tree : steps.contains(Step.BUILD) ? trees : List.<BTree>of()) {
-                tasks.addAll(builds(snapshot, tree, tasks, workers - tasks.size()));
+                List<MaintenanceTask> promised =
+                        Stream.concat(tasks.stream(), due.stream()).toList();
+                tasks.addAll(builds(snapshot, tree, promised, workers - tasks.size()));
+            }
+            for (MaintenanceTask remap : due) {
+                if (canStartRewrite(tasks, workers, ending)
+                        && Collections.disjoint(busySegments(tasks), remap.segments())) {
+                    tasks.add(remap);
+                }
             }
             // Before merges, which under steady ingestion would keep the youngest segments busy.
             if (canStartRewrite(tasks, workers, ending)
@@ -112,14 +116,22 @@ final class MaintenancePlanner {
             throws IOException {
         List<Integer> fragments = new ArrayList<>();
         for (int id : tree.unindexed()) {
-            long rows = snapshot.fragment(id).getNumRows();
             if (id <= lastFragment
-                    && tasks.stream().noneMatch(task -> holds(task, tree, id, rows))) {
+                    && tasks.stream()
+                            .noneMatch(
+                                    task ->
+                                            task.column().equals(tree.column())
+                                                    && task.fragments().contains(id))) {
                 fragments.add(id);
             }
         }
         long rowsLeft = snapshot.rowCount(fragments);
-        long parts = Math.min(free, 1 + rowsLeft / FEWEST_ROWS_TO_SHARE);
+        // Sharing writes every entry twice, so it pays only where one task would spill.
+        long rowsForOne =
+                Math.max(
+                        FEWEST_ROWS_TO_SHARE,
+                        SegmentMaker.rowsInMemory(tree.keys(), scope.budgetBytes()));
+        long parts = Math.min(free, 1 + rowsLeft / rowsForOne);
         List<MaintenanceTask> builds = new ArrayList<>();
         for (int from = 0; parts > 0 && from < fragments.size(); parts--) {
             int to = from;
@@ -138,16 +150,6 @@ final class MaintenancePlanner {
             from = to;
         }
         return builds;
-    }
-
-    private static boolean holds(MaintenanceTask task, BTree tree, int fragment, long rows) {
-        return switch (task.kind()) {
-            case BUILD ->
-                    task.column().equals(tree.column()) && task.fragments().contains(fragment);
-            // A fragment of this size is likely the compaction's own, which it is about to remap.
-            case COMPACT -> task.rows() == rows;
-            case MERGE -> false;
-        };
     }
 
     /** One worker stays free for builds, so that a long merge does not make the index lag. */
@@ -189,21 +191,5 @@ final class MaintenancePlanner {
         trees.forEach(tree -> tree.unindexed().forEach(idle::remove));
         tasks.forEach(task -> task.fragments().forEach(idle::remove));
         return idle;
-    }
-
-    private void measure(Snapshot snapshot, List<BTree> trees) throws IOException {
-        Set<Integer> behind =
-                trees.stream()
-                        .flatMap(tree -> tree.unindexed().stream())
-                        .collect(Collectors.toSet());
-        long now = System.currentTimeMillis();
-        unindexedSince.keySet().retainAll(behind);
-        behind.forEach(fragment -> unindexedSince.putIfAbsent(fragment, now));
-        behindSinceMillis =
-                unindexedSince.values().stream()
-                        .min(Comparator.naturalOrder())
-                        .orElse(Long.MAX_VALUE);
-        unindexedRows = snapshot.rowCount(behind);
-        segments = trees.stream().mapToLong(tree -> tree.segments().size()).sum();
     }
 }

@@ -1,6 +1,7 @@
 package io.chunkwise.index.maintenance;
 
 import io.chunkwise.index.btree.BTree;
+import io.chunkwise.index.btree.HiddenIndexes;
 import io.chunkwise.index.btree.Segment;
 import io.chunkwise.index.btree.SegmentFile;
 import io.chunkwise.index.dataset.LanceLocation;
@@ -34,11 +35,10 @@ public record MaintenanceScope(LanceLocation location, List<String> columns, lon
     /** Refuses what cannot be maintained, before anything is changed. */
     public void check(Snapshot snapshot) throws IOException {
         BTree.indexesOf(snapshot);
+        HiddenIndexes.refuse(snapshot);
         for (String column : columns) {
             BTree tree = BTree.of(snapshot, column);
-            if (tree.segments().isEmpty()) {
-                tree.checkNoneHidden(snapshot);
-            }
+
             for (Segment segment : tree.segments()) {
                 SegmentFile.store(location, tree.keys(), () -> {}).open(segment.id()).close();
             }

@@ -1,6 +1,7 @@
 package io.chunkwise.index.maintenance;
 
 import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.core.source.PathLineage;
 import io.chunkwise.core.source.PullEnumerator;
 import io.chunkwise.core.source.PullReader;
 import io.chunkwise.core.source.PullState;
@@ -81,7 +82,7 @@ final class MaintenanceSource
 
     @Override
     public SourceLineageVertex getLineageVertex() {
-        return scope.location().lineage(getBoundedness());
+        return PathLineage.source(scope.location().flinkPath(), getBoundedness());
     }
 
     /** The pull enumerator, and the readers' word of finished tasks. */

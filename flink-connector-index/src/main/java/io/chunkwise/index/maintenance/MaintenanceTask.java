@@ -20,7 +20,7 @@ import java.util.UUID;
  * published, so a stale or repeated one does nothing.
  *
  * @param column empty for a compaction
- * @param segments those that a merge reads, or that a compaction will remap
+ * @param segments those that a merge or a remap reads, or that a compaction will outdate
  * @param rows the live rows that it reads
  */
 @Internal
@@ -37,7 +37,8 @@ public record MaintenanceTask(
     public enum Kind {
         BUILD,
         MERGE,
-        COMPACT
+        COMPACT,
+        REMAP
     }
 
     static final SimpleVersionedSerializer<MaintenanceTask> SERIALIZER =

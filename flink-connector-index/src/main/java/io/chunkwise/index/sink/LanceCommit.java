@@ -9,19 +9,22 @@ import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 
 import java.io.IOException;
-import java.util.Comparator;
+import java.util.Collections;
 import java.util.List;
 
 /**
  * All the files of one checkpoint, which become one Lance transaction.
  *
- * @param run names the stretch of a job between two restores, in which checkpoint ids only grow
+ * @param sink names the sink through all restores
+ * @param run names the stretch of a job between two restores, in which checkpoint ids only grow;
+ *     without checkpoints, the whole job
  * @param version a version of the dataset from before the first attempt to commit
  * @param checkpointed whether a checkpoint holds it, so that it may be replayed much later
  * @param last whether the input has ended
  */
 @Internal
 public record LanceCommit(
+        String sink,
         String run,
         long checkpoint,
         long version,
@@ -30,9 +33,10 @@ public record LanceCommit(
         List<StagedFile> files) {
 
     static final SimpleVersionedSerializer<LanceCommit> SERIALIZER =
-            new StateSerializer<>("pending Lance commit", 1) {
+            new StateSerializer<>("pending Lance commit", 2) {
                 @Override
                 protected void write(LanceCommit commit, DataOutputView out) throws IOException {
+                    out.writeUTF(commit.sink);
                     out.writeUTF(commit.run);
                     out.writeLong(commit.checkpoint);
                     out.writeLong(commit.version);
@@ -44,8 +48,11 @@ public record LanceCommit(
 
                 @Override
                 protected LanceCommit read(int version, DataInputView in) throws IOException {
+                    // Version 1 had only the run.
+                    String sink = in.readUTF();
                     return new LanceCommit(
-                            in.readUTF(),
+                            sink,
+                            version == 1 ? sink : in.readUTF(),
                             in.readLong(),
                             in.readLong(),
                             in.readBoolean(),
@@ -55,8 +62,15 @@ public record LanceCommit(
                 }
             };
 
-    /** The same for every commit of these files, whichever run gathered them. */
+    /** Whether its files tell it from all other commits. A job that starts over writes new ones. */
+    boolean isKnownByFiles() {
+        return checkpointed && !files.isEmpty();
+    }
+
+    /** The same for every attempt to commit these rows. */
     String id() {
-        return files.stream().map(StagedFile::name).min(Comparator.naturalOrder()).orElse(run);
+        return isKnownByFiles()
+                ? Collections.min(files.stream().map(StagedFile::name).toList())
+                : run;
     }
 }

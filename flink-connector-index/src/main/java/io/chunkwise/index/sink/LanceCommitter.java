@@ -1,15 +1,17 @@
 package io.chunkwise.index.sink;
 
+import io.chunkwise.index.dataset.Commits;
+import io.chunkwise.index.dataset.ExclusiveAppend;
 import io.chunkwise.index.dataset.FileLayout;
 import io.chunkwise.index.dataset.LanceFile;
 import io.chunkwise.index.dataset.Snapshot;
 
 import org.apache.flink.api.connector.sink2.Committer;
 
+import org.jspecify.annotations.Nullable;
 import org.lance.Dataset;
 import org.lance.FragmentMetadata;
 import org.lance.file.LanceFileReader;
-import org.lance.operation.Append;
 import org.lance.operation.Operation;
 import org.lance.operation.Overwrite;
 import org.slf4j.Logger;
@@ -20,16 +22,23 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 
-/** Makes each commit one Lance transaction, once. Commits arrive in the order of checkpoints. */
+/**
+ * Makes each commit one Lance transaction, once. Commits arrive in the order of checkpoints.
+ *
+ * <p>A committer on a lost TaskManager may still be at work beside its replacement. So each looks
+ * for the commit in the latest version, and commits in a way that fails if its twin has come in
+ * between; then it looks again.
+ */
 final class LanceCommitter implements Committer<LanceCommit> {
 
     private static final Logger LOG = LoggerFactory.getLogger(LanceCommitter.class);
 
     private final LanceTarget target;
-    private final CommitLedger ledger;
+
     private final long lastReplayable;
 
     /**
@@ -37,7 +46,7 @@ final class LanceCommitter implements Committer<LanceCommit> {
      */
     LanceCommitter(LanceTarget target, long lastReplayable) {
         this.target = target;
-        this.ledger = new CommitLedger(target.location());
+
         this.lastReplayable = lastReplayable;
     }
 
@@ -52,27 +61,39 @@ final class LanceCommitter implements Committer<LanceCommit> {
 
     /** Returns false if it was committed before. */
     boolean commit(LanceCommit commit) throws IOException {
-        if (commit.files().isEmpty() && !target.overwrite()) {
-            return true;
+        boolean empty = commit.files().isEmpty() && !target.overwrite();
+        boolean done =
+                empty
+                        || Commits.publish(
+                                target.location(),
+                                Map.of(CommitLedger.COMMIT_PROPERTY, commit.id()),
+                                latest -> against(latest, commit));
+        if (done && commit.checkpointed()) {
+            new CommitMarker(target.location(), commit).addCommit();
         }
-        try (Snapshot latest = target.location().latest()) {
-            if (commit.checkpoint() <= lastReplayable) {
-                if (ledger.contains(commit, latest)) {
-                    LOG.info(
-                            "Checkpoint {} is already in {}.",
-                            commit.checkpoint(),
-                            target.location());
-                    return false;
-                }
-                requireFiles(commit);
+        return done;
+    }
+
+    /** The operation, or null if the commit is in the dataset already. */
+    @Nullable Operation against(Snapshot latest, LanceCommit commit) throws IOException {
+        CommitLedger.Verdict verdict = CommitLedger.find(commit, latest);
+        if (verdict == CommitLedger.Verdict.COMMITTED) {
+            LOG.info("Checkpoint {} is already in {}.", commit.checkpoint(), target.location());
+            return null;
+        }
+        if (commit.checkpoint() <= lastReplayable) {
+            if (verdict == CommitLedger.Verdict.UNKNOWN) {
+                throw new IOException(
+                        String.format(
+                                Locale.ROOT,
+                                "Cannot tell whether checkpoint %d was committed to %s: versions after %d have been cleaned up. Committing it could repeat its rows, and skipping it could lose them.",
+                                commit.checkpoint(),
+                                target.location(),
+                                commit.version()));
             }
-            latest.commit(
-                    operation(commit, latest), Map.of(CommitLedger.COMMIT_PROPERTY, commit.id()));
+            requireFiles(commit);
         }
-        if (commit.checkpointed()) {
-            ledger.mark(commit);
-        }
-        return true;
+        return operation(commit, latest);
     }
 
     @Override
@@ -99,7 +120,7 @@ final class LanceCommitter implements Committer<LanceCommit> {
             fragments.add(file.layout().fragment(file.name(), file.rows()));
         }
         if (!target.overwrite()) {
-            return Append.builder().fragments(fragments).build();
+            return ExclusiveAppend.of(commit.id(), fragments);
         }
         return Overwrite.builder()
                 .fragments(fragments)

@@ -23,16 +23,26 @@ final class LanceGatherer extends CommitGatherer<StagedFile, LanceCommit> {
 
     private static final long serialVersionUID = 1L;
 
-    private final LanceTarget target;
+    /**
+     * With the job's id, it names the one commit of a job without checkpoints, through all its
+     * attempts.
+     */
+    private final String planned = UUID.randomUUID().toString();
 
+    /** The dataset's version before any attempt, or 0 if there was no dataset. */
+    private final long plannedVersion;
+
+    private transient String sink;
     private transient String run;
     private transient ListState<StagedFile> filesState;
     private transient ListState<Boolean> endedState;
 
     @SuppressWarnings("NullAway.Init") // Flink restores first.
-    LanceGatherer(LanceTarget target) {
+    LanceGatherer(LanceTarget target) throws IOException {
         super(target.overwrite());
-        this.target = target;
+        try (Snapshot snapshot = target.location().find()) {
+            this.plannedVersion = snapshot == null ? 0 : snapshot.version();
+        }
     }
 
     @Override
@@ -46,6 +56,10 @@ final class LanceGatherer extends CommitGatherer<StagedFile, LanceCommit> {
                         StagedFile.SERIALIZER);
         endedState = store.getListState(new ListStateDescriptor<>("ended", Types.BOOLEAN));
         run = UUID.randomUUID().toString();
+        ListState<String> sinkState =
+                store.getListState(new ListStateDescriptor<>("sink", Types.STRING));
+        sink = CollectionUtil.iterableToList(sinkState.get()).stream().findFirst().orElse(run);
+        sinkState.update(List.of(sink));
         return new Gathered<>(
                 CollectionUtil.iterableToList(filesState.get()),
                 endedState.get().iterator().hasNext());
@@ -58,22 +72,16 @@ final class LanceGatherer extends CommitGatherer<StagedFile, LanceCommit> {
     }
 
     @Override
-    protected LanceCommit commitOf(long checkpoint, List<StagedFile> files, boolean last)
-            throws IOException {
+    protected LanceCommit commitOf(long checkpoint, List<StagedFile> files, boolean last) {
         boolean checkpointed =
                 getContainingTask().getEnvironment().getJobType() == JobType.STREAMING
                         && CheckpointingOptions.isCheckpointingEnabled(
                                 getContainingTask().getJobConfiguration());
-        return new LanceCommit(run, checkpoint, versionBefore(files), checkpointed, last, files);
-    }
-
-    /** From the files if possible: a batch job may run this task again after the commit. */
-    private long versionBefore(List<StagedFile> files) throws IOException {
-        if (!files.isEmpty()) {
-            return files.stream().mapToLong(StagedFile::version).max().orElseThrow();
+        if (!checkpointed) {
+            String job = getRuntimeContext().getJobInfo().getJobId() + "-" + planned;
+            return new LanceCommit(job, job, checkpoint, plannedVersion, false, last, files);
         }
-        try (Snapshot snapshot = target.location().latest()) {
-            return snapshot.version();
-        }
+        long version = files.stream().mapToLong(StagedFile::version).max().orElse(plannedVersion);
+        return new LanceCommit(sink, run, checkpoint, version, true, last, files);
     }
 }

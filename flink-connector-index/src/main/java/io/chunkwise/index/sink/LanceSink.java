@@ -1,6 +1,7 @@
 package io.chunkwise.index.sink;
 
 import io.chunkwise.core.sink.SinkInput;
+import io.chunkwise.core.source.PathLineage;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -108,12 +109,16 @@ public final class LanceSink<T>
     @Override
     public DataStream<CommittableMessage<LanceCommit>> addPreCommitTopology(
             DataStream<CommittableMessage<StagedFile>> staged) {
-        return new LanceGatherer(target).addTo(staged, null, () -> LanceCommit.SERIALIZER);
+        try {
+            return new LanceGatherer(target).addTo(staged, null, () -> LanceCommit.SERIALIZER);
+        } catch (IOException e) {
+            throw new ValidationException(e.getMessage(), e);
+        }
     }
 
     @Override
     public Committer<LanceCommit> createCommitter(CommitterInitContext context) throws IOException {
-        // Without a checkpoint, a later attempt may read the commit of an earlier one again.
+        // Without a checkpoint, a later attempt repeats the commit of an earlier one.
         long ofEarlierAttempts = context.getTaskInfo().getAttemptNumber() > 0 ? Long.MAX_VALUE : -1;
         Committer<LanceCommit> committer =
                 new LanceCommitter(
@@ -135,6 +140,6 @@ public final class LanceSink<T>
 
     @Override
     public LineageVertex getLineageVertex() {
-        return () -> List.of(target.location().lineage());
+        return () -> List.of(PathLineage.of(target.location().flinkPath()));
     }
 }

@@ -27,6 +27,7 @@ import java.io.Serializable;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 
 /** Cuts rows into batches by their bytes, which a background thread encodes and stores. */
@@ -38,8 +39,14 @@ final class LanceWriter<T> implements CommittingSinkWriter<T, StagedFile> {
         DataFiles create(LanceLocation location, String format, long fileBytes);
     }
 
-    /** Lance gathers batches into pages of its own, so larger ones measure no faster. */
-    private static final long USEFUL_BUDGET_BYTES = 12 << 20;
+    /**
+     * Lance copies a column's batches until it has over 8 MiB, and then joins the copies. A batch
+     * of this size spares one or two wide columns both steps.
+     */
+    private static final long LARGEST_BATCH_BYTES = (16 << 20) + (512 << 10);
+
+    /** One is filled while one is written. */
+    private static final int BATCHES_IN_FLIGHT = 2;
 
     private final Function<T, RowData> converter;
     private final LanceLocation location;
@@ -54,6 +61,7 @@ final class LanceWriter<T> implements CommittingSinkWriter<T, StagedFile> {
 
     private ByteBudget.@Nullable Lease lease;
     private long batchBytes;
+    private volatile long lastSendMillis;
 
     LanceWriter(
             LanceTarget target,
@@ -78,13 +86,14 @@ final class LanceWriter<T> implements CommittingSinkWriter<T, StagedFile> {
         ByteBudget budget =
                 new ByteBudget(
                         Math.min(
-                                USEFUL_BUDGET_BYTES,
+                                BATCHES_IN_FLIGHT * LARGEST_BATCH_BYTES,
                                 target.sizing().newWriterBudget(writers).size()));
         long fileBytes = target.fileBytes(writers, budget);
         budget.registerMetrics(metrics);
+        metrics.setCurrentSendTimeGauge(() -> lastSendMillis);
         this.width = new RowWidth(target.columns(), ArrowTypes.lengthsOf(schema));
         this.batch = new BatchBuilder(schema, target.columns(), !layout.format().equals("2.0"));
-        this.batchLimit = Math.min(fileBytes, SinkSizing.batchBytes(budget));
+        this.batchLimit = Math.min(fileBytes, Math.max(1, budget.size() / BATCHES_IN_FLIGHT));
         this.files = factory.create(location, layout.format(), fileBytes);
         this.writes = new WriteBehind(context.getTaskInfo().getTaskNameWithSubtasks(), budget);
     }
@@ -158,7 +167,9 @@ final class LanceWriter<T> implements CommittingSinkWriter<T, StagedFile> {
                 new WriteBehind.Write() {
                     @Override
                     public void run() throws IOException {
+                        long start = System.nanoTime();
                         files.write(full, bytes);
+                        lastSendMillis = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
                     }
 
                     @Override

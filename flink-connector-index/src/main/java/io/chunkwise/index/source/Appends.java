@@ -1,6 +1,7 @@
 package io.chunkwise.index.source;
 
 import io.chunkwise.core.source.Backlog;
+import io.chunkwise.index.dataset.ExclusiveAppend;
 import io.chunkwise.index.dataset.LanceLocation;
 import io.chunkwise.index.dataset.Snapshot;
 
@@ -53,11 +54,13 @@ final class Appends {
 
     private List<FragmentSplit> appendedBy(long version) throws IOException {
         try (Snapshot snapshot = location.at(version);
-                Transaction transaction = snapshot.transactionUnlessCompaction()) {
+                Transaction transaction = snapshot.transaction()) {
             Operation operation = transaction == null ? null : transaction.operation();
             List<FragmentMetadata> added = List.of();
             if (operation instanceof Append append) {
                 added = append.fragments();
+            } else if (operation instanceof Update update && ExclusiveAppend.is(update)) {
+                added = update.newFragments();
             } else if (operation instanceof Overwrite overwrite && wasEmpty(version - 1)) {
                 added = overwrite.fragments();
             } else if (operation instanceof Overwrite

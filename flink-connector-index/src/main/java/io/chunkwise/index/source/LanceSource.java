@@ -2,6 +2,7 @@ package io.chunkwise.index.source;
 
 import io.chunkwise.core.memory.ByteBudget;
 import io.chunkwise.core.source.Backlog;
+import io.chunkwise.core.source.PathLineage;
 import io.chunkwise.core.source.PullEnumerator;
 import io.chunkwise.core.source.PullReader;
 import io.chunkwise.core.source.PullState;
@@ -110,6 +111,6 @@ public final class LanceSource
 
     @Override
     public SourceLineageVertex getLineageVertex() {
-        return scan.location().lineage(getBoundedness());
+        return PathLineage.source(scan.location().flinkPath(), getBoundedness());
     }
 }

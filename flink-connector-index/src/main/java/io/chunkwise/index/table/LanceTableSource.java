@@ -3,6 +3,7 @@ package io.chunkwise.index.table;
 import io.chunkwise.core.SharedOptions;
 import io.chunkwise.core.source.PullReader;
 import io.chunkwise.index.dataset.Snapshot;
+import io.chunkwise.index.lookup.AllRows;
 import io.chunkwise.index.lookup.LanceLookup;
 import io.chunkwise.index.lookup.LanceLookupFunction;
 import io.chunkwise.index.row.SchemaCheck;
@@ -13,6 +14,7 @@ import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.connector.ChangelogMode;
 import org.apache.flink.table.connector.source.DynamicTableSource;
+import org.apache.flink.table.connector.source.InputFormatProvider;
 import org.apache.flink.table.connector.source.LookupTableSource;
 import org.apache.flink.table.connector.source.ScanTableSource;
 import org.apache.flink.table.connector.source.SourceProvider;
@@ -21,9 +23,13 @@ import org.apache.flink.table.connector.source.abilities.SupportsLimitPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsProjectionPushDown;
 import org.apache.flink.table.connector.source.abilities.SupportsStatisticReport;
 import org.apache.flink.table.connector.source.lookup.AsyncLookupFunctionProvider;
+import org.apache.flink.table.connector.source.lookup.FullCachingLookupProvider;
 import org.apache.flink.table.connector.source.lookup.LookupOptions;
 import org.apache.flink.table.connector.source.lookup.PartialCachingAsyncLookupProvider;
 import org.apache.flink.table.connector.source.lookup.cache.DefaultLookupCache;
+import org.apache.flink.table.connector.source.lookup.cache.trigger.CacheReloadTrigger;
+import org.apache.flink.table.connector.source.lookup.cache.trigger.PeriodicCacheReloadTrigger;
+import org.apache.flink.table.connector.source.lookup.cache.trigger.TimedCacheReloadTrigger;
 import org.apache.flink.table.expressions.ResolvedExpression;
 import org.apache.flink.table.factories.FactoryUtil;
 import org.apache.flink.table.plan.stats.TableStats;
@@ -108,10 +114,9 @@ final class LanceTableSource
                     PartialCachingAsyncLookupProvider.of(
                             function, DefaultLookupCache.fromConfig(options));
             case FULL ->
-                    throw new ValidationException(
-                            "'lookup.cache' = 'FULL' would hold all of "
-                                    + table.location()
-                                    + " on the heap. Use PARTIAL.");
+                    FullCachingLookupProvider.of(
+                            InputFormatProvider.of(new AllRows(table.location(), columns)),
+                            reloadTrigger(options));
         };
     }
 
@@ -179,6 +184,13 @@ final class LanceTableSource
     @Override
     public String asSummaryString() {
         return "Lance";
+    }
+
+    private static CacheReloadTrigger reloadTrigger(ReadableConfig options) {
+        return switch (options.get(LookupOptions.FULL_CACHE_RELOAD_STRATEGY)) {
+            case PERIODIC -> PeriodicCacheReloadTrigger.fromConfig(options);
+            case TIMED -> TimedCacheReloadTrigger.fromConfig(options);
+        };
     }
 
     private DeclaredTable checked() {

@@ -4,11 +4,16 @@ import io.chunkwise.core.memory.ByteBudget;
 import io.chunkwise.core.merge.SpillFolder;
 import io.chunkwise.index.KeyCase;
 import io.chunkwise.index.LanceJudge;
+import io.chunkwise.index.dataset.Commits;
+import io.chunkwise.index.dataset.Snapshot;
+import io.chunkwise.testing.Eventually;
 
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
+import org.apache.flink.metrics.testutils.MetricListener;
 
 import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.Float4Vector;
+import org.apache.arrow.vector.VarBinaryVector;
 import org.apache.arrow.vector.complex.FixedSizeListVector;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.pojo.ArrowType;
@@ -45,6 +50,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -127,9 +133,8 @@ class MaintenanceTest {
                 for (MaintenanceTask task :
                         plan("k", Set.of(Step.BUILD, Step.MERGE_ALL, Step.COMPACT_ALL))) {
                     stale.add(task);
-                    // The only reads that a compaction reports are its remap's, between its
-                    // commits.
-                    if (random.nextInt(3) > 0) {
+                    // Failures are injected at reads, and Lance makes those of a compaction.
+                    if (random.nextInt(3) > 0 || task.kind() == MaintenanceTask.Kind.COMPACT) {
                         run(task, () -> {});
                     } else {
                         assertThatThrownBy(() -> run(task, () -> checkState(false, "injected")))
@@ -204,6 +209,95 @@ class MaintenanceTest {
                 .isEqualTo(LanceJudge.range(5, 600));
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void afterACrashBetweenACompactionAndItsRemapQueriesAreRightAndTheNextRunHeals(
+            boolean cleanedUp) throws Exception {
+        createIds();
+        lance.appendIds(0, 10)
+                .appendIds(10, 20)
+                .createBTree("id")
+                .run(dataset -> dataset.delete("id = 3"));
+        assertThat(run(plan("id", Set.of(Step.COMPACT_ALL)).get(0), () -> {}))
+                .startsWith("compacted 2");
+        lance.run(dataset -> dataset.delete("id = 4"));
+        lance.run(dataset -> dataset.updateConfig(Map.of("later", "commit")));
+        if (cleanedUp) {
+            lance.removeOldVersions();
+        }
+        ScanOptions.Builder query = new ScanOptions.Builder().filter("id > 2 AND id < 12");
+        assertThat(lance.ids(query)).isEqualTo(LanceJudge.range(5, 12));
+
+        List<MaintenanceTask> healing = plan("id", Step.CONTINUOUS);
+        assertThat(healing)
+                .extracting(MaintenanceTask::kind)
+                .containsExactly(
+                        cleanedUp ? MaintenanceTask.Kind.BUILD : MaintenanceTask.Kind.REMAP);
+        assertThatThrownBy(() -> run(healing.get(0), () -> checkState(false, "injected")))
+                .hasMessageContaining("injected");
+        assertThat(lance.ids(query)).isEqualTo(LanceJudge.range(5, 12));
+
+        settle("id", Step.CONTINUOUS);
+        assertThat(run(healing.get(0), () -> {})).isNull();
+        int compacted = lance.get(Dataset::getFragments).get(0).getId();
+        assertThat(lance.get(Dataset::getIndexes))
+                .singleElement()
+                .matches(index -> index.fragments().orElseThrow().equals(List.of(compacted)));
+        assertThat(lance.ids(query)).isEqualTo(LanceJudge.range(5, 12));
+    }
+
+    @Test
+    void aCompactionTakesOnlyWhatItsBudgetCarriesThoughRowsTurnWide() throws Exception {
+        lance =
+                new LanceJudge(folder.resolve("t"))
+                        .create(
+                                "2.1",
+                                LanceJudge.idField(),
+                                Field.nullable("b", new ArrowType.Binary()));
+        for (int fragment = 0; fragment < 8; fragment++) {
+            lance.append(
+                    200,
+                    batch -> {
+                        for (int row = 0; row < 200; row++) {
+                            ((VarBinaryVector) batch.getVector("b"))
+                                    .setSafe(row, new byte[row < 100 ? 1 : 1500]);
+                        }
+                    });
+        }
+        settle("id", Step.BOUNDED);
+        MaintenanceTask task = plan("id", Set.of(Step.COMPACT_ALL)).get(0);
+        assertThat(task.fragments()).as("fragments of 150 kB, read at twice their size").hasSize(3);
+        ByteBudget budget = new ByteBudget(1 << 20);
+        try (Snapshot snapshot = lance.location().latest()) {
+            Compactor.compact(snapshot, task.fragments(), budget);
+        }
+        assertThat(budget.peak()).isBetween(800_000L, budget.size());
+        assertThat(lance.fragments()).isEqualTo(6);
+    }
+
+    @Test
+    void theGaugesShowHowFarTheIndexIsBehind() throws Exception {
+        createIds();
+        lance.appendIds(0, 10).createBTree("id").appendIds(10, 13);
+        MetricListener metrics = new MetricListener();
+        ToLongFunction<String> gauge =
+                name -> metrics.<Long>getGauge(name).orElseThrow().getValue();
+        MaintenancePlanner planner =
+                new MaintenancePlanner(
+                        new MaintenanceScope(lance.location(), List.of("id"), 1 << 20),
+                        metrics.getMetricGroup());
+        MaintenanceTask build = planner.plan(Step.CONTINUOUS, List.of(), 2, false).get(0);
+        assertThat(gauge.applyAsLong("unindexedRows")).isEqualTo(3);
+        assertThat(gauge.applyAsLong("indexSegments")).isOne();
+        Eventually.holds("the lag grows", () -> gauge.applyAsLong("indexLagMillis") > 0);
+
+        run(build, () -> {});
+        assertThat(planner.plan(Step.CONTINUOUS, List.of(), 2, false)).isEmpty();
+        assertThat(gauge.applyAsLong("unindexedRows")).isZero();
+        assertThat(gauge.applyAsLong("indexSegments")).isEqualTo(2);
+        assertThat(gauge.applyAsLong("indexLagMillis")).isZero();
+    }
+
     @Test
     void aResultThatAnotherWriterOutdatesLeavesNoFiles() throws Exception {
         createIds();
@@ -224,8 +318,9 @@ class MaintenanceTest {
         createIds();
         lance.appendIds(0, 10).createBTree("id");
         AtomicInteger attempts = new AtomicInteger();
-        Publisher.publish(
+        Commits.publish(
                 lance.location(),
+                Map.of(),
                 latest -> {
                     Index current = latest.call("read", Dataset::getIndexes).get(0);
                     if (attempts.incrementAndGet() == 1) {
@@ -300,6 +395,7 @@ class MaintenanceTest {
                 "deferred index remaps",
                 "range-partitioned btree",
                 "index version 7",
+                "index version 8",
                 "type is Bool"
             })
     void whatIsNotUnderstoodIsRefusedByName(String feature) throws Exception {
@@ -334,15 +430,24 @@ class MaintenanceTest {
                             .fragments(index.fragments().orElseThrow())
                             .datasetVersion(index.datasetVersion())
                             .indexDetails(index.indexDetails().orElseThrow())
-                            .indexVersion(7)
+                            .indexVersion(feature.endsWith("7") ? 7 : 8)
                             .build();
-            Publisher.publish(
+            Commits.publish(
                     lance.location(),
+                    Map.of(),
                     latest ->
                             CreateIndex.builder()
                                     .withNewIndices(List.of(newer))
                                     .withRemovedIndices(List.of(index))
                                     .build());
+            if (feature.endsWith("8")) {
+                // A restore is the one commit of this library that keeps a hidden index.
+                try (Dataset dataset = lance.open()) {
+                    for (int i = 0; i < 110; i++) {
+                        dataset.restore();
+                    }
+                }
+            }
         }
         long version = lance.version();
         assertThatThrownBy(() -> settle(feature.startsWith("type") ? "b" : "id", Step.BOUNDED))
@@ -365,5 +470,10 @@ class MaintenanceTest {
                 .isEqualTo(
                         new MaintenanceTask(
                                 "t", MaintenanceTask.Kind.BUILD, "k", List.of(4), List.of(), 9));
+        assertThat(TaskSupply.NO_STATE.deserialize(1, new byte[0])).isTrue();
+        assertThatThrownBy(() -> MaintenanceTask.SERIALIZER.deserialize(2, golden))
+                .hasMessageStartingWith("The index maintenance task has version 2");
+        assertThatThrownBy(() -> TaskSupply.NO_STATE.deserialize(2, new byte[0]))
+                .hasMessageStartingWith("The index maintenance state has version 2");
     }
 }

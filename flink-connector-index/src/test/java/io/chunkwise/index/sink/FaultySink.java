@@ -43,10 +43,11 @@ record FaultySink(LanceSink<Long> sink, FaultySink.Fault fault)
                 if (fault != Fault.BEFORE) {
                     committer.commit(
                             new LanceCommit(
+                                    commit.sink(),
                                     commit.run(),
                                     commit.checkpoint(),
                                     commit.version(),
-                                    fault == Fault.AFTER,
+                                    fault == Fault.AFTER && commit.checkpointed(),
                                     commit.last(),
                                     commit.files()));
                 }

@@ -124,6 +124,9 @@ class LanceSinkITCase {
         paced(env, 1000).sinkTo(new FaultySink(ids().build(), fault));
         env.execute();
         assertThat(FaultySink.COMMITS).hasValueGreaterThan(2);
+        assertThat(folder.resolve("t.lance/_chunkwise"))
+                .as("the marker of both runs, after the end")
+                .isEmptyDirectory();
         assertThat(lance.ids()).isEqualTo(range(0, 1000));
     }
 

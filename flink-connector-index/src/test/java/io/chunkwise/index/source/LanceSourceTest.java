@@ -3,11 +3,15 @@ package io.chunkwise.index.source;
 import io.chunkwise.core.source.Backlog;
 import io.chunkwise.index.LanceJudge;
 import io.chunkwise.index.dataset.ArrowMemory;
+import io.chunkwise.index.dataset.Commits;
+import io.chunkwise.index.dataset.ExclusiveAppend;
+import io.chunkwise.index.dataset.Snapshot;
 import io.chunkwise.testing.SourceDriver;
 
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.table.data.RowData;
 
+import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.DateMilliVector;
 import org.apache.arrow.vector.Float2Vector;
 import org.apache.arrow.vector.IntVector;
@@ -31,18 +35,23 @@ import org.apache.arrow.vector.types.pojo.FieldType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.lance.Dataset;
+import org.lance.FragmentMetadata;
 import org.lance.ipc.ScanOptions;
+import org.lance.operation.Update;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 import static io.chunkwise.index.LanceJudge.range;
@@ -117,6 +126,38 @@ class LanceSourceTest {
             assertThat(driver.reader(0).gauge("peakBytesInFlight")).isBetween(1L << 20, 9L << 20);
         }
         assertThat(ArrowMemory.ALLOCATOR.getAllocatedMemory()).isEqualTo(before);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"30000,id >= 0", "30000,id % 20 = 0 OR id > 29990", "25000,id >= 0"})
+    void rowsThatTurnWideInsideAFileStayWithinTheBudget(int firstWide, String filter)
+            throws Exception {
+        int rows = 30_600;
+        byte[] wide = new byte[50_000];
+        LanceJudge lance =
+                new LanceJudge(folder)
+                        .create(
+                                "2.1",
+                                LanceJudge.idField(),
+                                Field.nullable("blob", new ArrowType.Binary()));
+        lance.append(
+                rows,
+                batch -> {
+                    for (int i = 0; i < rows; i++) {
+                        ((BigIntVector) batch.getVector(0)).setSafe(i, i);
+                        ((VarBinaryVector) batch.getVector(1))
+                                .setSafe(
+                                        i,
+                                        i >= firstWide && i < firstWide + 600 ? wide : new byte[1]);
+                    }
+                });
+        LanceSource source =
+                source(lance).setFilter(filter).setMemoryBudget(MemorySize.parse("8mb")).build();
+        try (var driver = SourceDriver.start(source, 1, LanceSourceTest::id)) {
+            assertThat(driver.finishAll())
+                    .isEqualTo(lance.ids(new ScanOptions.Builder().filter(filter)));
+            assertThat(driver.reader(0).gauge("peakBytesInFlight")).isLessThanOrEqualTo(9L << 20);
+        }
     }
 
     @Test
@@ -225,5 +266,45 @@ class LanceSourceTest {
                                         + "0000000000000007000000020000000300000004");
         assertThat(FragmentSupply.STATE.deserialize(1, golden))
                 .isEqualTo(new Backlog<>(9L, List.of(new FragmentSplit(7, 2, 3, 4))));
+        assertThatThrownBy(() -> FragmentSupply.STATE.deserialize(2, golden))
+                .hasMessageStartingWith("The Lance scan state has version 2");
+        assertThatThrownBy(() -> FragmentSplit.SERIALIZER.deserialize(2, golden))
+                .hasMessageStartingWith("The Lance split has version 2");
+    }
+
+    @Test
+    void followsOurOwnSinkButNoUpdateOfRows() throws Exception {
+        LanceJudge lance = ids().appendIds(0, 10);
+        LanceJudge other =
+                new LanceJudge(folder.resolve("other"))
+                        .create("2.1", LanceJudge.idField())
+                        .appendIds(10, 20);
+        FragmentMetadata written = other.get(Dataset::getFragments).get(0).metadata();
+        String file = "data/" + Snapshot.firstFile(written);
+        Files.copy(Path.of(other.path(), file), Path.of(lance.path(), file));
+        try (var driver =
+                SourceDriver.start(
+                        source(lance).setMonitorInterval(Duration.ofSeconds(1)).build(),
+                        1,
+                        LanceSourceTest::id)) {
+            driver.advance(0);
+            Commits.publish(
+                    lance.location(),
+                    Map.of(),
+                    latest -> ExclusiveAppend.of(file, List.of(written)));
+            driver.tick();
+            driver.advance(0);
+            assertThat(driver.records()).isEqualTo(range(0, 20));
+            Commits.publish(
+                    lance.location(),
+                    Map.of(),
+                    latest ->
+                            Update.builder()
+                                    .removedFragmentIds(List.of(1L))
+                                    .newFragments(List.of(written))
+                                    .build());
+            assertThatThrownBy(driver::tick)
+                    .hasMessageContaining("is no append but an operation of the kind Update");
+        }
     }
 }

@@ -11,6 +11,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.api.TableResult;
 import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.apache.flink.types.Row;
+import org.apache.flink.util.CloseableIterator;
 
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -138,8 +139,10 @@ class LanceIndexITCase {
                 .isEqualTo(Row.of("id_idx: indexed 10 rows"));
         assertThat(sql.row("CALL lake.sys.merge_index" + path + ", 'id')"))
                 .isEqualTo(Row.of("id_idx: merged 2 segments of 110 rows"));
-        assertThat(sql.row("CALL lake.sys.compact" + path + ")"))
-                .isEqualTo(Row.of("compacted 2 fragments of 110 rows"));
+        assertThat(sql.rows("CALL lake.sys.compact" + path + ")"))
+                .containsExactlyInAnyOrder(
+                        Row.of("compacted 2 fragments of 110 rows"),
+                        Row.of("id_idx: remapped 110 rows"));
         assertThat(lance.get(Dataset::listVersions)).hasSize((int) lance.version());
         sql.row("CALL lake.sys.cleanup" + path + ", '0 s')");
         assertThat(lance.get(Dataset::listVersions)).hasSize(1);
@@ -155,7 +158,12 @@ class LanceIndexITCase {
 
     @ParameterizedTest
     @ValueSource(
-            strings = {"", ", 'lookup.cache' = 'PARTIAL', 'lookup.partial-cache.max-rows' = '10'"})
+            strings = {
+                "",
+                ", 'lookup.cache' = 'PARTIAL', 'lookup.partial-cache.max-rows' = '10'",
+                ", 'lookup.cache' = 'FULL', 'lookup.full-cache.periodic-reload.interval' = '1 h'",
+                ", 'lookup.cache' = 'FULL', 'lookup.full-cache.reload-strategy' = 'TIMED', 'lookup.full-cache.timed-reload.iso-time' = '10:15Z'"
+            })
     void aLookupJoinSeesUnindexedRowsAndNoDeletedOnes(String cache) {
         declare(Sql.batch(), ", 'index.columns' = 'id'")
                 .execute("INSERT INTO t VALUES (1, 'a'), (1, 'b'), (2, 'a'), (3, 'a')");
@@ -172,5 +180,25 @@ class LanceIndexITCase {
                                         + " AND e.s = t.s"))
                 .containsExactlyInAnyOrder(
                         Row.of(1L, "a"), Row.of(1L, "b"), Row.of(4L, null), Row.of(-1L, "b"));
+    }
+
+    @Test
+    void aFullCacheReloadsNewRows() throws Exception {
+        Sql sql =
+                declare(
+                        Sql.streaming(),
+                        ", 'lookup.cache' = 'FULL', 'lookup.full-cache.periodic-reload.interval' = '50 ms'");
+        lance.appendIds(1, 2);
+        sql.execute(
+                "CREATE TABLE e (id BIGINT, proc AS PROCTIME()) WITH ('connector' = 'datagen', 'rows-per-second' = '100', 'fields.id.min' = '1', 'fields.id.max' = '2')");
+        try (CloseableIterator<Row> joined =
+                sql.tables()
+                        .executeSql(
+                                "SELECT t.id FROM e JOIN t FOR SYSTEM_TIME AS OF e.proc ON e.id = t.id")
+                        .collect()) {
+            assertThat(joined.next()).isEqualTo(Row.of(1L));
+            lance.appendIds(2, 3);
+            Eventually.holds("the new row joins", () -> joined.next().equals(Row.of(2L)));
+        }
     }
 }

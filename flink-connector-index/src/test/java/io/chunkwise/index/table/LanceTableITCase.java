@@ -129,6 +129,19 @@ class LanceTableITCase {
                 .isEqualTo(new ArrowType.FixedSizeList(2));
     }
 
+    @Test
+    void aMultisetIsAMapOfCounts() {
+        LanceJudge lance =
+                table("t", "id BIGINT, tags MULTISET<STRING>", ", 'sink.parallelism' = '1'");
+        sql.execute(
+                "INSERT INTO t SELECT id, CASE WHEN id < 3 THEN COLLECT(tag) END FROM (VALUES (1, 'a'), (1, 'b'), (1, 'a'), (2, CAST(NULL AS STRING)), (3, 'c')) AS v(id, tag) GROUP BY id");
+        assertThat(sql.rows("SELECT * FROM t"))
+                .containsExactlyInAnyOrder(
+                        Row.of(1L, Map.of("a", 2, "b", 1)), Row.of(2L, Map.of()), Row.of(3L, null));
+        assertThat(lance.column("tags", new ScanOptions.Builder().filter("id = 1")).toString())
+                .contains("{\"key\":\"a\",\"value\":2}", "{\"key\":\"b\",\"value\":1}");
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"2.0", "2.1"})
     void appendsToAndOverwritesADatasetThatLostAColumn(String format) {

@@ -1,0 +1,54 @@
+package io.chunkwise.index.dataset;
+
+import org.apache.flink.annotation.Internal;
+
+import org.jspecify.annotations.Nullable;
+import org.lance.operation.Operation;
+
+import java.io.IOException;
+import java.util.Map;
+
+/** Commits atomically, unless the dataset has moved on in a way that matters. */
+@Internal
+public final class Commits {
+
+    private static final int ATTEMPTS = 20;
+
+    private Commits() {}
+
+    /** Makes the operation for the latest version, or null if there is no need for it any more. */
+    @FunctionalInterface
+    public interface Change {
+        @Nullable Operation against(Snapshot latest) throws IOException;
+    }
+
+    /**
+     * Returns whether the change was needed. After a conflict, it asks for the change again.
+     *
+     * @param properties are stored with the transaction
+     */
+    public static boolean publish(
+            LanceLocation location, Map<String, String> properties, Change change)
+            throws IOException {
+        for (int attempt = 1; ; attempt++) {
+            try (Snapshot latest = location.latest()) {
+                Operation operation = change.against(latest);
+                if (operation != null) {
+                    latest.commit(operation, properties);
+                }
+                return operation != null;
+            } catch (IOException e) {
+                if (attempt == ATTEMPTS || !isConflict(e)) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    /** Lance's Java library has no exception type for a conflict. */
+    public static boolean isConflict(IOException failure) {
+        return String.valueOf(failure.getMessage())
+                .matches(
+                        "(?is).*: (retryable commit conflict|commit conflict|incompatible transaction).*");
+    }
+}

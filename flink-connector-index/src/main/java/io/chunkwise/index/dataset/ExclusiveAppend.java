@@ -1,0 +1,38 @@
+package io.chunkwise.index.dataset;
+
+import org.apache.flink.annotation.Internal;
+
+import org.lance.FragmentMetadata;
+import org.lance.operation.Update;
+
+import java.util.List;
+
+/**
+ * An append that conflicts with a concurrent copy of itself, and with no other append.
+ *
+ * <p>Lance rebases an {@code Append} on whatever was committed meanwhile, its own twin included.
+ * But two {@code Update}s conflict if they remove the same fragment, even one that does not exist.
+ * So this is an update that adds the fragments, and removes an id that no fragment can have.
+ */
+@Internal
+public final class ExclusiveAppend {
+
+    /** Fragment ids have 32 bits. A claim that is cut to those is still none in use. */
+    private static final long SMALLEST_CLAIM = (1L << (Integer.SIZE + 1)) - 1;
+
+    private ExclusiveAppend() {}
+
+    /**
+     * @param name the same for twins. Others whose names hash alike only have to try again.
+     */
+    public static Update of(String name, List<FragmentMetadata> fragments) {
+        long claim = (long) (name.hashCode() & Integer.MAX_VALUE) << Integer.SIZE | SMALLEST_CLAIM;
+        return Update.builder().newFragments(fragments).removedFragmentIds(List.of(claim)).build();
+    }
+
+    public static boolean is(Update update) {
+        return update.updatedFragments().isEmpty()
+                && update.removedFragmentIds().size() == 1
+                && update.removedFragmentIds().get(0) >= SMALLEST_CLAIM;
+    }
+}

@@ -1,0 +1,105 @@
+package io.chunkwise.index.maintenance;
+
+import io.chunkwise.index.btree.BTree;
+import io.chunkwise.index.btree.Segment;
+import io.chunkwise.index.dataset.LanceLocation;
+import io.chunkwise.index.dataset.Snapshot;
+
+import org.jspecify.annotations.Nullable;
+import org.lance.FragmentMetadata;
+import org.lance.Transaction;
+import org.lance.operation.Rewrite;
+import org.lance.operation.RewriteGroup;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+import java.io.IOException;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A compaction of ours that a segment has not followed yet.
+ *
+ * <p>The new fragment gets its id only at the commit, so a remap must be a commit of its own. Until
+ * then the fragment is just not indexed. The dataset's history tells all that a remap needs, so any
+ * later run does it after a crash.
+ *
+ * @param version the one that the compaction made
+ * @param originals the fragments whose live rows moved, in this order, to the target
+ */
+record Compacted(long version, List<Integer> originals, int target) {
+
+    /** Marks a transaction that kept the order of the rows, and left the btrees to us. */
+    static final Map<String, String> PROPERTIES = Map.of("chunkwise.compaction", "1");
+
+    private static final Logger LOG = LoggerFactory.getLogger(Compacted.class);
+
+    /** Null if there is none, or if its history is gone. A build then indexes the rows again. */
+    static @Nullable Compacted find(Snapshot latest, BTree tree, Segment segment)
+            throws IOException {
+        List<Integer> listed = segment.metadata().fragments().orElseThrow();
+        Set<Integer> gone = new HashSet<>(listed);
+        gone.removeAll(latest.fragments().keySet());
+        if (gone.isEmpty() || tree.unindexed().isEmpty()) {
+            return null;
+        }
+        long version = firstWithout(gone, segment.metadata().datasetVersion(), latest);
+        RewriteGroup group = groupOf(latest.location(), version);
+        if (group == null) {
+            return null;
+        }
+        List<Integer> originals =
+                group.oldFragments().stream().map(FragmentMetadata::getId).toList();
+        String file = Snapshot.firstFile(group.newFragments().get(0));
+        for (int id : gone.containsAll(originals) ? tree.unindexed() : List.<Integer>of()) {
+            FragmentMetadata fragment = latest.fragment(id);
+            // With more files, its keys may have been updated since.
+            if (fragment.getFiles().size() == 1 && Snapshot.firstFile(fragment).equals(file)) {
+                return new Compacted(version, originals, id);
+            }
+        }
+        return null;
+    }
+
+    /** The first version that has none of the fragments. */
+    private static long firstWithout(Set<Integer> fragments, long with, Snapshot latest) {
+        long low = with;
+        long high = latest.version();
+        while (high - low > 1) {
+            long middle = (low + high) >>> 1;
+            boolean without = false;
+            try (Snapshot snapshot = latest.location().at(middle)) {
+                without = Collections.disjoint(snapshot.fragments().keySet(), fragments);
+            } catch (IOException e) {
+                LOG.debug(
+                        "Version {} has been cleaned up, so the search goes on after it.",
+                        middle,
+                        e);
+            }
+            low = without ? low : middle;
+            high = without ? middle : high;
+        }
+        return high;
+    }
+
+    private static @Nullable RewriteGroup groupOf(LanceLocation location, long version) {
+        // A remap reads the deletions of the version before.
+        try (Snapshot before = location.at(version - 1);
+                Snapshot after = location.at(version);
+                Transaction transaction = after.transaction()) {
+            boolean ours =
+                    transaction != null
+                            && transaction.transactionProperties().equals(Optional.of(PROPERTIES));
+            return ours && transaction.operation() instanceof Rewrite rewrite
+                    ? rewrite.groups().get(0)
+                    : null;
+        } catch (IOException e) {
+            LOG.debug("The history of version {} has been cleaned up.", version, e);
+            return null;
+        }
+    }
+}
