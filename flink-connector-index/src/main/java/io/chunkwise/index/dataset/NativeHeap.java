@@ -27,14 +27,15 @@ import java.util.regex.Pattern;
 @Internal
 public final class NativeHeap {
 
-    private static final long SLACK_BYTES = 128 << 20;
+    private static final long LEAST_SLACK_BYTES = 64 << 20;
+    private static final long MOST_SLACK_BYTES = 192 << 20;
     private static final long BYTES_BETWEEN_LOOKS = 16 << 20;
     private static final Pattern RESIDENT = Pattern.compile("RssAnon:\\s*(\\d+) kB");
     private static final Logger LOG = LoggerFactory.getLogger(NativeHeap.class);
     private static final AtomicLong PASSED = new AtomicLong();
 
-    /** About what the process needs. The first look trims, and so learns it. */
-    private static long neededBytes;
+    /** The resident bytes at which to trim. The first look does, and so learns what is in use. */
+    private static long ceiling;
 
     private NativeHeap() {}
 
@@ -48,20 +49,20 @@ public final class NativeHeap {
 
     private static synchronized void trimIfOutgrown() {
         try {
-            long resident = residentBytes();
-            if (resident > neededBytes + SLACK_BYTES) {
+            if (residentBytes() > ceiling) {
                 ManagementFactory.getPlatformMBeanServer()
                         .invoke(
                                 new ObjectName("com.sun.management:type=DiagnosticCommand"),
                                 "systemTrimNativeHeap",
                                 null,
                                 null);
-                // One busy moment must not raise the mark by much.
-                long trimmed = residentBytes();
-                neededBytes =
-                        neededBytes == 0
-                                ? trimmed
-                                : Math.min(trimmed, neededBytes + SLACK_BYTES / 8);
+                long used = residentBytes();
+                // It moves only when it must, so that the peak does not creep up with each busy
+                // moment.
+                ceiling =
+                        ceiling == 0 || ceiling > used + MOST_SLACK_BYTES
+                                ? used + MOST_SLACK_BYTES
+                                : Math.max(ceiling, used + LEAST_SLACK_BYTES);
             }
         } catch (IOException | JMException e) {
             LOG.debug("This JVM cannot trim its native heap.", e);

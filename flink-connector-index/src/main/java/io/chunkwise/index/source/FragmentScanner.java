@@ -20,8 +20,8 @@ final class FragmentScanner implements SplitScanner<RowData, FragmentSplit> {
 
     static final int CONCURRENCY = 2;
 
-    /** A window costs twice its size. */
-    private static final int WINDOWS_PER_BUDGET = 8 * CONCURRENCY;
+    /** A window costs twice its size, and as many wait as are being read. */
+    private static final int WINDOWS_PER_BUDGET = 4 * CONCURRENCY;
 
     private final LanceScan scan;
     private final AtomicLong bytesRead = new AtomicLong();
