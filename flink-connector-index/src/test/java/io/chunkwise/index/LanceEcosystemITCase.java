@@ -6,17 +6,14 @@ import io.chunkwise.index.maintenance.IndexMaintenance;
 import io.chunkwise.index.sink.LanceSink;
 import io.chunkwise.index.sink.LanceSinkBuilder;
 import io.chunkwise.index.source.LanceSource;
-import io.chunkwise.testing.TestCluster;
 
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.connector.source.Boundedness;
-import org.apache.flink.configuration.Configuration;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.Gauge;
 import org.apache.flink.metrics.Metric;
 import org.apache.flink.runtime.testutils.InMemoryReporter;
-import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.lineage.SourceLineageVertex;
@@ -43,16 +40,7 @@ class LanceEcosystemITCase {
     private static final InMemoryReporter METRICS = InMemoryReporter.createWithRetainedMetrics();
 
     @RegisterExtension
-    static final MiniClusterExtension CLUSTER =
-            new MiniClusterExtension(
-                    new MiniClusterResourceConfiguration.Builder()
-                            .setConfiguration(
-                                    METRICS.addToConfiguration(
-                                            new Configuration(
-                                                    TestCluster.configuration()
-                                                            .getConfiguration())))
-                            .setNumberSlotsPerTaskManager(TestCluster.SLOTS)
-                            .build());
+    static final MiniClusterExtension CLUSTER = Clusters.with(METRICS::addToConfiguration);
 
     @TempDir Path folder;
 

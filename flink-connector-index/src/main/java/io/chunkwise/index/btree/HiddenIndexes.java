@@ -1,12 +1,12 @@
 package io.chunkwise.index.btree;
 
+import io.chunkwise.index.dataset.LanceLocation;
 import io.chunkwise.index.dataset.Snapshot;
 
 import org.apache.flink.annotation.Internal;
 
 import org.lance.Dataset;
 import org.lance.Transaction;
-import org.lance.Version;
 import org.lance.index.Index;
 import org.lance.operation.CreateIndex;
 import org.slf4j.Logger;
@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.UUID;
 
 /**
@@ -31,39 +32,58 @@ public final class HiddenIndexes {
     /** Marks our index transactions. Nothing that is older than one of them can still be hidden. */
     public static final Map<String, String> NONE = Map.of("chunkwise.index", "1");
 
+    /** A maintained dataset has our mark among these, which spares reading every manifest. */
+    private static final int RECENT_VERSIONS = 16;
+
     private static final Logger LOG = LoggerFactory.getLogger(HiddenIndexes.class);
 
     private HiddenIndexes() {}
 
     /** Refuses a dataset from which a commit would drop an index, of any kind or column. */
     public static void refuse(Snapshot latest) throws IOException {
-        List<Version> versions =
-                latest.call("list the versions of", Dataset::listVersions).stream()
-                        .sorted(Comparator.comparingLong(Version::getId))
-                        .toList();
         Set<UUID> removed = new HashSet<>();
-        for (int i = versions.size() - 1; i >= 0; i--) {
-            // An index changes none of the counts of rows and files, which spares most reads.
-            if (i > 0
-                    && versions.get(i - 1).getId() == versions.get(i).getId() - 1
-                    && !versions.get(i - 1).getMetadata().equals(versions.get(i).getMetadata())) {
-                continue;
-            }
-            try (Snapshot snapshot = latest.location().at(versions.get(i).getId());
-                    Transaction transaction = snapshot.transaction()) {
-                if (transaction != null && transaction.operation() instanceof CreateIndex change) {
-                    if (transaction.transactionProperties().equals(Optional.of(NONE))) {
-                        return;
-                    }
-                    refuseHidden(snapshot, change.getNewIndices(), removed);
-                    change.getRemovedIndices().forEach(index -> removed.add(index.uuid()));
-                }
-            } catch (BTree.UnsupportedException e) {
-                throw e;
-            } catch (IOException e) {
-                LOG.debug("An old version has no transaction, or a cleanup is removing it.", e);
+        long listedFrom = latest.version() - RECENT_VERSIONS;
+        for (long version = latest.version(); version > Math.max(0, listedFrom); version--) {
+            if (check(latest.location(), version, removed)) {
+                return;
             }
         }
+        Map<Long, Map<String, String>> counts = new TreeMap<>(Comparator.reverseOrder());
+        latest.call("list the versions of", Dataset::listVersions)
+                .forEach(version -> counts.put(version.getId(), version.getMetadata()));
+        for (Map.Entry<Long, Map<String, String>> version : counts.entrySet()) {
+            // An index changes none of the counts of rows and files, which spares most reads.
+            boolean mayBeIndex =
+                    counts.getOrDefault(version.getKey() - 1, version.getValue())
+                            .equals(version.getValue());
+            if (version.getKey() <= listedFrom
+                    && mayBeIndex
+                    && check(latest.location(), version.getKey(), removed)) {
+                return;
+            }
+        }
+    }
+
+    /**
+     * Returns whether the search can end at this version.
+     *
+     * @param removed the segments that later versions removed; this adds its own
+     */
+    private static boolean check(LanceLocation location, long version, Set<UUID> removed)
+            throws IOException {
+        try (Snapshot snapshot = location.at(version);
+                Transaction transaction = snapshot.transaction()) {
+            if (transaction != null && transaction.operation() instanceof CreateIndex change) {
+                refuseHidden(snapshot, change.getNewIndices(), removed);
+                change.getRemovedIndices().forEach(index -> removed.add(index.uuid()));
+                return transaction.transactionProperties().equals(Optional.of(NONE));
+            }
+        } catch (BTree.UnsupportedException e) {
+            throw e;
+        } catch (IOException e) {
+            LOG.debug("Version {} has no transaction, or has been cleaned up.", version, e);
+        }
+        return false;
     }
 
     private static void refuseHidden(Snapshot snapshot, List<Index> added, Set<UUID> removedLater)

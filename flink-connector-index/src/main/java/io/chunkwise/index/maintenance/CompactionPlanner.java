@@ -4,7 +4,6 @@ import io.chunkwise.index.btree.BTree;
 import io.chunkwise.index.dataset.FragmentScan;
 import io.chunkwise.index.dataset.Snapshot;
 
-import org.jspecify.annotations.Nullable;
 import org.lance.FragmentMetadata;
 import org.lance.index.Index;
 
@@ -15,6 +14,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -42,7 +42,7 @@ final class CompactionPlanner {
      * @param idle the fragments that no task is using, and that need no building
      * @param all whether two small fragments are enough
      */
-    @Nullable MaintenanceTask next(
+    Optional<MaintenanceTask> next(
             Snapshot snapshot, Set<Integer> idle, Set<UUID> busySegments, boolean all)
             throws IOException {
         Map<Integer, List<UUID>> coverage = new HashMap<>();
@@ -85,15 +85,12 @@ final class CompactionPlanner {
                     all ? small : Tiers.smallest(small, FragmentMetadata::getNumRows);
             if (candidates.size() >= fewest) {
                 List<Integer> chosen = upToTarget(snapshot, candidates);
-                return MaintenanceTask.of(
-                        MaintenanceTask.Kind.COMPACT,
-                        "",
-                        chosen,
-                        group.getKey(),
-                        snapshot.rowCount(chosen));
+                return Optional.of(
+                        MaintenanceTask.of(
+                                MaintenanceTask.Kind.COMPACT, "", chosen, group.getKey()));
             }
         }
-        return null;
+        return Optional.empty();
     }
 
     /** At least two, since each is under half the target. */

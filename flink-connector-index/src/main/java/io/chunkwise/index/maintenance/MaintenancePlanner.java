@@ -2,7 +2,6 @@ package io.chunkwise.index.maintenance;
 
 import io.chunkwise.index.btree.BTree;
 import io.chunkwise.index.btree.Segment;
-import io.chunkwise.index.btree.SegmentMaker;
 import io.chunkwise.index.dataset.Snapshot;
 
 import org.apache.flink.metrics.MetricGroup;
@@ -11,10 +10,8 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
@@ -23,21 +20,17 @@ import java.util.stream.Stream;
 /** Looks at the latest version and decides which tasks to start. One thread uses it at a time. */
 final class MaintenancePlanner {
 
-    /** Even with the smallest budget, one task sorts fewer rows sooner than two and a merge. */
-    private static final long FEWEST_ROWS_TO_SHARE = 1 << 21;
-
     private final MaintenanceScope scope;
+    private final BuildPlanner builds;
     private final CompactionPlanner compactions;
     private final RemapPlanner remaps = new RemapPlanner();
     private final IndexGauges gauges;
 
     private boolean checked;
 
-    /** A run that must end leaves later appends alone. */
-    private int lastFragment = Integer.MAX_VALUE;
-
     MaintenancePlanner(MaintenanceScope scope, MetricGroup metrics) {
         this.scope = scope;
+        this.builds = new BuildPlanner(scope.budgetBytes());
         this.compactions = new CompactionPlanner(scope.budgetBytes());
         this.gauges = new IndexGauges(metrics);
     }
@@ -55,11 +48,8 @@ final class MaintenancePlanner {
                 scope.check(snapshot);
                 checked = true;
             }
-            if (ending && lastFragment == Integer.MAX_VALUE && running.isEmpty()) {
-                lastFragment =
-                        snapshot.fragments().keySet().stream()
-                                .max(Comparator.naturalOrder())
-                                .orElse(-1);
+            if (ending && running.isEmpty()) {
+                builds.stopAfter(snapshot);
             }
             List<BTree> trees = new ArrayList<>();
             for (String column : scope.columns()) {
@@ -70,9 +60,8 @@ final class MaintenancePlanner {
             List<MaintenanceTask> tasks = new ArrayList<>(running);
             List<MaintenanceTask> due = remaps.due(snapshot);
             for (BTree tree : steps.contains(Step.BUILD) ? trees : List.<BTree>of()) {
-                List<MaintenanceTask> promised =
-                        Stream.concat(tasks.stream(), due.stream()).toList();
-                tasks.addAll(builds(snapshot, tree, promised, workers - tasks.size()));
+                tasks.addAll(
+                        builds.next(snapshot, tree, claimed(tasks, due), workers - tasks.size()));
             }
             for (MaintenanceTask remap : due) {
                 if (canStartRewrite(tasks, workers, ending)
@@ -83,73 +72,31 @@ final class MaintenancePlanner {
             // Before merges, which under steady ingestion would keep the youngest segments busy.
             if (canStartRewrite(tasks, workers, ending)
                     && !Collections.disjoint(steps, Set.of(Step.COMPACT_TIERS, Step.COMPACT_ALL))) {
-                Optional.ofNullable(
-                                compactions.next(
-                                        snapshot,
-                                        idle(snapshot, trees, tasks),
-                                        busySegments(tasks),
-                                        steps.contains(Step.COMPACT_ALL)))
+                compactions
+                        .next(
+                                snapshot,
+                                idle(snapshot, trees, claimed(tasks, due)),
+                                busySegments(tasks),
+                                steps.contains(Step.COMPACT_ALL))
                         .ifPresent(tasks::add);
             }
             for (BTree tree : trees) {
-                List<Segment> merged =
-                        canStartRewrite(tasks, workers, ending)
-                                ? toMerge(tree, steps, tasks, ending)
-                                : List.of();
-                if (!merged.isEmpty()) {
-                    long rows = merged.stream().mapToLong(Segment::rows).sum();
+                List<UUID> merged =
+                        toMerge(tree, steps, tasks, ending).stream().map(Segment::id).toList();
+                if (!merged.isEmpty() && canStartRewrite(tasks, workers, ending)) {
                     tasks.add(
                             MaintenanceTask.of(
-                                    MaintenanceTask.Kind.MERGE,
-                                    tree.column(),
-                                    List.of(),
-                                    merged.stream().map(Segment::id).toList(),
-                                    rows));
+                                    MaintenanceTask.Kind.MERGE, tree.column(), List.of(), merged));
                 }
             }
             return List.copyOf(tasks.subList(running.size(), tasks.size()));
         }
     }
 
-    private List<MaintenanceTask> builds(
-            Snapshot snapshot, BTree tree, List<MaintenanceTask> tasks, int free)
-            throws IOException {
-        List<Integer> fragments = new ArrayList<>();
-        for (int id : tree.unindexed()) {
-            if (id <= lastFragment
-                    && tasks.stream()
-                            .noneMatch(
-                                    task ->
-                                            task.column().equals(tree.column())
-                                                    && task.fragments().contains(id))) {
-                fragments.add(id);
-            }
-        }
-        long rowsLeft = snapshot.rowCount(fragments);
-        // Sharing writes every entry twice, so it pays only where one task would spill.
-        long rowsForOne =
-                Math.max(
-                        FEWEST_ROWS_TO_SHARE,
-                        SegmentMaker.rowsInMemory(tree.keys(), scope.budgetBytes()));
-        long parts = Math.min(free, 1 + rowsLeft / rowsForOne);
-        List<MaintenanceTask> builds = new ArrayList<>();
-        for (int from = 0; parts > 0 && from < fragments.size(); parts--) {
-            int to = from;
-            long rows = 0;
-            while (to < fragments.size() && (parts == 1 || rows < rowsLeft / parts)) {
-                rows += snapshot.fragment(fragments.get(to++)).getNumRows();
-            }
-            builds.add(
-                    MaintenanceTask.of(
-                            MaintenanceTask.Kind.BUILD,
-                            tree.column(),
-                            fragments.subList(from, to),
-                            List.of(),
-                            rows));
-            rowsLeft -= rows;
-            from = to;
-        }
-        return builds;
+    /** A remap that has to wait still claims its fragment. */
+    private static List<MaintenanceTask> claimed(
+            List<MaintenanceTask> tasks, List<MaintenanceTask> due) {
+        return Stream.concat(tasks.stream(), due.stream()).toList();
     }
 
     /** One worker stays free for builds, so that a long merge does not make the index lag. */

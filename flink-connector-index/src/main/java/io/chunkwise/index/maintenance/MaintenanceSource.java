@@ -8,7 +8,6 @@ import io.chunkwise.core.source.PullState;
 
 import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.api.connector.source.Source;
-import org.apache.flink.api.connector.source.SourceEvent;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SplitEnumerator;
@@ -19,7 +18,6 @@ import org.apache.flink.streaming.api.lineage.SourceLineageVertex;
 
 import org.jspecify.annotations.Nullable;
 
-import java.io.IOException;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
@@ -57,8 +55,8 @@ final class MaintenanceSource
     @Override
     public SplitEnumerator<MaintenanceTask, PullState<MaintenanceTask, Boolean>> createEnumerator(
             SplitEnumeratorContext<MaintenanceTask> context) {
-        TaskSupply supply = new TaskSupply(context, scope, steps, interval);
-        return new Enumerator(new PullEnumerator<>(context, supply, List.of()), supply);
+        return new PullEnumerator<>(
+                context, new TaskSupply(context, scope, steps, interval), List.of());
     }
 
     /** The dataset says what is left to do. */
@@ -83,45 +81,5 @@ final class MaintenanceSource
     @Override
     public SourceLineageVertex getLineageVertex() {
         return PathLineage.source(scope.location().flinkPath(), getBoundedness());
-    }
-
-    /** The pull enumerator, and the readers' word of finished tasks. */
-    private record Enumerator(PullEnumerator<MaintenanceTask, Boolean> pull, TaskSupply supply)
-            implements SplitEnumerator<MaintenanceTask, PullState<MaintenanceTask, Boolean>> {
-
-        @Override
-        public void handleSourceEvent(int subtask, SourceEvent event) {
-            supply.finished((TaskSupply.Finished) event);
-        }
-
-        @Override
-        public void start() {
-            pull.start();
-        }
-
-        @Override
-        public void handleSplitRequest(int subtask, @Nullable String hostname) {
-            pull.handleSplitRequest(subtask, hostname);
-        }
-
-        @Override
-        public void addSplitsBack(List<MaintenanceTask> splits, int subtask) {
-            pull.addSplitsBack(splits, subtask);
-        }
-
-        @Override
-        public void addReader(int subtask) {
-            pull.addReader(subtask);
-        }
-
-        @Override
-        public PullState<MaintenanceTask, Boolean> snapshotState(long checkpointId) {
-            return pull.snapshotState(checkpointId);
-        }
-
-        @Override
-        public void close() throws IOException {
-            pull.close();
-        }
     }
 }

@@ -21,16 +21,10 @@ import java.util.UUID;
  *
  * @param column empty for a compaction
  * @param segments those that a merge or a remap reads, or that a compaction will outdate
- * @param rows the live rows that it reads
  */
 @Internal
 public record MaintenanceTask(
-        String splitId,
-        Kind kind,
-        String column,
-        List<Integer> fragments,
-        List<UUID> segments,
-        long rows)
+        String splitId, Kind kind, String column, List<Integer> fragments, List<UUID> segments)
         implements SourceSplit {
 
     /** Checkpoints hold the names. */
@@ -42,7 +36,7 @@ public record MaintenanceTask(
     }
 
     static final SimpleVersionedSerializer<MaintenanceTask> SERIALIZER =
-            new StateSerializer<>("index maintenance task", 1) {
+            new StateSerializer<>("index maintenance task", 2) {
                 @Override
                 protected void write(MaintenanceTask task, DataOutputView out) throws IOException {
                     out.writeUTF(task.splitId);
@@ -51,30 +45,35 @@ public record MaintenanceTask(
                     new ListSerializer<>(IntSerializer.INSTANCE).serialize(task.fragments, out);
                     new ListSerializer<>(StringSerializer.INSTANCE)
                             .serialize(task.segments.stream().map(UUID::toString).toList(), out);
-                    out.writeLong(task.rows);
                 }
 
                 @Override
                 protected MaintenanceTask read(int version, DataInputView in) throws IOException {
-                    return new MaintenanceTask(
-                            in.readUTF(),
-                            Kind.valueOf(in.readUTF()),
-                            in.readUTF(),
-                            new ListSerializer<>(IntSerializer.INSTANCE).deserialize(in),
-                            new ListSerializer<>(StringSerializer.INSTANCE)
-                                    .deserialize(in).stream().map(UUID::fromString).toList(),
-                            in.readLong());
+                    MaintenanceTask task =
+                            new MaintenanceTask(
+                                    in.readUTF(),
+                                    Kind.valueOf(in.readUTF()),
+                                    in.readUTF(),
+                                    new ListSerializer<>(IntSerializer.INSTANCE).deserialize(in),
+                                    new ListSerializer<>(StringSerializer.INSTANCE)
+                                            .deserialize(in).stream()
+                                                    .map(UUID::fromString)
+                                                    .toList());
+                    if (version == 1) {
+                        // A count of rows, which nothing needs.
+                        in.readLong();
+                    }
+                    return task;
                 }
             };
 
     static MaintenanceTask of(
-            Kind kind, String column, List<Integer> fragments, List<UUID> segments, long rows) {
+            Kind kind, String column, List<Integer> fragments, List<UUID> segments) {
         return new MaintenanceTask(
                 UUID.randomUUID().toString(),
                 kind,
                 column,
                 List.copyOf(fragments),
-                List.copyOf(segments),
-                rows);
+                List.copyOf(segments));
     }
 }

@@ -35,14 +35,13 @@ final class RemapPlanner {
                 if (moved == null) {
                     stillDismissed.put(segment.id(), left);
                 } else {
-                    List<Integer> target = List.of(moved.target());
+
                     tasks.add(
                             MaintenanceTask.of(
                                     MaintenanceTask.Kind.REMAP,
                                     tree.column(),
-                                    target,
-                                    List.of(segment.id()),
-                                    segment.rows() + snapshot.rowCount(target)));
+                                    List.of(moved.target()),
+                                    List.of(segment.id())));
                 }
             }
         }

@@ -139,7 +139,7 @@ record SegmentTasks(Snapshot snapshot, BTree tree, SegmentMaker maker, Runnable 
         return published;
     }
 
-    /** Adds a segment in place of others, and drops those that cover nothing any more. */
+    /** Adds a segment in place of others, and drops those that cover nothing and await no remap. */
     private @Nullable Operation addition(
             Snapshot latest, UUID id, Set<Integer> fragments, Set<UUID> replaced)
             throws IOException {
@@ -152,7 +152,7 @@ record SegmentTasks(Snapshot snapshot, BTree tree, SegmentMaker maker, Runnable 
         BTree current = BTree.of(latest, tree.column());
         List<Index> removed = new ArrayList<>();
         for (Segment segment : current.segments()) {
-            if (replaced.contains(segment.id()) || segment.fragments().isEmpty()) {
+            if (replaced.contains(segment.id()) || (segment.fragments().isEmpty() && Compacted.find(latest, current, segment) == null)) {
                 removed.add(segment.metadata());
             } else if (!Collections.disjoint(fragments, segment.fragments())) {
                 return null;

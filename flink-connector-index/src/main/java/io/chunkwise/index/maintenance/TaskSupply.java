@@ -73,8 +73,9 @@ final class TaskSupply implements SplitSupply<MaintenanceTask, Boolean> {
         }
     }
 
-    void finished(Finished event) {
-        unfinished.remove(event.task());
+    @Override
+    public void handle(SourceEvent event) {
+        unfinished.remove(((Finished) event).task());
         plan();
     }
 

@@ -1,5 +1,7 @@
 package io.chunkwise.index.row;
 
+import io.chunkwise.index.dataset.ArrowMemory;
+
 import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericMapData;
@@ -15,11 +17,11 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeUtils;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.BaseFixedWidthVector;
 import org.apache.arrow.vector.BaseIntVector;
+import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.BitVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.Float2Vector;
-import org.apache.arrow.vector.Float4Vector;
-import org.apache.arrow.vector.Float8Vector;
+import org.apache.arrow.vector.IntVector;
 import org.apache.arrow.vector.UInt8Vector;
 import org.apache.arrow.vector.VariableWidthFieldVector;
 import org.apache.arrow.vector.complex.FixedSizeListVector;
@@ -30,6 +32,7 @@ import org.apache.arrow.vector.types.pojo.ArrowType;
 
 import java.lang.reflect.Array;
 import java.math.BigDecimal;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -61,13 +64,19 @@ final class ValueReaders {
             case BOOLEAN -> index -> ((BitVector) vector).get(index) != 0;
             case TINYINT -> index -> (byte) integer(vector, index);
             case SMALLINT -> index -> (short) integer(vector, index);
-            case INTEGER -> index -> (int) integer(vector, index);
-            case BIGINT -> index -> integer(vector, index);
+            case INTEGER ->
+                    vector instanceof IntVector
+                            ? bytesOf(vector).asIntBuffer()::get
+                            : index -> (int) integer(vector, index);
+            case BIGINT ->
+                    vector instanceof BigIntVector
+                            ? bytesOf(vector).asLongBuffer()::get
+                            : index -> integer(vector, index);
             case FLOAT ->
                     vector instanceof Float2Vector halves
                             ? halves::getValueAsFloat
-                            : ((Float4Vector) vector)::get;
-            case DOUBLE -> ((Float8Vector) vector)::get;
+                            : bytesOf(vector).asFloatBuffer()::get;
+            case DOUBLE -> bytesOf(vector).asDoubleBuffer()::get;
             case DECIMAL -> decimals(vector, (DecimalType) type);
             case CHAR, VARCHAR ->
                     index -> StringData.fromBytes(((VariableWidthFieldVector) vector).get(index));
@@ -90,6 +99,10 @@ final class ValueReaders {
             case ROW -> rows(vector, (RowType) type);
             default -> throw new IllegalArgumentException("No column is read as " + type + ".");
         };
+    }
+
+    private static ByteBuffer bytesOf(FieldVector vector) {
+        return ArrowMemory.view(vector.getDataBuffer());
     }
 
     private static long integer(FieldVector vector, int index) {

@@ -64,7 +64,8 @@ final class CommitMarker {
     }
 
     void addCommit() throws IOException {
-        Map<String, Long> runs = read(running);
+        Map<String, Long> runs = commit.last() ? read(ended) : new LinkedHashMap<>();
+        read(running).forEach((run, checkpoint) -> runs.merge(run, checkpoint, Math::max));
         runs.merge(commit.run(), commit.checkpoint(), Math::max);
         write(commit.last() ? ended : running, runs);
         if (commit.last()) {

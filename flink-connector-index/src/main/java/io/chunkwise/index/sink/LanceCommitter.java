@@ -68,7 +68,8 @@ final class LanceCommitter implements Committer<LanceCommit> {
                                 target.location(),
                                 Map.of(CommitLedger.COMMIT_PROPERTY, commit.id()),
                                 latest -> against(latest, commit));
-        if (done && commit.checkpointed()) {
+        // A replay too, since the first attempt may have died before its marker.
+        if (commit.checkpointed()) {
             new CommitMarker(target.location(), commit).addCommit();
         }
         return done;

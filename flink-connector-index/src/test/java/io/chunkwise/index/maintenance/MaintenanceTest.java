@@ -221,7 +221,7 @@ class MaintenanceTest {
         assertThat(run(plan("id", Set.of(Step.COMPACT_ALL)).get(0), () -> {}))
                 .startsWith("compacted 2");
         lance.run(dataset -> dataset.delete("id = 4"));
-        lance.run(dataset -> dataset.updateConfig(Map.of("later", "commit")));
+        lance.run(dataset -> dataset.delete("id = 19"));
         if (cleanedUp) {
             lance.removeOldVersions();
         }
@@ -456,23 +456,18 @@ class MaintenanceTest {
     }
 
     @Test
-    void theFirstReleasesStateStillOpens() throws IOException {
-        byte[] golden =
-                HexFormat.of()
-                        .parseHex(
-                                "000174"
-                                        + "00054255494c44"
-                                        + "00016b"
-                                        + "0000000100000004"
-                                        + "00000000"
-                                        + "0000000000000009");
-        assertThat(MaintenanceTask.SERIALIZER.deserialize(1, golden))
-                .isEqualTo(
-                        new MaintenanceTask(
-                                "t", MaintenanceTask.Kind.BUILD, "k", List.of(4), List.of(), 9));
+    void eachReleasesStateStillOpens() throws IOException {
+        String fields = "000174" + "00054255494c44" + "00016b" + "0000000100000004" + "00000000";
+        byte[] first = HexFormat.of().parseHex(fields + "0000000000000009");
+        byte[] second = HexFormat.of().parseHex(fields);
+        MaintenanceTask task =
+                new MaintenanceTask("t", MaintenanceTask.Kind.BUILD, "k", List.of(4), List.of());
+        assertThat(MaintenanceTask.SERIALIZER.deserialize(1, first)).isEqualTo(task);
+        assertThat(MaintenanceTask.SERIALIZER.deserialize(2, second)).isEqualTo(task);
+        assertThat(MaintenanceTask.SERIALIZER.serialize(task)).isEqualTo(second);
         assertThat(TaskSupply.NO_STATE.deserialize(1, new byte[0])).isTrue();
-        assertThatThrownBy(() -> MaintenanceTask.SERIALIZER.deserialize(2, golden))
-                .hasMessageStartingWith("The index maintenance task has version 2");
+        assertThatThrownBy(() -> MaintenanceTask.SERIALIZER.deserialize(3, second))
+                .hasMessageStartingWith("The index maintenance task has version 3");
         assertThatThrownBy(() -> TaskSupply.NO_STATE.deserialize(2, new byte[0]))
                 .hasMessageStartingWith("The index maintenance state has version 2");
     }

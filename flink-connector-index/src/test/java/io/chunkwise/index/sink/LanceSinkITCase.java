@@ -1,10 +1,10 @@
 package io.chunkwise.index.sink;
 
 import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.index.Clusters;
 import io.chunkwise.index.LanceJudge;
 import io.chunkwise.index.dataset.LanceLocation;
 import io.chunkwise.index.sink.FaultySink.Fault;
-import io.chunkwise.testing.TestCluster;
 
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -18,7 +18,6 @@ import org.apache.flink.metrics.Gauge;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.testutils.CommonTestUtils;
 import org.apache.flink.runtime.testutils.InMemoryReporter;
-import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.GenericRowData;
@@ -57,16 +56,7 @@ class LanceSinkITCase {
     private static final InMemoryReporter METRICS = InMemoryReporter.createWithRetainedMetrics();
 
     @RegisterExtension
-    static final MiniClusterExtension CLUSTER =
-            new MiniClusterExtension(
-                    new MiniClusterResourceConfiguration.Builder()
-                            .setConfiguration(
-                                    METRICS.addToConfiguration(
-                                            new Configuration(
-                                                    TestCluster.configuration()
-                                                            .getConfiguration())))
-                            .setNumberSlotsPerTaskManager(TestCluster.SLOTS)
-                            .build());
+    static final MiniClusterExtension CLUSTER = Clusters.with(METRICS::addToConfiguration);
 
     @TempDir Path folder;
 

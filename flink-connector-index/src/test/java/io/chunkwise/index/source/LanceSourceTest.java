@@ -15,6 +15,7 @@ import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.DateMilliVector;
 import org.apache.arrow.vector.Float2Vector;
 import org.apache.arrow.vector.IntVector;
+import org.apache.arrow.vector.LargeVarBinaryVector;
 import org.apache.arrow.vector.LargeVarCharVector;
 import org.apache.arrow.vector.UInt1Vector;
 import org.apache.arrow.vector.UInt4Vector;
@@ -217,6 +218,32 @@ class LanceSourceTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"legacy,false", "2.0,true", "2.1,true"})
+    void samplesTheWidthsOfOldFormatsAndOfBlobs(String format, boolean blob) throws Exception {
+        Field bytes =
+                new Field(
+                        "b",
+                        new FieldType(
+                                true,
+                                new ArrowType.LargeBinary(),
+                                null,
+                                blob ? Map.of("lance-encoding:blob", "true") : null),
+                        null);
+        LanceJudge lance = new LanceJudge(folder).create(format, LanceJudge.idField(), bytes);
+        lance.append(
+                100,
+                batch -> {
+                    for (int i = 0; i < 100; i++) {
+                        ((BigIntVector) batch.getVector(0)).setSafe(i, i);
+                        ((LargeVarBinaryVector) batch.getVector(1)).setSafe(i, new byte[i + 1]);
+                    }
+                });
+        try (var driver = SourceDriver.start(source(lance).build(), 1, LanceSourceTest::id)) {
+            assertThat(driver.finishAll()).isEqualTo(range(0, 100));
+        }
+    }
+
     @Test
     void readsDictionaryColumnsAsTheirValues() throws Exception {
         DictionaryEncoding encoding = new DictionaryEncoding(0, false, null);
@@ -230,7 +257,7 @@ class LanceSourceTest {
             values.setSafe(0, "Oslo".getBytes(UTF_8));
             values.setValueCount(1);
             codes.setSafe(1, 0);
-            codes.setValueCount(2);
+            codes.setValueCount(20);
             try (ArrowStreamWriter writer =
                     new ArrowStreamWriter(
                             VectorSchemaRoot.of(codes),
@@ -251,7 +278,9 @@ class LanceSourceTest {
                 .close();
         try (var driver =
                 SourceDriver.start(source(new LanceJudge(folder)).build(), 1, Object::toString)) {
-            assertThat(driver.finishAll()).containsExactly("+I(null)", "+I(Oslo)");
+            assertThat(driver.finishAll())
+                    .hasSize(20)
+                    .startsWith("+I(null)", "+I(Oslo)", "+I(null)");
         }
     }
 
