@@ -118,4 +118,28 @@ class LauncherITCase {
         assertThat(command.output()).isEqualTo("total\n" + 4 * sum + "\n");
         assertThat(command.err()).isEmpty();
     }
+
+    @Test
+    void theInteractiveClientRunsAStatement() throws Exception {
+        Path typed =
+                Files.writeString(
+                        folder.resolve("typed"),
+"""
+CREATE CATALOG sci WITH ('type' = 'ndarray', 'root' = 'examples');
+SELECT COUNT(*) FROM sci.`default`.`weather.zarr`;
+QUIT;
+""");
+        Command client =
+                Command.run(
+                        Project.root(),
+                        Map.of(
+                                "TYPED",
+                                typed.toString(),
+                                "CHUNKWISE_JAVA_OPTS",
+                                "-Dchunkwise.stdin-terminal=true -Duser.home=" + folder),
+                        "bash",
+                        "-c",
+                        "./chunkwise sql < \"$TYPED\"");
+        assertThat(client.output()).contains("Flink SQL>", " 5184 |", "1 row in set");
+    }
 }
