@@ -9,10 +9,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * The float32 bit patterns of one sign whose other bits lie between two bounds, both included.
- * Testing for that takes no branch, which would stop vector code.
+ * The float32 bit patterns of one sign between two bounds, both included. Testing for that takes no
+ * branch, which would stop vector code.
  */
-record FloatBand(int sign, int least, int most) {
+record FloatBand(int least, int most) {
 
     private static final VarHandle INTS =
             MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
@@ -24,10 +24,12 @@ record FloatBand(int sign, int least, int most) {
             int first = (int) keys.start(range);
             int last = (int) (keys.end(range) - 1);
             if (last >= 0) {
-                bands.add(new FloatBand(0, Math.max(first, 0), last));
+                bands.add(new FloatBand(Math.max(first, 0), last));
             }
             if (first < 0) {
-                bands.add(new FloatBand(Integer.MIN_VALUE, ~Math.min(last, -1), ~first));
+                bands.add(
+                        new FloatBand(
+                                ValueRanges.flip(Math.min(last, -1)), ValueRanges.flip(first)));
             }
         }
         return bands;
@@ -37,7 +39,7 @@ record FloatBand(int sign, int least, int most) {
     int count(byte[] data, int at, int length) {
         int outside = 0;
         for (int i = 0; i < length; i++) {
-            outside += outside((int) INTS.get(data, at + i * Float.BYTES) ^ sign, least, most);
+            outside += outside((int) INTS.get(data, at + i * Float.BYTES), least, most);
         }
         return length - outside;
     }
@@ -45,21 +47,19 @@ record FloatBand(int sign, int least, int most) {
     /** Clears the mask outside the band. */
     void keep(int[] bits, int length, int[] mask) {
         for (int i = 0; i < length; i++) {
-            mask[i] &= outside(bits[i] ^ sign, least, most) ^ 1;
+            mask[i] &= outside(bits[i], least, most) ^ 1;
         }
     }
 
     /** Sets the mask inside the band. */
     void mark(int[] bits, int length, int[] mask) {
         for (int i = 0; i < length; i++) {
-            mask[i] |= outside(bits[i] ^ sign, least, most) ^ 1;
+            mask[i] |= outside(bits[i], least, most) ^ 1;
         }
     }
 
-    /**
-     * 1 or 0. The magnitude is negative for the other sign, and else neither difference overflows.
-     */
-    private static int outside(int magnitude, int least, int most) {
-        return (magnitude | (magnitude - least) | (most - magnitude)) >>> 31;
+    /** 1 or 0. The differences add up to the band's width, so outside it one is negative. */
+    private static int outside(int bits, int least, int most) {
+        return ((bits - least) | (most - bits)) >>> 31;
     }
 }
