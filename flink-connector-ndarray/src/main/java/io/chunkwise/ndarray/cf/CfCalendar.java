@@ -134,9 +134,16 @@ public enum CfCalendar {
      * @throws DateTimeException if SQL has no such date
      */
     public long sqlDay(long number) {
-        boolean same =
-                this == PROLEPTIC_GREGORIAN || (this == STANDARD && number >= FIRST_GREGORIAN_DAY);
-        return same ? number : PROLEPTIC_GREGORIAN.number(day(number));
+        if (this == PROLEPTIC_GREGORIAN || (this == STANDARD && number >= FIRST_GREGORIAN_DAY)) {
+            return number;
+        }
+        Day date = day(number);
+        // SQL calls the year before 1 the year 0, as do climatologies that are dated in it.
+        int year =
+                date.year() < 0 && (this == STANDARD || this == JULIAN)
+                        ? date.year() + 1
+                        : date.year();
+        return PROLEPTIC_GREGORIAN.number(new Day(year, date.month(), date.day()));
     }
 
     /** {@code YYYY-MM-DDTHH:MM:SS[.ffffff]}. */

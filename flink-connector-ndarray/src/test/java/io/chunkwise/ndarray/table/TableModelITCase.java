@@ -210,4 +210,21 @@ class TableModelITCase {
         assertThat(sql.rows("SELECT * FROM t")).hasSize(3).containsOnly(Row.of(null, 0));
         assertThat(sql.rows("SELECT * FROM e")).isEmpty();
     }
+
+    /** As in the COADS and Levitus climatologies. */
+    @Test
+    void aClimatologyDatedInYearZeroIsRead() throws IOException {
+        TestStore store = new TestStore(folder);
+        store.array("t", "t", "<f8", 3)
+                .attribute("units", "hour since 0000-01-01 00:00:00")
+                .write(at -> 366 + 730.5 * at[0]);
+
+        assertThat(
+                        Sql.batch()
+                                .execute(table("t", "t TIMESTAMP(6), `t.month` INT", folder))
+                                .rows("SELECT * FROM t WHERE `t.month` > 1"))
+                .containsExactlyInAnyOrder(
+                        Row.of(LocalDateTime.of(0, 2, 15, 16, 30), 2),
+                        Row.of(LocalDateTime.of(0, 3, 17, 3, 0), 3));
+    }
 }
