@@ -53,6 +53,7 @@ public final class LanceCopy {
 
     private static final int LENGTH = 768;
     private static final int THREADS = 2;
+    private static final int RUNS = 3;
     private static final int WARM_UP_ROWS = 100;
 
     private LanceCopy() {}
@@ -134,46 +135,65 @@ public final class LanceCopy {
     }
 
     private static void compare(Path folder, String name) throws Exception {
-        Path source = make(folder, name);
+        make(folder, name);
         make(folder, kind(name) + ":" + WARM_UP_ROWS);
-        List<Double> seconds = new ArrayList<>();
-        for (String side : List.of("flink", "lance")) {
-            warmPageCache(source);
-            List<String> command =
-                    new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java"));
-            command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
-            command.addAll(
-                    List.of(
-                            "-Xmx384m",
-                            "-cp",
-                            System.getProperty("java.class.path"),
-                            LanceCopy.class.getName(),
-                            side,
-                            folder.toString(),
-                            name));
-            Process process =
-                    new ProcessBuilder(command)
-                            .redirectError(ProcessBuilder.Redirect.INHERIT)
-                            .start();
-            String[] figures =
-                    new String(process.getInputStream().readAllBytes(), UTF_8)
-                            .strip()
-                            .split(" ", -1);
-            checkState(process.waitFor() == 0, "The copy through %s failed.", side);
-            seconds.add(Double.parseDouble(figures[0]));
-            System.out.printf(
-                    Locale.ROOT,
-                    "%s through %s: %s s, peak resident %s MB%n",
-                    name,
-                    side,
-                    figures[0],
-                    figures[1]);
+        List<Figures> ours = new ArrayList<>();
+        List<Figures> peers = new ArrayList<>();
+        for (int run = 0; run < RUNS; run++) {
+            ours.add(copyInProcess("flink", folder, name));
+            peers.add(copyInProcess("lance", folder, name));
         }
+        Figures our = Figures.of(ours);
+        Figures peer = Figures.of(peers);
         System.out.printf(
                 Locale.ROOT,
-                "%s: %.2fx Lance's throughput%n",
+                "%s: ours %s; Lance %s: %.2fx Lance's throughput%n",
                 name,
-                seconds.get(1) / seconds.get(0));
+                our,
+                peer,
+                peer.seconds() / our.seconds());
+    }
+
+    private record Figures(double seconds, long peakMegabytes) {
+
+        /** The median time and the highest peak. */
+        static Figures of(List<Figures> runs) {
+            return new Figures(
+                    runs.stream().mapToDouble(Figures::seconds).sorted().toArray()[runs.size() / 2],
+                    runs.stream().mapToLong(Figures::peakMegabytes).max().orElseThrow());
+        }
+
+        @Override
+        public String toString() {
+            return String.format(
+                    Locale.ROOT, "%.2f s, peak resident %d MB", seconds, peakMegabytes);
+        }
+    }
+
+    private static Figures copyInProcess(String side, Path folder, String name) throws Exception {
+        // Neither side may pay for what was written before it.
+        checkState(new ProcessBuilder("sync").start().waitFor() == 0, "Cannot flush the disk.");
+        warmPageCache(make(folder, name));
+        List<String> command =
+                new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java"));
+        command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
+        command.addAll(
+                List.of(
+                        "-Xmx384m",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        LanceCopy.class.getName(),
+                        side,
+                        folder.toString(),
+                        name));
+        Process process =
+                new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+        String[] printed =
+                new String(process.getInputStream().readAllBytes(), UTF_8).strip().split(" ", -1);
+        checkState(process.waitFor() == 0, "The copy through %s failed.", side);
+        Figures figures = new Figures(Double.parseDouble(printed[0]), Long.parseLong(printed[1]));
+        System.out.printf(Locale.ROOT, "  through %s: %s%n", side, figures);
+        return figures;
     }
 
     private static void warmPageCache(Path dataset) throws IOException {

@@ -19,27 +19,30 @@ final class PairFiles implements KWayMerge.SpillFormat<PairCursor> {
 
     @Override
     public void write(LoserTree<PairCursor> pairs, Path file) throws IOException {
-        ByteBuffer block = newBlock();
+        byte[] bytes = new byte[BLOCK_BYTES];
+        ByteBuffer block = ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
         try (OutputStream out = Files.newOutputStream(file)) {
             for (PairCursor pair = pairs.next(); pair != null; pair = pairs.next()) {
                 if (!block.hasRemaining()) {
-                    out.write(block.clear().array());
+                    out.write(bytes);
+                    block.clear();
                 }
                 block.putLong(pair.prefix()).putLong(pair.value());
             }
-            out.write(block.array(), 0, block.position());
+            out.write(bytes, 0, block.position());
         }
     }
 
     @Override
     public PairCursor read(Path file) throws IOException {
-        ByteBuffer block = newBlock();
+        byte[] bytes = new byte[BLOCK_BYTES];
+        ByteBuffer block = ByteBuffer.wrap(bytes).order(ByteOrder.nativeOrder());
         InputStream in = Files.newInputStream(file);
         return new PairCursor(new long[BLOCK_PAIRS], new long[BLOCK_PAIRS], 0) {
             @Override
             int refill() throws IOException {
-                int count =
-                        in.readNBytes(block.clear().array(), 0, BLOCK_BYTES) / PairSort.PAIR_BYTES;
+                int count = in.readNBytes(bytes, 0, BLOCK_BYTES) / PairSort.PAIR_BYTES;
+                block.clear();
                 for (int i = 0; i < count; i++) {
                     keys[i] = block.getLong();
                     values[i] = block.getLong();
@@ -52,9 +55,5 @@ final class PairFiles implements KWayMerge.SpillFormat<PairCursor> {
                 in.close();
             }
         };
-    }
-
-    private static ByteBuffer newBlock() {
-        return ByteBuffer.allocate(BLOCK_BYTES).order(ByteOrder.nativeOrder());
     }
 }

@@ -91,10 +91,9 @@ record Compacted(long version, List<Integer> originals, int target) {
         try (Snapshot before = location.at(version - 1);
                 Snapshot after = location.at(version);
                 Transaction transaction = after.transaction()) {
-            boolean ours =
-                    transaction != null
-                            && transaction.transactionProperties().equals(Optional.of(PROPERTIES));
-            return ours && transaction.operation() instanceof Rewrite rewrite
+            return transaction != null
+                            && transaction.transactionProperties().equals(Optional.of(PROPERTIES))
+                            && transaction.operation() instanceof Rewrite rewrite
                     ? rewrite.groups().get(0)
                     : null;
         } catch (IOException e) {

@@ -152,7 +152,9 @@ record SegmentTasks(Snapshot snapshot, BTree tree, SegmentMaker maker, Runnable 
         BTree current = BTree.of(latest, tree.column());
         List<Index> removed = new ArrayList<>();
         for (Segment segment : current.segments()) {
-            if (replaced.contains(segment.id()) || (segment.fragments().isEmpty() && Compacted.find(latest, current, segment) == null)) {
+            if (replaced.contains(segment.id())
+                    || (segment.fragments().isEmpty()
+                            && Compacted.find(latest, current, segment) == null)) {
                 removed.add(segment.metadata());
             } else if (!Collections.disjoint(fragments, segment.fragments())) {
                 return null;
