@@ -271,14 +271,28 @@ public final class LanceCopy {
 
     /** The number of rows, and the values of one in 50,021. */
     private static Set<String> sample(Path path) throws Exception {
+        // With a filter, Lance would read all of a list column.
+        ScanOptions picked =
+                new ScanOptions.Builder()
+                        .columns(List.of())
+                        .withRowId(true)
+                        .filter("id % 50021 = 7")
+                        .build();
         try (Dataset dataset = LanceData.open(path);
-                LanceScanner scanner =
-                        dataset.newScan(
-                                new ScanOptions.Builder().filter("id % 50021 = 7").build());
-                ArrowReader reader = scanner.scanBatches()) {
+                LanceScanner scanner = dataset.newScan(picked);
+                ArrowReader ids = scanner.scanBatches()) {
             Set<String> lines = new HashSet<>(Set.of(dataset.countRows() + " rows"));
-            while (reader.loadNextBatch()) {
-                reader.getVectorSchemaRoot().contentToTSVString().lines().forEach(lines::add);
+            while (ids.loadNextBatch()) {
+                FieldVector rowIds = ids.getVectorSchemaRoot().getVector(0);
+                for (int i = 0; i < rowIds.getValueCount(); i++) {
+                    try (ArrowReader row =
+                            dataset.takeRows(
+                                    List.of((Long) rowIds.getObject(i)), List.of("id", "a", "b"))) {
+                        checkState(
+                                row.loadNextBatch(), "Lance does not find a row of its own scan.");
+                        lines.add(row.getVectorSchemaRoot().contentToTSVString());
+                    }
+                }
             }
             return lines;
         }

@@ -10,6 +10,9 @@ import io.chunkwise.index.dataset.Snapshot;
 import io.chunkwise.testing.Eventually;
 import io.chunkwise.testing.Project;
 
+import org.apache.flink.table.data.StringData;
+
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -127,6 +130,32 @@ class SegmentTest {
         Eventually.holds("half the budget is read ahead", () -> budget.inFlight() >= bytes / 2);
         assertThat(count(entries)).isEqualTo(2_000_000);
         assertThat(budget.peak()).isLessThanOrEqualTo(bytes + WindowCursor.windowBytes(budget));
+    }
+
+    @Test
+    void keysThatTurnWideAreScannedWithinTheBudget() throws Exception {
+        KeyType strings = KeyType.of(new ArrowType.Utf8());
+        LanceLocation dataset = new LanceLocation(folder.toString(), Map.of());
+        UUID id = UUID.randomUUID();
+        try (SegmentWriter writer =
+                new SegmentWriter(
+                        Segment.folder(dataset, id), strings, 64, new ByteBudget(16 * MIB))) {
+            for (long row = 0; row < 25_000; row++) {
+                writer.add(
+                        strings.equalTo(
+                                        StringData.fromString(
+                                                row < 20_000 ? "a" : "b".repeat(4000)))
+                                .get(0),
+                        row);
+            }
+            writer.finish();
+        }
+        ByteBudget budget = new ByteBudget(4 * MIB);
+        SegmentFile file = SegmentFile.store(dataset, strings, () -> {}).open(id);
+        assertThat(count(WindowCursor.scan(file, strings, address -> address, budget, () -> {})))
+                .isEqualTo(25_000);
+        assertThat(budget.peak())
+                .isLessThanOrEqualTo(budget.size() + WindowCursor.windowBytes(budget));
     }
 
     @ParameterizedTest

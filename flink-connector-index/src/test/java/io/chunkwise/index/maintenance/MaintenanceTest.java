@@ -452,6 +452,16 @@ class MaintenanceTest {
         long version = lance.version();
         assertThatThrownBy(() -> settle(feature.startsWith("type") ? "b" : "id", Step.BOUNDED))
                 .hasMessageContaining(feature);
+        if (feature.startsWith("index")) {
+            try (Snapshot latest = lance.location().latest()) {
+                assertThatThrownBy(
+                                () ->
+                                        new MaintenanceScope(lance.location(), List.of(), 1)
+                                                .check(latest))
+                        .as("a commit for any other column would drop it too")
+                        .hasMessageContaining(feature);
+            }
+        }
         assertThat(lance.version()).isEqualTo(version);
     }
 
