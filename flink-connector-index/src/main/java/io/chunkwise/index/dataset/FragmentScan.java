@@ -33,10 +33,16 @@ public final class FragmentScan implements Piece.Sequence<Window> {
 
     private static final int SAMPLES = 16;
 
+    /**
+     * Lance decodes a batch through several copies, which at this size stay in the processor's
+     * cache.
+     */
+    private static final long BATCH_BYTES = 1 << 20;
+
     private final Snapshot snapshot;
     private final int fragment;
     private final List<String> columns;
-    private final long windowBytes;
+
     private final WindowSizer sizer;
 
     private boolean rowIds;
@@ -50,7 +56,7 @@ public final class FragmentScan implements Piece.Sequence<Window> {
         this.snapshot = snapshot;
         this.fragment = fragment;
         this.columns = columns;
-        this.windowBytes = windowBytes;
+
         this.sizer = new WindowSizer(snapshot.fields(columns), windowBytes);
         this.end = Math.toIntExact(snapshot.fragment(fragment).getNumRows());
     }
@@ -164,7 +170,7 @@ public final class FragmentScan implements Piece.Sequence<Window> {
                         .withRowId(rowIds)
                         .offset(from)
                         .limit(to - from)
-                        .batchSize(to - from);
+                        .batchSize(Math.max(1, BATCH_BYTES / fit.rowBytes()));
         return new Read(fit, row -> from + row, to, () -> snapshot.scan(options, Batch::drain));
     }
 
@@ -175,7 +181,7 @@ public final class FragmentScan implements Piece.Sequence<Window> {
                 ? expected
                 : WidthProbe.fit(
                         expected,
-                        windowBytes,
+                        sizer.targetBytes(),
                         samples -> take(IntStream.of(samples).map(positions).toArray()));
     }
 

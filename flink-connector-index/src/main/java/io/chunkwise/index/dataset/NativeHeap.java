@@ -27,16 +27,13 @@ import java.util.regex.Pattern;
 @Internal
 public final class NativeHeap {
 
-    private static final long LEAST_SLACK_BYTES = 32 << 20;
-    private static final long MOST_SLACK_BYTES = 192 << 20;
+    private static final long SLACK_BYTES = 160 << 20;
+    private static final long LEAST_SLACK_BYTES = 16 << 20;
+
+    /** More growth than this is not Lance's, but the Java heap's for example. */
+    private static final long MOST_GROWTH_BYTES = 256 << 20;
+
     private static final long BYTES_BETWEEN_LOOKS = 16 << 20;
-
-    /** Trims that come sooner than this show that the slack is too small. */
-    private static final long BYTES_BETWEEN_TRIMS = 128 << 20;
-
-    /** Just under the limit of glibc's dynamic threshold: see M_MMAP_THRESHOLD in mallopt(3). */
-    private static final long LARGEST_REUSED_BYTES = 31 << 20;
-
     private static final Pattern RESIDENT = Pattern.compile("RssAnon:\\s*(\\d+) kB");
     private static final Logger LOG = LoggerFactory.getLogger(NativeHeap.class);
     private static final AtomicLong PASSED = new AtomicLong();
@@ -44,13 +41,8 @@ public final class NativeHeap {
     /** The resident bytes at which to trim. The first look does, and so learns what is in use. */
     private static long ceiling;
 
-    private static long passedAtTrim;
-
-    static {
-        // glibc returns the end of an arena once twice the largest block that it has freed is
-        // unused there, which would be after each of Lance's pages. This block is never touched.
-        ArrowMemory.ALLOCATOR.buffer(LARGEST_REUSED_BYTES).close();
-    }
+    /** What the process used at a quiet moment. */
+    private static long base;
 
     private NativeHeap() {}
 
@@ -78,12 +70,10 @@ public final class NativeHeap {
         }
     }
 
-    /** It rises only when it must, so that the peak does not creep up with each busy moment. */
+    /** A busy moment raises it only until the next trim, so that the peak does not creep up. */
     private static void moveCeiling(long used) {
-        boolean soon = PASSED.get() - passedAtTrim < BYTES_BETWEEN_TRIMS;
-        long wanted = ceiling == 0 ? Long.MAX_VALUE : ceiling + (soon ? LEAST_SLACK_BYTES : 0);
-        ceiling = Math.max(used + LEAST_SLACK_BYTES, Math.min(used + MOST_SLACK_BYTES, wanted));
-        passedAtTrim = PASSED.get();
+        base = used > base + MOST_GROWTH_BYTES ? used : Math.min(base, used);
+        ceiling = Math.max(base + SLACK_BYTES, used + LEAST_SLACK_BYTES);
     }
 
     private static long residentBytes() throws IOException {

@@ -35,13 +35,18 @@ public final class WindowSizer {
             width += fixedBytes(column);
             allFixed &= fixedBytes(column) > 0;
         }
-        this.targetBytes = targetBytes;
+        // A guess may be too low, and such values take more to decode.
+        this.targetBytes = allFixed ? targetBytes : targetBytes / 2;
         this.fixed = allFixed;
         this.rowBytes = width;
         this.mostRows = allFixed ? MOST_ROWS : FIRST_ROWS;
     }
 
-    public boolean isFixed() {
+    long targetBytes() {
+        return targetBytes;
+    }
+
+    boolean isFixed() {
         return fixed;
     }
 
