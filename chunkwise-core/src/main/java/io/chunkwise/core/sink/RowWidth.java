@@ -66,6 +66,11 @@ public final class RowWidth {
         return Math.max(1, columnEstimates.stream().mapToLong(Long::longValue).sum());
     }
 
+    /** Whether every row has the same width. */
+    public boolean isFixed() {
+        return variablePositions.length == 0;
+    }
+
     /** The parts of {@link #estimate}, one for each column, nested ones included. */
     public List<Long> columnEstimates() {
         return List.copyOf(columnEstimates);

@@ -34,6 +34,10 @@ public final class NativeHeap {
     private static final long MOST_GROWTH_BYTES = 256 << 20;
 
     private static final long BYTES_BETWEEN_LOOKS = 16 << 20;
+
+    /** Just under the limit of glibc's dynamic threshold: see M_MMAP_THRESHOLD in mallopt(3). */
+    private static final long LARGEST_REUSED_BYTES = 31 << 20;
+
     private static final Pattern RESIDENT = Pattern.compile("RssAnon:\\s*(\\d+) kB");
     private static final Logger LOG = LoggerFactory.getLogger(NativeHeap.class);
     private static final AtomicLong PASSED = new AtomicLong();
@@ -45,6 +49,16 @@ public final class NativeHeap {
     private static long base;
 
     private NativeHeap() {}
+
+    /**
+     * Has glibc keep the ends of its arenas, which it would return after each of Lance's pages.
+     * That suits pages of one size, which fit again exactly; buffers that grow would only waste the
+     * room. Freeing a block is the one way to raise that threshold from Java, and this one is never
+     * touched.
+     */
+    public static void expectEqualPages() {
+        ArrowMemory.ALLOCATOR.buffer(LARGEST_REUSED_BYTES).close();
+    }
 
     /** Notes that this many bytes have passed through Lance. */
     public static void passed(long bytes) {

@@ -6,6 +6,7 @@ import io.chunkwise.core.sink.SinkSizing;
 import io.chunkwise.core.sink.WriteBehind;
 import io.chunkwise.index.dataset.FileLayout;
 import io.chunkwise.index.dataset.LanceLocation;
+import io.chunkwise.index.dataset.NativeHeap;
 import io.chunkwise.index.dataset.Snapshot;
 import io.chunkwise.index.row.ArrowTypes;
 import io.chunkwise.index.row.BatchBuilder;
@@ -94,6 +95,9 @@ final class LanceWriter<T> implements CommittingSinkWriter<T, StagedFile> {
         this.width = new RowWidth(target.columns(), ArrowTypes.lengthsOf(schema));
         this.batch = new BatchBuilder(schema, target.columns(), !layout.format().equals("2.0"));
         this.batchLimit = Math.min(fileBytes, Math.max(1, budget.size() / BATCHES_IN_FLIGHT));
+        if (width.isFixed() && batchLimit == LARGEST_BATCH_BYTES) {
+            NativeHeap.expectEqualPages();
+        }
         this.files = factory.create(location, layout.format(), fileBytes);
         this.writes = new WriteBehind(context.getTaskInfo().getTaskNameWithSubtasks(), budget);
     }
