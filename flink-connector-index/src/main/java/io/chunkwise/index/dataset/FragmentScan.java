@@ -33,10 +33,7 @@ public final class FragmentScan implements Piece.Sequence<Window> {
 
     private static final int SAMPLES = 16;
 
-    /**
-     * Lance decodes a batch through several copies, which at this size stay in the processor's
-     * cache.
-     */
+    /** Lance decodes lists and strings through several copies, which small batches keep small. */
     private static final long BATCH_BYTES = 1 << 20;
 
     private final Snapshot snapshot;
@@ -170,7 +167,10 @@ public final class FragmentScan implements Piece.Sequence<Window> {
                         .withRowId(rowIds)
                         .offset(from)
                         .limit(to - from)
-                        .batchSize(Math.max(1, BATCH_BYTES / fit.rowBytes()));
+                        .batchSize(
+                                sizer.isFixed()
+                                        ? to - from
+                                        : Math.max(1, BATCH_BYTES / fit.rowBytes()));
         return new Read(fit, row -> from + row, to, () -> snapshot.scan(options, Batch::drain));
     }
 
