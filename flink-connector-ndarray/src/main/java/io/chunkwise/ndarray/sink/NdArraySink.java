@@ -63,13 +63,17 @@ public final class NdArraySink
 
     private static final long serialVersionUID = 1L;
 
-    private final SinkSpec spec;
+    private final SinkSpec declared;
     private final @Nullable Integer parallelism;
+
+    /** Fitted to the store when the job is planned, so that all its tasks encode alike. */
+    private SinkSpec spec;
 
     /** Set when the job is planned, since Flink does not tell a writer. */
     private boolean checkpointed = true;
 
     NdArraySink(SinkSpec spec, @Nullable Integer parallelism) {
+        this.declared = spec;
         this.spec = spec;
         this.parallelism = parallelism;
     }
@@ -108,7 +112,7 @@ public final class NdArraySink
                                 .isCheckpointingEnabled();
         SinkInput.requireCommits(rows, spec.name());
         try {
-            spec.inspect();
+            spec = declared.fitted();
         } catch (IOException e) {
             throw new ValidationException(e.getMessage(), e);
         }
@@ -152,7 +156,7 @@ public final class NdArraySink
 
     @Override
     public Committer<StagedBatch> createCommitter(CommitterInitContext context) {
-        return new StoreCommitter(spec, context.getRestoredCheckpointId().isPresent());
+        return new StoreCommitter(spec, spec.run(context.getJobInfo().getJobId()));
     }
 
     @Override
@@ -173,6 +177,6 @@ public final class NdArraySink
 
     @VisibleForTesting
     SinkSpec spec() {
-        return spec;
+        return declared;
     }
 }

@@ -45,12 +45,13 @@ public final class NdArraySinkBuilder {
     private final Map<String, Integer> lengths = new HashMap<>();
     private final Map<String, String> fills = new HashMap<>();
     private final Map<String, Map<String, String>> columnAttributes = new HashMap<>();
-    private final Map<String, Object> attributes = new TreeMap<>();
+    private final Map<String, String> attributes = new TreeMap<>();
     private @Nullable Path path;
     private List<String> dimensions = List.of();
     private List<Integer> chunks = List.of();
     private List<Integer> shards = List.of();
     private int version = 3;
+    private boolean versionGiven;
     private boolean overwrite;
     private MemorySize budget = SharedOptions.SINK_MEMORY_BUDGET.defaultValue();
     private @Nullable Integer parallelism;
@@ -111,9 +112,10 @@ public final class NdArraySinkBuilder {
         return this;
     }
 
-    /** 2 or 3. */
+    /** 2 or 3. By default it is that of the store that is added to, or else 3. */
     public NdArraySinkBuilder setZarrVersion(int version) {
         this.version = version;
+        this.versionGiven = true;
         return this;
     }
 
@@ -156,7 +158,7 @@ public final class NdArraySinkBuilder {
         SinkSizing sizing = new SinkSizing(budget.getBytes(), unsplittable, STANDING_BYTES);
         return new NdArraySink(
                 new SinkSpec(
-                        UUID.randomUUID(), store, rowType, storeSpec, chunking, overwrite, sizing),
+                        UUID.randomUUID(), store, rowType, storeSpec, new SinkSpec.Asked(versionGiven, Set.copyOf(fills.keySet()), chunking), overwrite, sizing),
                 parallelism);
     }
 
@@ -216,7 +218,7 @@ public final class NdArraySinkBuilder {
                                 + "'");
             }
         }
-        return new StoreSpec(version, coordinates, variables, new TreeMap<>(attributes));
+        return new StoreSpec(version, dimensions.isEmpty() ? List.of(StoreSpec.ROW) : dimensions, coordinates, Set.of(), variables, new TreeMap<>(attributes));
     }
 
     private ArraySpec encode(RowType.RowField column, ColumnEncodings.Role role) {
@@ -227,7 +229,7 @@ public final class NdArraySinkBuilder {
                 new ColumnOptions(
                         lengths.get(name),
                         fills.get(name),
-                        columnAttributes.getOrDefault(name, Map.of())));
+                        columnAttributes.getOrDefault(name, Map.of())), version, role == ColumnEncodings.Role.GRIDDED ? dimensions.size() : 1);
     }
 
     private @Nullable Chunking chunking(StoreSpec store) {

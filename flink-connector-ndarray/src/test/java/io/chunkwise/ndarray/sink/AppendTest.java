@@ -8,6 +8,7 @@ import io.chunkwise.ndarray.model.Dataset;
 import io.chunkwise.ndarray.sink.commit.StagedBatch;
 
 import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.ValidationException;
 import org.apache.flink.table.data.DecimalData;
@@ -36,6 +37,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
 import static io.chunkwise.ndarray.sink.DrivenSink.ids;
@@ -63,11 +65,11 @@ class AppendTest {
         List<Long> committed = List.of();
         List<StagedBatch> last = List.of();
         long next = 0;
-        for (int attempt = 0, checkpoint = 0; attempt < 3; attempt++) {
+        for (int attempt = 0; attempt < 3; attempt++) {
             int writers = 1 + random.nextInt(3);
-            try (DrivenSink sink = new DrivenSink(table, "job", writers, checkpoint)) {
+            try (DrivenSink sink = new DrivenSink(table, "job", writers)) {
                 sink.commit(last);
-                for (int i = 0; i < 3; i++, checkpoint++) {
+                for (int i = 0; i < 3; i++) {
                     for (int writer = 0; writer < writers; writer++) {
                         long from = next;
                         next += (long) random.nextInt(3) * random.nextInt(3 * chunk);
@@ -92,7 +94,7 @@ class AppendTest {
     @Test
     void anOnlyWritersFullChunksAreRenamedAndNotEncodedAgain() throws Exception {
         DrivenSink.append(table(folder).setChunks(4), "first", 0, 5);
-        try (DrivenSink sink = new DrivenSink(table(folder), "second", 1, 0)) {
+        try (DrivenSink sink = new DrivenSink(table(folder), "second", 1)) {
             List<StagedBatch> batches = sink.write(0, 5, 18).checkpoint();
             List<StagedBatch.Piece> pieces = ((StagedBatch.Rows) batches.get(0)).pieces();
             assertThat(pieces).extracting(StagedBatch.Piece::rows).containsExactly(3, 4, 4, 2);
@@ -108,7 +110,7 @@ class AppendTest {
 
     @Test
     void chunksAreSizedByTheRowsAndWritersThatDisagreeStillAddUp() throws Exception {
-        try (DrivenSink sink = new DrivenSink(table(folder), "job", 2, 0)) {
+        try (DrivenSink sink = new DrivenSink(table(folder), "job", 2)) {
             for (long id = 0; id < 300; id++) {
                 sink.write(0, wide(id, 60_000));
             }
@@ -128,8 +130,7 @@ class AppendTest {
                                         .setMemoryBudget(MemorySize.parse("1mb"))
                                         .setChunks(1024),
                                 "job",
-                                1,
-                                0)) {
+                                1)) {
             store.beforeEachChange(
                     change -> LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(10)));
             sink.write(0, 0, 20_000);
@@ -142,32 +143,54 @@ class AppendTest {
 
     @Test
     void aSecondWriterIsDetectedAndNeitherLosesCommittedRows() throws Exception {
-        try (DrivenSink first = new DrivenSink(table(folder), "first", 1, 0);
-                DrivenSink second = new DrivenSink(table(folder), "second", 1, 0)) {
+        List<StagedBatch> refused;
+        try (DrivenSink first = new DrivenSink(table(folder), "first", 1);
+                DrivenSink second = new DrivenSink(table(folder), "second", 1)) {
             first.commit(first.write(0, 0, 3).checkpoint());
-            assertThatThrownBy(() -> second.commit(second.write(0, 50, 53).checkpoint()))
-                    .isInstanceOf(ConcurrentWriterException.class);
-
+            assertSecondWriter(second, second.write(0, 50, 53).checkpoint());
             DrivenSink.append(table(folder), "third", 3, 5);
-            assertThatThrownBy(() -> first.commit(first.write(0, 60, 63).checkpoint()))
-                    .hasMessageContaining("another writer");
+            refused = first.write(0, 60, 63).checkpoint();
+            assertSecondWriter(first, refused);
+        }
+        try (DrivenSink restarted = new DrivenSink(table(folder), "first", 1)) {
+            assertSecondWriter(restarted, refused);
+            assertSecondWriter(restarted, restarted.write(0, 70, 73).checkpoint());
         }
         assertThat(ids(folder)).isEqualTo(range(0, 5));
+
+        try (DrivenSink restoredByHand = new DrivenSink(table(folder), "fourth", 1)) {
+            restoredByHand.commit(refused);
+            restoredByHand.commit(restoredByHand.write(0, 63, 64).checkpoint());
+        }
+        assertThat(ids(folder)).containsExactly(0L, 1L, 2L, 3L, 4L, 60L, 61L, 62L, 63L);
+    }
+
+    @Test
+    void writersCountWhatTheySend() throws Exception {
+        try (DrivenSink sink = new DrivenSink(table(folder).setChunks(4), "job", 1)) {
+            sink.commit(sink.write(0, 0, 8).checkpoint());
+            long stored = 0;
+            for (String key : List.of("id/c/0", "id/c/1", "name/c/0", "name/c/1")) {
+                stored += Files.size(folder.resolve(key));
+            }
+            assertThat(sink.metrics().getNumRecordsSendCounter().getCount()).isEqualTo(8);
+            assertThat(sink.metrics().getNumBytesSendCounter().getCount()).isEqualTo(stored);
+        }
     }
 
     @Test
     void aCheckpointThatNoLongerFitsIsRefusedAndChangesNothing() throws Exception {
         List<StagedBatch> batches;
-        try (DrivenSink sink = new DrivenSink(table(folder).setChunks(4), "job", 1, 0)) {
+        try (DrivenSink sink = new DrivenSink(table(folder).setChunks(4), "job", 1)) {
             batches = sink.write(0, 0, 4).checkpoint();
         }
         try (DrivenSink other =
-                new DrivenSink(table(folder).setFillValue("id", "-1"), "job", 1, 1)) {
+                new DrivenSink(table(folder).setFillValue("id", "-1"), "job", 1)) {
             assertThatThrownBy(() -> other.commit(batches))
                     .hasMessageContaining("a table with other columns");
         }
         FileUtils.deleteDirectory(folder.resolve(".chunkwise/staged").toFile());
-        try (DrivenSink restored = new DrivenSink(table(folder), "job", 1, 1)) {
+        try (DrivenSink restored = new DrivenSink(table(folder), "job", 1)) {
             assertThatThrownBy(() -> restored.commit(batches))
                     .hasMessageContaining("the staged file is gone");
         }
@@ -178,25 +201,20 @@ class AppendTest {
     void onlyAMatchingStoreIsAddedTo() throws Exception {
         DrivenSink.append(
                 table(folder).setChunks(4).setColumnAttribute("id", "units", "m"), "first", 0, 3);
+        Supplier<NdArraySinkBuilder> bare = () -> NdArraySink.builder().setPath(folder.toString());
         Map.of(
                         "it is Zarr 3", table(folder).setZarrVersion(2),
-                        "but the columns are [id, more, name]",
-                                table(folder).addColumn("more", DataTypes.INT()),
-                        "'id' has the fill_value", table(folder).setFillValue("id", "0"),
-                        "'id' has the units \"m\"",
-                                table(folder).setColumnAttribute("id", "units", "km"),
+                        "but no 'more'", table(folder).addColumn("more", DataTypes.INT()),
+                        "[name] must grow along 'row' too", bare.get().addColumn("id", DataTypes.INT()),
+                        "'id': its fill values are", table(folder).setFillValue("id", "0"),
+                        "'id': it has the units 'm'", table(folder).setColumnAttribute("id", "units", "km"),
                         "the table asks for chunks of [5]", table(folder).setChunks(5),
-                        "'name' has the dimensions [row]", table(folder).setDimensions("id"),
-                        "'id' has the data_type",
-                                NdArraySink.builder()
-                                        .setPath(folder.toString())
-                                        .addColumn("id", DataTypes.INT())
-                                        .addColumn("name", DataTypes.STRING()))
+                        "the dimensions [row], but the table has the primary key [id]", table(folder).setDimensions("id"),
+                        "'id': it holds int64, which cannot be written from DATE", bare.get().addColumn("id", DataTypes.DATE()))
                 .forEach(
                         (message, table) ->
-                                assertThatThrownBy(() -> table.build().spec().inspect())
+                                assertThatThrownBy(() -> table.build().spec().fitted())
                                         .hasMessageContaining(message));
-
         DrivenSink.append(table(folder).setAttribute("title", "more"), "second", 3, 5);
         Dataset dataset = Datasets.open(new Storage(), Storage.parse(folder.toString()), "");
         assertThat(dataset.attributes().text("title")).isEqualTo("more");
@@ -278,6 +296,12 @@ class AppendTest {
         assertRefused(floats, new GenericArrayData(new Object[2]), "an array of only NULLs");
     }
 
+    private static void assertSecondWriter(DrivenSink sink, List<StagedBatch> batches) {
+        assertThatThrownBy(() -> sink.commit(batches))
+                .isInstanceOf(SuppressRestartsException.class)
+                .hasCauseInstanceOf(ConcurrentWriterException.class);
+    }
+
     private void assertRefused(DataType type, @Nullable Object value, String message) {
         NdArraySinkBuilder table =
                 NdArraySink.builder().setPath(folder.toString()).addColumn("v", type);
@@ -286,7 +310,7 @@ class AppendTest {
         }
         assertThatThrownBy(
                         () -> {
-                            try (DrivenSink sink = new DrivenSink(table, "job", 1, 0)) {
+                            try (DrivenSink sink = new DrivenSink(table, "job", 1)) {
                                 sink.write(0, GenericRowData.of(value));
                             }
                         })

@@ -2,7 +2,6 @@ package io.chunkwise.ndarray.sink;
 
 import io.chunkwise.core.io.Storage;
 import io.chunkwise.ndarray.format.Datasets;
-import io.chunkwise.ndarray.format.zarr.commit.Commit;
 import io.chunkwise.ndarray.format.zarr.commit.ConcurrentWriterException;
 import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
 import io.chunkwise.ndarray.format.zarr.commit.Transaction;
@@ -38,6 +37,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 class CommitFailureTest {
 
     @TempDir Path folder;
+    @TempDir Path copies;
 
     @ParameterizedTest
     @CsvSource({
@@ -68,7 +68,7 @@ class CommitFailureTest {
                 Dataset earlier = Datasets.open(new Storage(), Storage.parse(store.path()), "");
                 List<StagedBatch> batches;
                 try (DrivenSink sink =
-                        new DrivenSink(table.setOverwrite(overwrite), "second", 2, 0)) {
+                        new DrivenSink(table.setOverwrite(overwrite), "second", 2)) {
                     batches = sink.write(0, 100, 106).write(1, 106, 109).checkpoint();
                     if (commitsWithin(steps, store, sink, batches)) {
                         break;
@@ -85,7 +85,7 @@ class CommitFailureTest {
                             .isEqualTo(5);
                 }
 
-                try (DrivenSink restored = new DrivenSink(table, "third", 3, 1)) {
+                try (DrivenSink restored = new DrivenSink(table, "third", 3)) {
                     restored.commit(batches);
                     restored.commit(batches);
                 }
@@ -98,23 +98,34 @@ class CommitFailureTest {
     }
 
     @Test
-    void anotherJobFinishesAnInterruptedCommitBeforeItsOwn() throws Exception {
+    void aBatchThatFailedAfterItsIntentLandsOnceWhenItIsRunAgain() throws Exception {
         try (ObjectStore store = new ObjectStore(folder)) {
             NdArraySinkBuilder table = DrivenSink.table(store.path()).setChunks(4);
             DrivenSink.append(table, "first", 0, 6);
-            store.beforeEachChange(
-                    change -> {
-                        if (change.equals("copy id/c/1")) {
-                            throw new IOException("injected");
-                        }
-                    });
-            assertThatThrownBy(() -> DrivenSink.append(table, "second", 6, 9))
-                    .hasMessage("injected");
+            failAfterTheIntent(store, table, 6, 13);
             assertThat(folder.resolve("id/c/1")).doesNotExist();
 
-            store.beforeEachChange(change -> {});
-            DrivenSink.append(table, "third", 9, 11);
-            assertThat(ids(store.path())).isEqualTo(range(0, 11));
+            try (DrivenSink again = new DrivenSink(table, "again", 2, false)) {
+                again.commit(again.write(0, 9, 13).write(1, 6, 9).checkpoint());
+            }
+            assertThat(ids(withoutLog(folder))).isEqualTo(range(0, 13));
+            assertThat(folder.resolve(".chunkwise/staged")).isEmptyDirectory();
+
+            DrivenSink.append(table, "on purpose", 6, 13);
+            assertThat(ids(store.path())).hasSize(20);
+        }
+    }
+
+    @Test
+    void anotherJobFinishesAnInterruptedCommitAndKeepsItsOwnRows() throws Exception {
+        try (ObjectStore store = new ObjectStore(folder)) {
+            NdArraySinkBuilder table = DrivenSink.table(store.path()).setChunks(4);
+            DrivenSink.append(table, "first", 0, 6);
+            failAfterTheIntent(store, table, 6, 9);
+            DrivenSink.append(table, "as many other rows", 9, 12);
+            assertThat(ids(store.path())).isEqualTo(range(0, 12));
+            DrivenSink.append(table, "again, later", 6, 9);
+            assertThat(ids(store.path())).isEqualTo(range(0, 12));
         }
     }
 
@@ -122,8 +133,8 @@ class CommitFailureTest {
     void aCommitThatIsStillUnderWayIsLeftToItsWriter() throws Exception {
         try (ObjectStore store = new ObjectStore(folder)) {
             StoreFiles files = StoreFiles.of(new Storage(), Storage.parse(store.path()));
-            FutureTask<Commit> second =
-                    new FutureTask<>(() -> Transaction.recover(files, Set.of("second")));
+            FutureTask<Transaction> second =
+                    new FutureTask<>(() -> Transaction.begin(files, "second", "second", Set.of()));
             Thread other = new Thread(second);
             store.beforeEachChange(
                     change -> {
@@ -146,7 +157,7 @@ class CommitFailureTest {
     void ofTwoWritersThatRaceForOneCommitTheLoserChangesNothing() throws Exception {
         DrivenSink.append(DrivenSink.table(folder), "first", 0, 3);
         StoreFiles files = StoreFiles.of(new Storage(), Storage.parse(folder.toString()));
-        Transaction slow = Transaction.begin(files, "slow", Set.of());
+        Transaction slow = Transaction.begin(files, "slow", "slow", Set.of());
         slow.putDocument("zarr.json", new byte[0]);
         DrivenSink.append(DrivenSink.table(folder), "quick", 3, 5);
 
@@ -164,6 +175,19 @@ class CommitFailureTest {
 
         assertThatThrownBy(() -> idAt(earlier, 5))
                 .hasMessageContaining("overwritten while it was being read");
+    }
+
+    private static void failAfterTheIntent(
+            ObjectStore store, NdArraySinkBuilder table, long from, long to) {
+        store.beforeEachChange(
+                change -> {
+                    if (change.equals("copy id/c/1")) {
+                        throw new IOException("injected");
+                    }
+                });
+        assertThatThrownBy(() -> DrivenSink.append(table, "failing", from, to))
+                .hasMessage("injected");
+        store.beforeEachChange(change -> {});
     }
 
     /** A dead process changes nothing more, so every step from that one on fails. */
@@ -198,7 +222,7 @@ class CommitFailureTest {
 
     /** The store as tools see it that know nothing of the log. */
     private Path withoutLog(Path store) throws IOException {
-        Path copy = Files.createTempDirectory(folder, "copy").resolve("store");
+        Path copy = Files.createTempDirectory(copies, "copy").resolve("store");
         FileUtils.copy(Storage.parse(store.toString()), Storage.parse(copy.toString()), false);
         FileUtils.deleteDirectory(copy.resolve(".chunkwise").toFile());
         return copy;

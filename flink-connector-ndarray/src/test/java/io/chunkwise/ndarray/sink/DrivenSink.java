@@ -9,6 +9,7 @@ import io.chunkwise.testing.SourceDriver;
 
 import org.apache.flink.api.connector.sink2.Committer;
 import org.apache.flink.metrics.Gauge;
+import org.apache.flink.metrics.groups.SinkWriterMetricGroup;
 import org.apache.flink.runtime.metrics.groups.InternalSinkWriterMetricGroup;
 import org.apache.flink.runtime.metrics.groups.UnregisteredMetricGroups;
 import org.apache.flink.table.api.DataTypes;
@@ -32,24 +33,30 @@ final class DrivenSink implements AutoCloseable {
 
     private final SinkSpec spec;
     private final List<AppendWriter> writers = new ArrayList<>();
+    private final SinkWriterMetricGroup metrics = InternalSinkWriterMetricGroup.wrap(new Metrics());
     private final StoreCommitter committer;
     private final Map<String, Gauge<?>> gauges = new HashMap<>();
 
     /**
+     * A job with checkpoints, or a restart of one.
+     *
      * @param job tells jobs apart
-     * @param restoredCheckpoint 0 for none
      */
-    DrivenSink(NdArraySinkBuilder sink, String job, int parallelism, long restoredCheckpoint)
+    DrivenSink(NdArraySinkBuilder sink, String job, int parallelism) throws IOException {
+        this(sink, job, parallelism, true);
+    }
+
+    DrivenSink(NdArraySinkBuilder sink, String job, int parallelism, boolean checkpointed)
             throws IOException {
-        spec = sink.build().spec();
-        committer = new StoreCommitter(spec, restoredCheckpoint > 0);
+        spec = sink.build().spec().fitted();
+        committer = new StoreCommitter(spec, job);
         for (int subtask = 0; subtask < parallelism; subtask++) {
             writers.add(
                     new AppendWriter(
                             spec,
-                            StagedBatch.Origin.writerName(job, subtask, true),
+                            StagedBatch.Origin.writerName(job, subtask, checkpointed),
                             parallelism,
-                            InternalSinkWriterMetricGroup.wrap(new Metrics())));
+metrics));
         }
     }
 
@@ -91,7 +98,7 @@ final class DrivenSink implements AutoCloseable {
 
     /** One whole batch job. */
     static void append(NdArraySinkBuilder sink, String job, long from, long to) throws Exception {
-        try (DrivenSink driven = new DrivenSink(sink, job, 1, 0)) {
+        try (DrivenSink driven = new DrivenSink(sink, job, 1, false)) {
             driven.commit(driven.write(0, from, to).checkpoint());
         }
     }
@@ -125,6 +132,10 @@ final class DrivenSink implements AutoCloseable {
     void commit(List<StagedBatch> batches) throws IOException, InterruptedException {
         committer.commit(
                 batches.stream().<Committer.CommitRequest<StagedBatch>>map(Request::new).toList());
+    }
+
+    SinkWriterMetricGroup metrics() {
+        return metrics;
     }
 
     long gauge(String name) {

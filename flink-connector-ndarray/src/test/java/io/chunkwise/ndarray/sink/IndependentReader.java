@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** Runs a script that prints one line of JSON for each store. */
+/** Runs a script of another implementation of Zarr, and returns the lines that it prints. */
 final class IndependentReader {
 
     /** Takes 1 and 1.0 for the same. */
@@ -23,13 +23,13 @@ final class IndependentReader {
 
     private IndependentReader() {}
 
-    static List<String> run(String program, String script, List<Path> stores) throws Exception {
+    static List<String> run(String program, String script, List<?> arguments) throws Exception {
         Path file =
                 Project.root()
                         .resolve("flink-connector-ndarray/src/test/resources/sink")
                         .resolve(script);
         String[] command =
-                Stream.concat(Stream.of(program, file), stores.stream())
+                Stream.concat(Stream.of(program, file), arguments.stream())
                         .map(Object::toString)
                         .toArray(String[]::new);
         return Command.run(Project.root(), Map.of("PYTHONUTF8", "1"), command)

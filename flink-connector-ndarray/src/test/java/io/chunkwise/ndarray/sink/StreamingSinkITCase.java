@@ -141,6 +141,25 @@ class StreamingSinkITCase {
     }
 
     @Test
+    void aSecondWriterEndsTheJobDespiteItsRestartStrategy() throws Exception {
+        Path local = folder.resolve("store");
+        try (ObjectStore store = new ObjectStore(local)) {
+            JobClient job = job(store, 1, new Configuration()).executeAsync();
+            Eventually.holds("a commit", () -> Files.exists(local.resolve(".chunkwise/log/1.done")));
+            Eventually.holds(
+                    "another job has got a commit in",
+                    () ->
+                            catchThrowable(
+                                            () -> DrivenSink.append(DrivenSink.table(store.path()), "other", -1, 0))
+                                    == null);
+            assertThatThrownBy(job.getJobExecutionResult()::get)
+                    .hasStackTraceContaining("another writer has changed the store")
+                    .hasStackTraceContaining("The failure is not recoverable");
+            assertThat(ids(store.path())).doesNotHaveDuplicates().endsWith(-1L);
+        }
+    }
+
+    @Test
     void refusesWhatAStreamWouldNeverCommit() {
         Sql sql =
                 Sql.streaming()

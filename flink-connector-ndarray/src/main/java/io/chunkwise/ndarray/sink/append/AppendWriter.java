@@ -8,9 +8,9 @@ import io.chunkwise.ndarray.format.zarr.commit.Staging;
 import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
 import io.chunkwise.ndarray.format.zarr.write.ArraySpec;
 import io.chunkwise.ndarray.format.zarr.write.Chunking;
-import io.chunkwise.ndarray.format.zarr.write.Extent;
-import io.chunkwise.ndarray.format.zarr.write.StoreMetadata;
+import io.chunkwise.ndarray.format.zarr.write.StoreLayout;
 import io.chunkwise.ndarray.format.zarr.write.Tile;
+import io.chunkwise.ndarray.format.zarr.write.TileSet;
 import io.chunkwise.ndarray.sink.commit.StagedBatch;
 import io.chunkwise.ndarray.sink.spec.CellEncoder;
 import io.chunkwise.ndarray.sink.spec.SinkSpec;
@@ -82,11 +82,12 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
         this.hasText = spec.store().variables().stream().anyMatch(ArraySpec::isText);
         this.metrics = metrics;
         this.ordered = writers == 1;
-        StoreMetadata metadata = spec.inspect();
-        Extent extent = metadata.extent();
-        this.chunking = extent != null ? extent.chunking() : spec.chunking();
-        this.expectedLength = extent != null ? extent.length() : 0;
-        this.batch = newBatch(files, new StagedBatch.Origin(writer, 1, metadata.commitNumber()));
+        SinkSpec.Target target = spec.inspect();
+        StoreLayout layout = target.layout();
+        this.chunking = layout != null ? layout.extent().chunking() : spec.asked().chunking();
+        this.expectedLength = target.length();
+        this.batch =
+                newBatch(files, new StagedBatch.Origin(writer, 1, target.metadata().commitNumber()));
         ByteBudget budget = spec.sizing().newWriterBudget(writers);
         budget.registerMetrics(metrics);
         this.batchBytes = SinkSizing.batchBytes(budget);
@@ -167,13 +168,13 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
     }
 
     private void catchUpWithStore() throws IOException {
-        Extent extent = spec.inspect().extent();
-        if (extent != null) {
-            chunking = extent.chunking();
+        StoreLayout layout = spec.inspect().layout();
+        if (layout != null) {
+            chunking = layout.extent().chunking();
             settled = true;
             if (firstBatch) {
                 // By now a restored job has committed what it had left, and none of these rows.
-                expectedLength = extent.length() + rowsWritten;
+                expectedLength = layout.extent().length() + rowsWritten;
             }
         }
     }
@@ -189,7 +190,8 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
     }
 
     private void submit(Filling full, Chunking tiles) throws IOException {
-        spec.requireReadable(full.tile, full.rows, tiles);
+        TileSet set = spec.tiles(tiles);
+        set.requireRoom(full.tile);
         Batch target = batch;
         filling = null;
         rowsWritten += full.rows;
@@ -202,7 +204,7 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
                         long before = staging.bytes();
                         List<String> staged =
                                 full.rows == tiles.tileCells()
-                                        ? full.tile.stage(tiles, staging)
+                                        ? set.stage(full.tile, staging)
                                         : List.of(
                                                 staging.addData(
                                                         out -> full.tile.write(0, full.rows, out)));
@@ -226,6 +228,7 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
     private final class Filling {
 
         private final ByteBudget.Lease lease;
+        private final TileSet set;
         private final Tile tile;
         private final long fixedBytes;
         private long leasedBytes;
@@ -233,12 +236,12 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
         private int rows;
 
         Filling() throws IOException, InterruptedException {
-            Chunking tiles =
-                    chunking != null ? chunking : Chunking.unsharded(List.of(defaultRows(0)));
-            fixedBytes = spec.tileBytes(tiles);
+            set = spec.tiles(chunking != null ? chunking : Chunking.unsharded(List.of(defaultRows(0))));
+            set.requireHeap();
+            fixedBytes = set.tileBytes();
             leasedBytes = fixedBytes;
             lease = writes.acquire(leasedBytes);
-            tile = Tile.allocate(spec.store().variables(), capacity(tiles));
+            tile = set.allocate();
         }
 
         int capacity(Chunking tiles) {
@@ -248,9 +251,7 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
         void add(RowData row) throws IOException, InterruptedException {
             measuredBytes += width.measure(row);
             if (hasText && fixedBytes + measuredBytes > leasedBytes) {
-                if (chunking != null) {
-                    spec.requireReadable(tile, rows, chunking);
-                }
+                set.requireRoom(tile);
                 long more =
                         fixedBytes + measuredBytes - leasedBytes + Math.min(LEASE_STEP, fixedBytes);
                 writes.acquire(more).close();

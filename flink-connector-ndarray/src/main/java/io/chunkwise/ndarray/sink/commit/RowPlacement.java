@@ -1,187 +1,122 @@
 package io.chunkwise.ndarray.sink.commit;
 
-import io.chunkwise.ndarray.format.zarr.commit.Staging;
-import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
 import io.chunkwise.ndarray.format.zarr.commit.Transaction;
-import io.chunkwise.ndarray.format.zarr.write.Chunking;
-import io.chunkwise.ndarray.format.zarr.write.Extent;
-import io.chunkwise.ndarray.format.zarr.write.StoreSpec;
+import io.chunkwise.ndarray.format.zarr.write.StoreLayout;
 import io.chunkwise.ndarray.format.zarr.write.Tile;
-import io.chunkwise.ndarray.sink.spec.SinkSpec;
+import io.chunkwise.ndarray.format.zarr.write.TileSet;
 
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
-import java.util.Collections;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
 /**
  * Gives one commit's rows their places after the rows that are there, without a gap. A full tile is
  * only renamed. The writers' leftovers top up the store's last tile and make new ones, so what is
- * encoded again here does not grow with the commit.
+ * encoded again here does not grow with the commit, unless the variables are cut in several ways.
  */
 final class RowPlacement {
 
-    private final SinkSpec spec;
-    private final StoreSpec store;
-    private final StoreFiles files;
+    private final StagedRows rows;
+    private final TileSet set;
     private final Transaction transaction;
-    private final @Nullable Extent existing;
 
-    RowPlacement(
-            SinkSpec spec, StoreFiles files, Transaction transaction, @Nullable Extent existing) {
-        this.spec = spec;
-        this.store = spec.store();
-        this.files = files;
+    /** Whether a writer's tiles hold just these variables. */
+    private final boolean whole;
+
+    /** The next free one in the grid of tiles. */
+    private long position;
+
+    /** The rows that do not yet fill a tile. */
+    private @Nullable Tile tail;
+
+    private int tailRows;
+
+    /** Committed rows never move, so their tile must be the next to be placed. */
+    private boolean holdsCommittedRows;
+
+    private RowPlacement(StagedRows rows, TileSet set, boolean whole, Transaction transaction) {
+        this.rows = rows;
+        this.set = set;
+        this.whole = whole;
         this.transaction = transaction;
-        this.existing = existing;
     }
 
-    /** Returns the store's new extent. */
-    Extent place(List<StagedBatch.Rows> batches) throws IOException {
-        for (StagedBatch.Rows batch : batches) {
-            if (!batch.encoding().equals(store.encoding())) {
-                throw new IOException(
-                        spec.path()
-                                + ": the checkpoint holds rows of a table with other columns. Restore it with the table that wrote them.");
-            }
+    /**
+     * @param start the rows that the store has
+     */
+    static void place(StagedRows rows, StoreLayout layout, long start, Transaction transaction)
+            throws IOException {
+        List<TileSet> sets = layout.tileSets();
+        for (TileSet set : sets) {
+            new RowPlacement(rows, set, sets.size() == 1, transaction).placeFrom(start);
         }
-        Chunking chunking =
-                existing != null
-                        ? existing.chunking()
-                        : Collections.max(
-                                        batches, Comparator.comparingLong(StagedBatch.Rows::count))
-                                .chunking();
-        long start = existing != null ? existing.length() : 0;
-        long added = batches.stream().mapToLong(StagedBatch.Rows::count).sum();
-        Extent extent = new Extent(List.of(start + added), chunking);
-        if (added > 0) {
-            try (Tail tail = new Tail(extent, start)) {
-                if (batches.size() == 1 && batches.get(0).ordered()) {
-                    placeInOrder(batches.get(0), tail);
-                } else {
-                    placeInAnyOrder(batches, tail);
-                }
-                tail.finish();
-            }
-        }
-        return extent;
     }
 
-    private void placeInOrder(StagedBatch.Rows batch, Tail tail) throws IOException {
-        for (StagedBatch.Piece piece : batch.pieces()) {
-            if (tail.rows == 0 && tail.fits(batch, piece)) {
-                tail.place(piece.files());
+    private void placeFrom(long start) throws IOException {
+        position = start / set.cells();
+        tailRows = (int) (start % set.cells());
+        holdsCommittedRows = tailRows > 0;
+        tail = holdsCommittedRows ? set.load(transaction.files(), position) : null;
+        List<StagedRows.Run> runs = new ArrayList<>(rows.runs());
+        if (!rows.isOrdered()) {
+            runs.sort(Comparator.comparing(this::fits));
+        }
+        for (StagedRows.Run run : runs) {
+            if (fits(run) && (rows.isOrdered() ? tail == null : !holdsCommittedRows)) {
+                placeTile(run.piece().files());
             } else {
-                tail.add(batch, piece);
+                addToTail(run);
             }
         }
+        placeTail();
     }
 
-    private void placeInAnyOrder(List<StagedBatch.Rows> batches, Tail tail) throws IOException {
-        for (boolean full : List.of(false, true)) {
-            for (StagedBatch.Rows batch : batches) {
-                for (StagedBatch.Piece piece : batch.pieces()) {
-                    if (tail.fits(batch, piece) != full) {
-                        continue;
-                    }
-                    if (full && !tail.holdsCommittedRows) {
-                        tail.place(piece.files());
-                    } else {
-                        tail.add(batch, piece);
-                    }
+    private boolean fits(StagedRows.Run run) {
+        return whole && run.isTile() && run.chunking().equals(set.chunking());
+    }
+
+    private void addToTail(StagedRows.Run run) throws IOException {
+        try (Tile loaded = rows.load(run)) {
+            Tile cells = loaded.select(set.variables());
+            for (int from = 0; from < run.rows(); ) {
+                if (tail == null) {
+                    tail = set.allocate();
+                }
+                int count = Math.min(run.rows() - from, set.cells() - tailRows);
+                cells.copyTo(from, tail, tailRows, count);
+                set.requireRoom(tail);
+                from += count;
+                tailRows += count;
+                if (tailRows == set.cells()) {
+                    placeTail();
                 }
             }
         }
     }
 
-    private Tile load(StagedBatch.Rows batch, StagedBatch.Piece piece) throws IOException {
-        List<String> keys = piece.files().stream().map(Staging::key).toList();
-        if (piece.rows() == batch.chunking().tileCells()) {
-            return Tile.load(files, store.variables(), batch.chunking(), keys, true);
+    private void placeTail() throws IOException {
+        try (Tile tile = tail) {
+            if (tile != null) {
+                tile.fill(tailRows, set.cells());
+                placeTile(set.stage(tile, transaction.staging()));
+            }
         }
-        return Staging.read(
-                files,
-                piece.files().get(0),
-                in -> {
-                    Tile cells = Tile.allocate(store.variables(), piece.rows());
-                    cells.read(0, piece.rows(), in);
-                    return cells;
-                });
+        tail = null;
+        tailRows = 0;
     }
 
-    /** The rows that do not yet fill a tile, and the next free position. */
-    private final class Tail implements AutoCloseable {
-
-        private final Extent extent;
-        private final int capacity;
-        private final Tile tile;
-        private long position;
-        private int rows;
-
-        /** Committed rows never move, so their tile must be the next to be placed. */
-        private boolean holdsCommittedRows;
-
-        Tail(Extent extent, long start) throws IOException {
-            this.extent = extent;
-            this.capacity = (int) extent.chunking().tileCells();
-            this.position = start / capacity;
-            this.rows = (int) (start % capacity);
-            this.holdsCommittedRows = rows > 0;
-            this.tile =
-                    holdsCommittedRows
-                            ? Tile.load(
-                                    files,
-                                    store.variables(),
-                                    extent.chunking(),
-                                    store.keys(extent, position),
-                                    false)
-                            : Tile.allocate(store.variables(), capacity);
-        }
-
-        boolean fits(StagedBatch.Rows batch, StagedBatch.Piece piece) {
-            return piece.rows() == capacity && batch.chunking().equals(extent.chunking());
-        }
-
-        void add(StagedBatch.Rows batch, StagedBatch.Piece piece) throws IOException {
-            try (Tile cells = load(batch, piece)) {
-                int from = 0;
-                while (from < piece.rows()) {
-                    int count = Math.min(piece.rows() - from, capacity - rows);
-                    cells.copyTo(from, tile, rows, count);
-                    from += count;
-                    rows += count;
-                    if (rows == capacity) {
-                        finish();
-                    }
-                }
+    private void placeTile(List<String> staged) {
+        List<String> keys = set.keys(position++);
+        for (int i = 0; i < keys.size(); i++) {
+            if (holdsCommittedRows) {
+                transaction.replace(keys.get(i), staged.get(i));
+            } else {
+                transaction.add(keys.get(i), staged.get(i));
             }
         }
-
-        void finish() throws IOException {
-            if (rows > 0) {
-                tile.fill(rows, capacity);
-                place(tile.stage(extent.chunking(), transaction.staging()));
-                rows = 0;
-            }
-        }
-
-        void place(List<String> staged) {
-            List<String> keys = store.keys(extent, position++);
-            for (int i = 0; i < keys.size(); i++) {
-                if (holdsCommittedRows) {
-                    transaction.replace(keys.get(i), staged.get(i));
-                } else {
-                    transaction.add(keys.get(i), staged.get(i));
-                }
-            }
-            holdsCommittedRows = false;
-        }
-
-        @Override
-        public void close() {
-            tile.close();
-        }
+        holdsCommittedRows = false;
     }
 }

@@ -2,6 +2,7 @@ package io.chunkwise.ndarray.sink.commit;
 
 import io.chunkwise.ndarray.format.zarr.write.Chunking;
 import io.chunkwise.ndarray.format.zarr.write.Extent;
+import io.chunkwise.ndarray.format.zarr.write.StoreSpec;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
@@ -47,6 +48,14 @@ public sealed interface StagedBatch {
                             : "");
         }
 
+        boolean isOf(String run) {
+            return writer.startsWith(run + "-");
+        }
+
+        boolean isCheckpointed() {
+            return !writer.endsWith("_");
+        }
+
         /** That of the batch's staging folder. */
         public String label() {
             return writer + "." + sequence;
@@ -78,27 +87,25 @@ public sealed interface StagedBatch {
      */
     record Rows(
             Origin origin, String encoding, Chunking chunking, boolean ordered, List<Piece> pieces)
-            implements StagedBatch {
-
-        long count() {
-            return pieces.stream().mapToLong(Piece::rows).sum();
-        }
-    }
+            implements StagedBatch {}
 
     /**
      * Consecutive rows.
      *
-     * @param files if the rows fill a tile, a Zarr file for each variable; else one file of cells
+     * @param files if the rows fill a tile, its Zarr files; else one file of cells. Only a
+     *     batch leads to that file, so the batch's version is also the file's.
      */
     record Piece(int rows, List<String> files) {}
 
     /**
      * Finished files of a grid. The maps lead from a key in the store to a staged file.
      *
+     * @param start the length of the first dimension that the writers found
      * @param extent that of the grid once all batches are committed
      */
     record Tiles(
             Origin origin,
+            long start,
             Extent extent,
             long rows,
             long bytes,

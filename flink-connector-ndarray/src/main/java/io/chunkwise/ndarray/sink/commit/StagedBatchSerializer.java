@@ -37,6 +37,7 @@ final class StagedBatchSerializer extends StateSerializer<StagedBatch> {
                 writeNames(piece.files(), out);
             }
         } else if (batch instanceof StagedBatch.Tiles tiles) {
+            out.writeLong(tiles.start());
             tiles.extent().write(out);
             out.writeLong(tiles.rows());
             out.writeLong(tiles.bytes());
@@ -54,6 +55,7 @@ final class StagedBatchSerializer extends StateSerializer<StagedBatch> {
         if (!in.readBoolean()) {
             return new StagedBatch.Tiles(
                     origin,
+                    in.readLong(),
                     Extent.read(in),
                     in.readLong(),
                     in.readLong(),

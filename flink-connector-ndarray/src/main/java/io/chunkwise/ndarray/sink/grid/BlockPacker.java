@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 /**
  * Packs rows into blocks, so that Flink shuffles a few large records and no key once for each row.
  *
- * <p>A block is a {@link KeySummary}, the values column by column, and then the runs. A run is rows
+ * <p>A block is a {@link KeySummary}, the values column by column, and then the runs, both through {@link Packing}. A run is rows
  * whose key ids step by one along one dimension: the first row's ids, that dimension, and a length.
  */
 final class BlockPacker extends AbstractStreamOperator<byte[]>
@@ -30,7 +30,7 @@ final class BlockPacker extends AbstractStreamOperator<byte[]>
 
     private static final long serialVersionUID = 1L;
     private static final int BLOCK_BYTES = 1 << 20;
-    private static final int MOST_ROWS = 1 << 16;
+    private static final int MOST_ROWS = 1 << 18;
 
     private final SinkSpec spec;
     private transient @Nullable Block block;
@@ -105,7 +105,7 @@ final class BlockPacker extends AbstractStreamOperator<byte[]>
                 encoders[i].encode(row, buffers[i], rows);
             }
             bytes += width.measure(row);
-            return ++rows == capacity || bytes >= 4L * BLOCK_BYTES;
+            return ++rows == capacity || bytes + runs.length() >= 8L * BLOCK_BYTES;
         }
 
         byte[] finish() throws IOException {
@@ -114,9 +114,11 @@ final class BlockPacker extends AbstractStreamOperator<byte[]>
             new KeySummary(rows, bytes, Stream.of(keys).map(KeyDictionary::values).toList())
                     .write(out);
             try (values) {
-                values.write(0, rows, out);
+                for (CellBuffer buffer : buffers) {
+                    Packing.write(buffer, rows, out);
+                }
             }
-            out.write(runs.getSharedBuffer(), 0, runs.length());
+            Packing.write(runs, (keys.length + 2) * Integer.BYTES, out);
             return out.getCopyOfBuffer();
         }
 
@@ -130,7 +132,7 @@ final class BlockPacker extends AbstractStreamOperator<byte[]>
 
         private void endRun() throws IOException {
             if (runLength > 0) {
-                runs.writeByte(runAxis);
+                runs.writeInt(runAxis);
                 runs.writeInt(runLength);
             }
         }

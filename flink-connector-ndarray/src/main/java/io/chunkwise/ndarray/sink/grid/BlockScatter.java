@@ -1,24 +1,30 @@
 package io.chunkwise.ndarray.sink.grid;
 
+import io.chunkwise.core.memory.Bytes;
+import io.chunkwise.ndarray.format.zarr.write.ArraySpec;
 import io.chunkwise.ndarray.format.zarr.write.Tile;
-import io.chunkwise.ndarray.model.Cells;
 import io.chunkwise.ndarray.sink.spec.SinkSpec;
 
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
 import org.apache.flink.streaming.api.operators.BoundedMultiInput;
 import org.apache.flink.streaming.api.operators.InputSelectable;
 import org.apache.flink.streaming.api.operators.InputSelection;
 import org.apache.flink.streaming.api.operators.TwoInputStreamOperator;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.util.function.ThrowingConsumer;
 
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -27,30 +33,33 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.flink.util.Preconditions.checkState;
 
 /**
- * Reads the plan's name, and then cuts blocks into fragments, each with the number of its tile.
- *
- * <p>A fragment is the plan's name and then segments. A segment is evenly spaced cells of the tile:
- * the first one's offset, the stride, the count, and their values.
+ * Reads the plan, and then cuts blocks into {@link Fragment}s. Each goes out with the index of its
+ * tile's writer, behind a key: the index of its {@link TileGrid}, and the number of its tile.
  */
-final class BlockScatter extends AbstractStreamOperator<Tuple2<Long, byte[]>>
-        implements TwoInputStreamOperator<String, byte[], Tuple2<Long, byte[]>>,
+final class BlockScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
+        implements TwoInputStreamOperator<byte[], byte[], Tuple2<Integer, byte[]>>,
                 InputSelectable,
                 BoundedMultiInput {
 
-    /** The number on the one empty fragment that tells its receiver to write the coordinates. */
-    static final long COORDINATES = -1;
+    /** Stands for the grid in the key of the one record that gives a writer the plan. */
+    static final int PLAN = -1;
 
     private static final long serialVersionUID = 1L;
     private static final int BUFFER_BYTES = 8 << 20;
     private static final int FRAGMENT_BYTES = 1 << 20;
-    private static final int FRAGMENT_OVERHEAD = 256;
+    private static final int OVERHEAD_PER_VARIABLE = 192;
 
     private final SinkSpec spec;
-    private transient boolean planned;
-    private transient @Nullable Cutter cutter;
+    private final int writers;
 
-    BlockScatter(SinkSpec spec) {
+    private transient boolean planned;
+    private transient @Nullable Planned work;
+
+    private record Planned(List<Axis> axes, List<Cutter> cutters) {}
+
+    BlockScatter(SinkSpec spec, int writers) {
         this.spec = spec;
+        this.writers = writers;
     }
 
     @Override
@@ -59,77 +68,112 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Long, byte[]>>
     }
 
     @Override
-    public void processElement1(StreamRecord<String> planName) throws IOException {
-        cutter = new Cutter(planName.getValue());
+    public void processElement1(StreamRecord<byte[]> record) throws IOException {
+        GridPlan plan = GridPlan.read(spec, new DataInputDeserializer(record.getValue()));
+        List<TileGrid> grids = plan.tileGrids();
+        work =
+                new Planned(
+                        plan.axes().stream().map(Axis::new).toList(),
+                        IntStream.range(0, grids.size())
+                                .mapToObj(i -> new Cutter(i, grids.get(i), BUFFER_BYTES / grids.size()))
+                                .toList());
         if (getRuntimeContext().getTaskInfo().getIndexOfThisSubtask() == 0) {
-            emit(COORDINATES, cutter.newFragment());
+            for (int writer = 0; writer < writers; writer++) {
+                emit(PLAN, writer, out -> out.write(record.getValue()));
+            }
+            for (Cutter cutter : work.cutters()) {
+                cutter.callForTilesThatMustExist();
+            }
         }
     }
 
     @Override
-    public void processElement2(StreamRecord<byte[]> block) throws IOException {
-        requireNonNull(cutter).cut(new DataInputDeserializer(block.getValue()));
+    public void processElement2(StreamRecord<byte[]> record) throws IOException {
+        Planned places = work;
+        if (places == null) {
+            return;
+        }
+        DataInputDeserializer block = new DataInputDeserializer(record.getValue());
+        KeySummary summary = KeySummary.read(spec.store(), block);
+        int[][] indexes = new int[places.axes().size()][];
+        Arrays.setAll(indexes, axis -> places.axes().get(axis).indexesOf(summary.keys().get(axis)));
+        checkState(
+                Stream.of(indexes).flatMapToInt(IntStream::of).allMatch(index -> index >= 0),
+                "A row has a key that the plan lacks.");
+        try (Tile values = Packing.read(spec.store().variables(), (int) summary.rows(), block);
+                Bytes runs = Packing.read(block)) {
+            for (Cutter cutter : places.cutters()) {
+                cutter.cut(indexes, runs.buffer().order(ByteOrder.BIG_ENDIAN), values);
+            }
+        }
     }
 
     @Override
-    public void endInput(int input) {
+    public void endInput(int input) throws IOException {
         planned = true;
-        if (cutter != null) {
-            cutter.flush();
+        if (work != null) {
+            for (Cutter cutter : work.cutters()) {
+                cutter.flush();
+            }
         }
     }
 
-    private void emit(long tile, DataOutputSerializer fragment) {
-        output.collect(new StreamRecord<>(Tuple2.of(tile, fragment.getCopyOfBuffer())));
+    private void emit(int grid, long tile, ThrowingConsumer<DataOutputView, IOException> content)
+            throws IOException {
+        DataOutputSerializer out = new DataOutputSerializer(1 << 10);
+        out.writeInt(grid);
+        out.writeLong(tile);
+        content.accept(out);
+        output.collect(new StreamRecord<>(Tuple2.of((int) (tile % writers), out.getCopyOfBuffer())));
     }
 
+    /** Gathers the fragments of one grid of tiles. */
     private final class Cutter {
 
-        private final String planName;
-        private final GridPlan plan;
-        private final int[] tileShape;
-        private final int[] cellStrides;
-        private final long[] tileStrides;
-        private final Map<Long, DataOutputSerializer> fragments = new HashMap<>();
+        private final int number;
+        private final TileGrid grid;
+        private final List<ArraySpec> variables;
+        private final int mostBytes;
+        private final Map<Long, Fragment> fragments = new HashMap<>();
         private long bufferedBytes;
 
-        Cutter(String planName) throws IOException {
-            this.planName = planName;
-            this.plan = GridPlan.load(spec, planName);
-            this.tileShape =
-                    plan.extent().chunking().tile().stream().mapToInt(Integer::intValue).toArray();
-            this.cellStrides = Cells.packedStrides(tileShape, 1);
-            this.tileStrides = new long[tileShape.length];
-            long stride = 1;
-            for (int axis = tileShape.length - 1; axis >= 0; axis--) {
-                tileStrides[axis] = stride;
-                stride *= plan.extent().tiles(axis);
+        Cutter(int number, TileGrid grid, int mostBytes) {
+            this.number = number;
+            this.grid = grid;
+            this.variables = grid.set().variables();
+            this.mostBytes = mostBytes;
+        }
+
+        /** An empty fragment makes sure that a tile without rows is written, or is found lacking. */
+        void callForTilesThatMustExist() throws IOException {
+            if (!grid.set().canOmitTiles()) {
+                for (var tiles = grid.newTiles().iterator(); tiles.hasNext(); ) {
+                    emit(number, tiles.nextLong(), new Fragment(variables)::write);
+                }
             }
         }
 
-        void cut(DataInputDeserializer block) throws IOException {
-            KeySummary summary = KeySummary.read(spec.store(), block);
-            int[][] indexes = new int[tileShape.length][];
-            Arrays.setAll(
-                    indexes, axis -> plan.axes().get(axis).indexesOf(summary.keys().get(axis)));
-            checkState(
-                    Stream.of(indexes).flatMapToInt(IntStream::of).allMatch(index -> index >= 0),
-                    "A row has a key that the plan lacks.");
-            int rows = (int) summary.rows();
-            try (Tile values = Tile.allocate(spec.store().variables(), rows)) {
-                values.read(0, rows, block);
-                int[] ids = new int[tileShape.length];
-                int row = 0;
-                while (row < rows) {
-                    for (int axis = 0; axis < ids.length; axis++) {
-                        ids[axis] = block.readInt();
-                    }
-                    int axis = block.readByte();
-                    int length = block.readInt();
-                    cutRun(indexes, ids, axis, values, row, length);
-                    row += length;
+        /** See {@link BlockPacker} for the runs. */
+        void cut(int[][] indexes, ByteBuffer runs, Tile block) throws IOException {
+            Tile values = block.select(variables);
+            int[] ids = new int[indexes.length];
+            for (int row = 0; runs.hasRemaining(); ) {
+                for (int axis = 0; axis < ids.length; axis++) {
+                    ids[axis] = runs.getInt();
                 }
+                int along = runs.getInt();
+                int length = runs.getInt();
+                cutRun(indexes, ids, along, values, row, length);
+                row += length;
             }
+        }
+
+        void flush() throws IOException {
+            for (Map.Entry<Long, Fragment> fragment : fragments.entrySet()) {
+                emit(number, fragment.getKey(), fragment.getValue()::write);
+            }
+            fragments.clear();
+            bufferedBytes = 0;
         }
 
         private void cutRun(
@@ -139,13 +183,12 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Long, byte[]>>
             int firstCell = 0;
             for (int axis = 0; axis < ids.length; axis++) {
                 if (axis != along) {
-                    int index = indexes[axis][ids[axis]];
-                    firstTile += index / tileShape[axis] * tileStrides[axis];
-                    firstCell += index % tileShape[axis] * cellStrides[axis];
+                    firstTile += grid.tileOffset(axis, indexes[axis][ids[axis]]);
+                    firstCell += grid.cellOffset(axis, indexes[axis][ids[axis]]);
                 }
             }
             int[] line = indexes[along];
-            int side = tileShape[along];
+            int side = grid.side(along);
             int start = ids[along];
             int end = start + length;
             while (start < end) {
@@ -158,51 +201,36 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Long, byte[]>>
                         && line[next] - low < side) {
                     next++;
                 }
-                append(
-                        firstTile + low / side * tileStrides[along],
-                        firstCell + (line[start] - low) * cellStrides[along],
-                        next - start > 1 ? step * cellStrides[along] : 1,
+                add(
+                        firstTile + grid.tileOffset(along, low),
+                        firstCell + grid.cellOffset(along, line[start]),
+                        next - start > 1 ? step * grid.cellStride(along) : 1,
+                        next - start,
                         values,
-                        firstRow + start - ids[along],
-                        next - start);
+                        firstRow + start - ids[along]);
                 start = next;
             }
         }
 
-        private void append(long tile, int cell, int stride, Tile values, int row, int count)
+        private void add(long tile, int cell, int stride, int count, Tile values, int row)
                 throws IOException {
-            DataOutputSerializer fragment = fragments.get(tile);
+            Fragment fragment = fragments.get(tile);
             if (fragment == null) {
-                fragment = newFragment();
+                fragment = new Fragment(variables);
                 fragments.put(tile, fragment);
-                bufferedBytes += FRAGMENT_OVERHEAD;
+                bufferedBytes += (long) OVERHEAD_PER_VARIABLE * variables.size();
             }
-            int before = fragment.length();
-            fragment.writeInt(cell);
-            fragment.writeInt(stride);
-            fragment.writeInt(count);
-            values.write(row, count, fragment);
-            bufferedBytes += fragment.length() - before;
+            int before = fragment.bytes();
+            fragment.add(cell, stride, count, values, row);
+            bufferedBytes += fragment.bytes() - before;
             // A record must fit in the sorter's memory many times.
-            if (fragment.length() >= FRAGMENT_BYTES) {
-                emit(tile, fragment);
+            if (fragment.bytes() >= FRAGMENT_BYTES) {
+                emit(number, tile, fragment::write);
                 fragments.remove(tile);
-                bufferedBytes -= fragment.length();
-            } else if (bufferedBytes >= BUFFER_BYTES) {
+                bufferedBytes -= fragment.bytes();
+            } else if (bufferedBytes >= mostBytes) {
                 flush();
             }
-        }
-
-        DataOutputSerializer newFragment() throws IOException {
-            DataOutputSerializer fragment = new DataOutputSerializer(128);
-            fragment.writeUTF(planName);
-            return fragment;
-        }
-
-        void flush() {
-            fragments.forEach(BlockScatter.this::emit);
-            fragments.clear();
-            bufferedBytes = 0;
         }
     }
 }

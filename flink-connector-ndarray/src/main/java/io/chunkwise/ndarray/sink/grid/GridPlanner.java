@@ -1,14 +1,13 @@
 package io.chunkwise.ndarray.sink.grid;
 
 import io.chunkwise.core.sink.SinkSizing;
-import io.chunkwise.ndarray.format.zarr.commit.Staging;
 import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
 import io.chunkwise.ndarray.format.zarr.commit.Transaction;
-import io.chunkwise.ndarray.format.zarr.write.ArrayLayout;
 import io.chunkwise.ndarray.format.zarr.write.ArraySpec;
 import io.chunkwise.ndarray.format.zarr.write.Chunking;
 import io.chunkwise.ndarray.format.zarr.write.Extent;
-import io.chunkwise.ndarray.format.zarr.write.Tile;
+import io.chunkwise.ndarray.format.zarr.write.StoreLayout;
+import io.chunkwise.ndarray.format.zarr.write.TileSet;
 import io.chunkwise.ndarray.model.Limits;
 import io.chunkwise.ndarray.sink.spec.SinkSpec;
 
@@ -17,7 +16,6 @@ import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.util.Collector;
 
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -26,10 +24,10 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /**
- * Turns the summary of all rows into a staged {@link GridPlan}, or refuses them before anything is
- * written.
+ * Turns the summary of all rows into a {@link GridPlan}, or refuses them before anything is
+ * written. It makes no plan if there is nothing to write.
  */
-final class GridPlanner extends RichFlatMapFunction<byte[], String> {
+final class GridPlanner extends RichFlatMapFunction<byte[], byte[]> {
 
     static final String OTHER_MODE =
             "Without a primary key, the rows are appended along one dimension instead.";
@@ -47,18 +45,27 @@ final class GridPlanner extends RichFlatMapFunction<byte[], String> {
     }
 
     @Override
-    public void flatMap(byte[] record, Collector<String> plans)
+    public void flatMap(byte[] record, Collector<byte[]> plans)
             throws IOException, InterruptedException {
         KeySummary summary = KeySummary.read(spec.store(), new DataInputDeserializer(record));
         requireDense(summary);
         StoreFiles files = spec.files();
-        long base = Transaction.recover(files, Set.of()).number();
-        Extent existing = spec.inspect().extent();
+        String run = spec.run(getRuntimeContext().getJobInfo().getJobId());
+        Commit base = Transaction.begin(files, run, run, Set.of()).previous();
+        if (base.knows(run)) {
+            // Flink runs finished tasks again if another part of their job fails.
+            return;
+        }
+        SinkSpec.Target target = spec.inspect();
+        StoreLayout existing = target.layout();
         if (existing != null && summary.rows() == 0) {
             return;
         }
         List<KeyValues> axes =
-                existing == null ? summary.keys() : extend(files, existing, summary.keys());
+                existing == null
+                        ? summary.keys()
+                        : new GridExtension(files, existing).axes(summary.keys());
+        KeyCollector.requireFewEnough(spec.path(), spec.store(), KeyValues.heapBytes(axes));
         List<Long> shape = axes.stream().map(axis -> (long) axis.size()).toList();
         if (Limits.product(shape.stream().mapToLong(Long::longValue).toArray())
                 > Limits.MAX_CELLS) {
@@ -69,21 +76,16 @@ final class GridPlanner extends RichFlatMapFunction<byte[], String> {
                             + " has more than the limit of 2^60 cells. "
                             + OTHER_MODE);
         }
-        Chunking chunking =
+        Chunking asked = spec.asked().chunking();
+        StoreLayout layout =
                 existing != null
-                        ? existing.chunking()
-                        : spec.chunking() != null
-                                ? spec.chunking()
-                                : defaultChunking(shape, summary);
-        GridPlan plan =
-                new GridPlan(
-                        base,
-                        existing == null ? 0 : existing.length(),
-                        new Extent(shape, chunking),
-                        axes);
-        plans.collect(
-                plan.stage(
-                        new Staging(files, spec.run(getRuntimeContext().getJobInfo().getJobId()))));
+                        ? existing.withExtent(new Extent(shape, existing.extent().chunking()))
+                        : spec.newLayout(
+                                new Extent(shape, asked != null ? asked : defaultChunking(shape, summary)));
+        for (TileSet set : layout.tileSets()) {
+            set.requireHeap();
+        }
+        plans.collect(new GridPlan(base.number(), target.length(), layout, axes).toBytes());
     }
 
     private void requireDense(KeySummary summary) throws IOException {
@@ -101,59 +103,6 @@ final class GridPlanner extends RichFlatMapFunction<byte[], String> {
                             + " cells. "
                             + OTHER_MODE);
         }
-    }
-
-    private List<KeyValues> extend(StoreFiles files, Extent existing, List<KeyValues> keys)
-            throws IOException {
-        List<KeyValues> axes = new ArrayList<>();
-        for (int axis = 0; axis < keys.size(); axis++) {
-            KeyValues stored = readCoordinate(files, axis, existing);
-            KeyValues added = keys.get(axis);
-            if (axis == 0) {
-                if (stored.compare(stored.size() - 1, added, 0) >= 0) {
-                    throw refusal(
-                            "it ends at "
-                                    + stored.describe(stored.size() - 1)
-                                    + ", and a row has "
-                                    + added.describe(0)
-                                    + ", which does not come after that");
-                }
-                stored.addAll(added);
-            } else {
-                int[] indexes = stored.indexesOf(added);
-                for (int i = 0; i < indexes.length; i++) {
-                    if (indexes[i] < 0) {
-                        throw refusal(
-                                "a row has "
-                                        + added.describe(i)
-                                        + ", which is not on that axis, and only the first dimension can grow");
-                    }
-                }
-            }
-            axes.add(stored);
-        }
-        KeyCollector.requireFewEnough(spec, axes);
-        return axes;
-    }
-
-    private KeyValues readCoordinate(StoreFiles files, int axis, Extent existing)
-            throws IOException {
-        ArrayLayout layout = spec.store().coordinate(axis, existing);
-        KeyValues values = new KeyValues(layout.spec());
-        long length = existing.shape().get(axis);
-        for (long position = 0; values.size() < length; position++) {
-            List<String> key = List.of(layout.key(spec.store().version(), position));
-            try (Tile tile =
-                    Tile.load(files, List.of(layout.spec()), layout.chunking(), key, true)) {
-                values.addCells(
-                        tile.buffers().get(0),
-                        (int) Math.min(layout.chunking().tileCells(), length - values.size()));
-            }
-        }
-        if (!values.isAscending()) {
-            throw refusal("its coordinate '" + layout.spec().name() + "' does not ascend");
-        }
-        return values;
     }
 
     /** Cuts the longest side until the chunk is small enough, so that no kind of query is slow. */
@@ -182,13 +131,5 @@ final class GridPlanner extends RichFlatMapFunction<byte[], String> {
             chunk[0] *= 2;
         }
         return Chunking.unsharded(LongStream.of(chunk).mapToObj(Math::toIntExact).toList());
-    }
-
-    private IOException refusal(String reason) {
-        return new IOException(
-                spec.path()
-                        + ": the grid cannot be extended: "
-                        + reason
-                        + ". Nothing was changed.");
     }
 }

@@ -17,11 +17,11 @@ import org.apache.flink.table.types.logical.VarBinaryType;
 
 /**
  * The steps from rows to staged chunks. No row has a place until all keys are known, so the rows
- * wait in Flink's shuffle, packed, and are then sorted by tile in its managed memory.
+ * wait in Flink's shuffle, packed, and are then sent to their tile's writer.
  *
  * <pre>
  * rows - pack -+- collect keys - plan -+
- *              +---------------------- scatter - (sort by tile) - assemble
+ *              +---------------------- scatter - assemble
  * </pre>
  */
 @Internal
@@ -46,20 +46,20 @@ public final class GridTopology {
                                 packed.getTransformation(),
                                 new RebalancePartitioner<>(),
                                 StreamExchangeMode.BATCH));
-        DataStream<String> plan =
+        DataStream<byte[]> plan =
                 blocks.transform("Collect keys", BYTES, new KeyCollector(spec))
                         .setParallelism(writers)
                         .transform("Merge keys", BYTES, new KeyCollector(spec))
                         .setParallelism(1)
-                        .flatMap(new GridPlanner(spec), Types.STRING)
+                        .flatMap(new GridPlanner(spec), BYTES)
                         .name("Plan grid")
                         .setParallelism(1);
-        TypeInformation<Tuple2<Long, byte[]>> fragments = Types.TUPLE(Types.LONG, BYTES);
+        TypeInformation<Tuple2<Integer, byte[]>> fragments = Types.TUPLE(Types.INT, BYTES);
         return plan.broadcast()
                 .connect(blocks)
-                .transform("Scatter cells", fragments, new BlockScatter(spec))
+                .transform("Scatter cells", fragments, new BlockScatter(spec, writers))
                 .setParallelism(writers)
-                .keyBy(fragment -> fragment.f0, Types.LONG)
+                .partitionCustom((writer, count) -> writer, fragment -> fragment.f0)
                 .transform(
                         "Write chunks",
                         InternalTypeInfo.ofFields(new VarBinaryType(VarBinaryType.MAX_LENGTH)),

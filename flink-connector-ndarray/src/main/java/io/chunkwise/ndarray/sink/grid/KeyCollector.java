@@ -1,7 +1,9 @@
 package io.chunkwise.ndarray.sink.grid;
 
+import io.chunkwise.ndarray.format.zarr.write.StoreSpec;
 import io.chunkwise.ndarray.sink.spec.SinkSpec;
 
+import org.apache.flink.core.fs.Path;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
@@ -42,7 +44,7 @@ final class KeyCollector extends AbstractStreamOperator<byte[]>
             all.keys().get(axis).addAll(more.keys().get(axis));
         }
         merged = new KeySummary(all.rows() + more.rows(), all.bytes() + more.bytes(), all.keys());
-        if (heapBytes(all.keys()) > distinctBytes + distinctBytes / 4 + (1 << 20)) {
+        if (KeyValues.heapBytes(all.keys()) > distinctBytes + distinctBytes / 4 + (1 << 20)) {
             compact();
         }
     }
@@ -55,12 +57,15 @@ final class KeyCollector extends AbstractStreamOperator<byte[]>
         output.collect(new StreamRecord<>(out.getCopyOfBuffer()));
     }
 
-    static void requireFewEnough(SinkSpec spec, List<KeyValues> keys) throws IOException {
-        if (heapBytes(keys) > MOST_COORDINATE_BYTES) {
+    /**
+     * @param bytes the heap that the coordinates take
+     */
+    static void requireFewEnough(Path path, StoreSpec store, long bytes) throws IOException {
+        if (bytes > MOST_COORDINATE_BYTES) {
             throw new IOException(
-                    spec.path()
+                    path
                             + ": the keys "
-                            + spec.store().dimensions()
+                            + store.dimensions()
                             + " have too many distinct values for a grid: its coordinates may take 32 MiB, which is 4 million numbers. "
                             + GridPlanner.OTHER_MODE);
         }
@@ -69,8 +74,8 @@ final class KeyCollector extends AbstractStreamOperator<byte[]>
     private void compact() throws IOException {
         List<KeyValues> keys = merged().keys();
         keys.forEach(KeyValues::sortDistinct);
-        distinctBytes = heapBytes(keys);
-        requireFewEnough(spec, keys);
+        distinctBytes = KeyValues.heapBytes(keys);
+        requireFewEnough(spec.path(), spec.store(), distinctBytes);
     }
 
     private KeySummary merged() {
@@ -80,9 +85,5 @@ final class KeyCollector extends AbstractStreamOperator<byte[]>
                             0, 0, spec.store().coordinates().stream().map(KeyValues::new).toList());
         }
         return merged;
-    }
-
-    private static long heapBytes(List<KeyValues> keys) {
-        return keys.stream().mapToLong(KeyValues::heapBytes).sum();
     }
 }

@@ -21,7 +21,7 @@ final class KeyDictionary {
 
     KeyDictionary(CellEncoder column) {
         this.column = column;
-        this.text = column.spec().isText();
+        this.text = column.spec().holdsStrings();
         this.values = new KeyValues(column.spec());
     }
 

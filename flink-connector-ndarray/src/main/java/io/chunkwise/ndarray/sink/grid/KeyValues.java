@@ -3,7 +3,6 @@ package io.chunkwise.ndarray.sink.grid;
 import io.chunkwise.ndarray.cf.TimeUnits;
 import io.chunkwise.ndarray.format.zarr.write.ArraySpec;
 import io.chunkwise.ndarray.format.zarr.write.CellBuffer;
-import io.chunkwise.ndarray.model.Attributes;
 import io.chunkwise.ndarray.model.ElementType;
 
 import org.apache.flink.core.memory.DataInputView;
@@ -50,11 +49,25 @@ final class KeyValues {
         return size;
     }
 
-    long heapBytes() {
-        return heapBytes;
+    static long heapBytes(List<KeyValues> lists) {
+        return lists.stream().mapToLong(values -> values.heapBytes).sum();
     }
 
-    /** Adds a value by its stored bits, sign-extended. */
+    KeyValues copy() {
+        KeyValues copy = new KeyValues(spec);
+        copy.addAll(this);
+        return copy;
+    }
+
+    KeyValues reversed() {
+        KeyValues reversed = new KeyValues(spec);
+        for (int i = size - 1; i >= 0; i--) {
+            reversed.add(this, i);
+        }
+        return reversed;
+    }
+
+    /** Adds a value by its bits, as {@link ArraySpec#bitsAt} reads them. */
     void addBits(long bits) {
         // SQL has one zero.
         boolean negativeZero =
@@ -79,12 +92,11 @@ final class KeyValues {
 
     /** Adds the first cells of a stored coordinate. */
     void addCells(CellBuffer cells, int count) {
-        ElementType signed = new ElementType(ElementType.Kind.INT, spec.width());
         for (int i = 0; i < count; i++) {
-            if (spec.isText()) {
-                addText(cells.texts()[i]);
+            if (spec.holdsStrings()) {
+                addText(cells.stringAt(i));
             } else {
-                addBits(signed.longAt(cells.bytes(), i * spec.width()));
+                addBits(spec.bitsAt(cells.bytes().array(), i * spec.width()));
             }
         }
     }
@@ -92,17 +104,17 @@ final class KeyValues {
     void copyTo(int from, int count, CellBuffer cells) {
         ElementType type = spec.type();
         for (int i = 0; i < count; i++) {
-            if (spec.isText()) {
-                cells.texts()[i] = texts[from + i];
+            if (spec.holdsStrings()) {
+                cells.putString(i, texts[from + i]);
             } else {
-                type.putLong(cells.bytes(), i * spec.width(), sortable(numbers[from + i]));
+                type.putLong(cells.bytes().array(), i * spec.width(), sortable(numbers[from + i]));
             }
         }
     }
 
     /** Sorts the values, and keeps one of each. */
     void sortDistinct() {
-        if (spec.isText()) {
+        if (spec.holdsStrings()) {
             Arrays.sort(texts, 0, size, TEXT_ORDER);
         } else {
             Arrays.sort(numbers, 0, size);
@@ -122,7 +134,7 @@ final class KeyValues {
     }
 
     int compare(int index, KeyValues other, int otherIndex) {
-        return spec.isText()
+        return spec.holdsStrings()
                 ? TEXT_ORDER.compare(texts[index], other.texts[otherIndex])
                 : Long.compare(numbers[index], other.numbers[otherIndex]);
     }
@@ -133,7 +145,7 @@ final class KeyValues {
         Arrays.setAll(
                 indexes,
                 i ->
-                        spec.isText()
+                        spec.holdsStrings()
                                 ? Arrays.binarySearch(texts, 0, size, other.texts[i], TEXT_ORDER)
                                 : Arrays.binarySearch(numbers, 0, size, other.numbers[i]));
         return indexes;
@@ -141,30 +153,30 @@ final class KeyValues {
 
     /** Such as {@code lat = 40.5}. */
     String describe(int index) {
-        if (spec.isText()) {
+        if (spec.holdsStrings()) {
             return spec.name() + " = '" + texts[index] + "'";
         }
         long bits = sortable(numbers[index]);
-        Attributes attributes = new Attributes(spec.attributes());
-        return spec.name()
-                + " = "
-                + switch (spec.kind()) {
-                    case FLOAT ->
-                            spec.width() == Float.BYTES
-                                    ? Float.toString(Float.intBitsToFloat((int) bits))
-                                    : Double.toString(Double.longBitsToDouble(bits));
-                    case UINT -> Long.toUnsignedString(bits);
-                    default ->
-                            TimeUnits.parse(attributes.text("units"), attributes.text("calendar"))
-                                    .map(units -> units.calendar().format(units.micros(bits)))
-                                    .orElse(Long.toString(bits));
-                };
+        byte[] element = new byte[spec.width()];
+        spec.type().putLong(element, 0, bits);
+        double number = spec.type().doubleAt(element, 0);
+        boolean floating = spec.kind() == ElementType.Kind.FLOAT;
+        TimeUnits time = spec.meaning().time().orElse(null);
+        String value;
+        if (time != null) {
+            value = time.calendar().format(floating ? time.micros(number) : time.micros(bits));
+        } else if (floating) {
+            value = spec.width() == Double.BYTES ? Double.toString(number) : Float.toString((float) number);
+        } else {
+            value = spec.kind() == ElementType.Kind.UINT ? Long.toUnsignedString(bits) : Long.toString(bits);
+        }
+        return spec.name() + " = " + value;
     }
 
     void write(DataOutputView out) throws IOException {
         out.writeInt(size);
         for (int i = 0; i < size; i++) {
-            if (spec.isText()) {
+            if (spec.holdsStrings()) {
                 StringValue.writeString(texts[i], out);
             } else {
                 out.writeLong(numbers[i]);
@@ -177,7 +189,7 @@ final class KeyValues {
         List<KeyValues> lists = coordinates.stream().map(KeyValues::new).toList();
         for (KeyValues values : lists) {
             for (int count = in.readInt(); count > 0; count--) {
-                if (values.spec.isText()) {
+                if (values.spec.holdsStrings()) {
                     values.addText(StringValue.readString(in));
                 } else {
                     values.addNumber(in.readLong());
@@ -188,7 +200,7 @@ final class KeyValues {
     }
 
     private void add(KeyValues other, int index) {
-        if (spec.isText()) {
+        if (spec.holdsStrings()) {
             addText(other.texts[index]);
         } else {
             addNumber(other.numbers[index]);

@@ -1,9 +1,14 @@
 package io.chunkwise.ndarray.sink.grid;
 
 import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.core.merge.ExternalSort;
+import io.chunkwise.core.merge.LoserTree;
+import io.chunkwise.core.merge.RecordCursor;
+import io.chunkwise.core.merge.SpillFolder;
 import io.chunkwise.ndarray.sink.commit.StagedBatch;
 import io.chunkwise.ndarray.sink.spec.SinkSpec;
 
+import org.apache.flink.api.common.TaskInfo;
 import org.apache.flink.api.java.tuple.Tuple2;
 import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
@@ -17,53 +22,77 @@ import org.apache.flink.util.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
+
+import static java.util.Objects.requireNonNull;
+import static org.apache.flink.util.Preconditions.checkState;
 
 /**
- * Receives all fragments of its tiles, one tile after another, and hands them to a {@link
+ * Sorts the fragments of its tiles, spilling what its budget cannot hold, and hands them to a {@link
  * TileWriter}. At the end it emits one row, which holds the serialized {@link StagedBatch}.
  */
 final class TileAssembler extends AbstractStreamOperator<RowData>
-        implements OneInputStreamOperator<Tuple2<Long, byte[]>, RowData>, BoundedOneInput {
+        implements OneInputStreamOperator<Tuple2<Integer, byte[]>, RowData>, BoundedOneInput {
 
     private static final long serialVersionUID = 1L;
 
     private final SinkSpec spec;
-    private transient @Nullable TileWriter writer;
+
+    private transient @Nullable Sorting sorting;
+    private transient @Nullable GridPlan plan;
+
+    private record Sorting(ByteBudget budget, SpillFolder spills, ExternalSort fragments) {}
 
     TileAssembler(SinkSpec spec) {
         this.spec = spec;
     }
 
     @Override
-    public void processElement(StreamRecord<Tuple2<Long, byte[]>> record)
-            throws IOException, InterruptedException {
-        DataInputDeserializer fragment = new DataInputDeserializer(record.getValue().f1);
-        String planName = fragment.readUTF();
-        if (writer == null) {
-            ByteBudget budget =
-                    spec.sizing()
-                            .newWriterBudget(
-                                    getRuntimeContext()
-                                            .getTaskInfo()
-                                            .getNumberOfParallelSubtasks());
-            budget.registerMetrics(getMetricGroup());
-            writer =
-                    new TileWriter(
-                            spec,
-                            GridPlan.load(spec, planName),
-                            spec.run(getRuntimeContext().getJobInfo().getJobId()),
-                            budget);
-        }
-        if (record.getValue().f0 == BlockScatter.COORDINATES) {
-            writer.writeCoordinates();
+    public void open() {
+        TaskInfo task = getRuntimeContext().getTaskInfo();
+        ByteBudget budget = spec.sizing().newWriterBudget(task.getNumberOfParallelSubtasks());
+        budget.registerMetrics(getMetricGroup());
+        SpillFolder spills =
+                SpillFolder.of(
+                        getContainingTask().getEnvironment().getTaskManagerInfo().getConfiguration(),
+                        task.getIndexOfThisSubtask());
+        sorting = new Sorting(budget, spills, new ExternalSort(budget, spills));
+    }
+
+    @Override
+    public void processElement(StreamRecord<Tuple2<Integer, byte[]>> record) throws IOException {
+        byte[] bytes = record.getValue().f1;
+        int length = bytes.length - Fragment.KEY_BYTES;
+        if (ByteBuffer.wrap(bytes).getInt() == BlockScatter.PLAN) {
+            plan = GridPlan.read(spec, new DataInputDeserializer(bytes, Fragment.KEY_BYTES, length));
         } else {
-            writer.add(record.getValue().f0, fragment);
+            requireNonNull(sorting)
+                    .fragments()
+                    .add(bytes, Fragment.KEY_BYTES, bytes, Fragment.KEY_BYTES, length);
         }
     }
 
     @Override
     public void endInput() throws IOException, InterruptedException {
-        if (writer != null) {
+        Sorting sorted = requireNonNull(sorting);
+        LoserTree<RecordCursor> fragments = sorted.fragments().sorted();
+        RecordCursor next = fragments.next();
+        if (plan == null) {
+            checkState(next == null, "A writer has cells but no plan.");
+            return;
+        }
+        String run = spec.run(getRuntimeContext().getJobInfo().getJobId());
+        try (TileWriter writer = new TileWriter(spec, plan, run, sorted.budget())) {
+            if (getRuntimeContext().getTaskInfo().getIndexOfThisSubtask() == 0) {
+                writer.writeCoordinates();
+            }
+            for (; next != null; next = fragments.next()) {
+                ByteBuffer key = ByteBuffer.wrap(next.array(), next.keyOffset(), next.keyLength());
+                writer.add(
+                        key.getInt(),
+                        key.getLong(),
+                        new DataInputDeserializer(next.array(), next.valueOffset(), next.valueLength()));
+            }
             Object batch = StagedBatch.SERIALIZER.serialize(writer.finish());
             output.collect(new StreamRecord<>(GenericRowData.of(batch)));
         }
@@ -71,6 +100,9 @@ final class TileAssembler extends AbstractStreamOperator<RowData>
 
     @Override
     public void close() throws Exception {
-        IOUtils.closeAll(writer, super::close);
+        if (sorting != null) {
+            IOUtils.closeAll(sorting.fragments(), sorting.spills());
+        }
+        super.close();
     }
 }

@@ -1,7 +1,6 @@
 package io.chunkwise.ndarray.sink.spec;
 
 import io.chunkwise.ndarray.cf.UnfitValueException;
-import io.chunkwise.ndarray.format.zarr.ZarrStore;
 import io.chunkwise.ndarray.format.zarr.write.ArraySpec;
 import io.chunkwise.ndarray.format.zarr.write.CellBuffer;
 import io.chunkwise.ndarray.model.ElementType;
@@ -9,45 +8,35 @@ import io.chunkwise.ndarray.model.ElementType;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.table.data.ArrayData;
-import org.apache.flink.table.data.DecimalData;
 import org.apache.flink.table.data.GenericArrayData;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
-import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.table.data.binary.BinaryArrayData;
-import org.apache.flink.table.types.logical.ArrayType;
 import org.apache.flink.table.types.logical.LogicalType;
-import org.apache.flink.table.types.logical.LogicalTypeFamily;
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
 import org.apache.flink.table.types.logical.RowType;
-import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 
-import java.math.BigInteger;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
 
 import static java.util.Objects.requireNonNull;
 
 /**
- * Stores one column's values. A value that would not read back as itself is an error. Not
- * thread-safe.
+ * Stores one column's values. A value that would read back as NULL, or that the stored type has no
+ * room for, is an error. Not thread-safe.
  */
 @Internal
 public final class CellEncoder {
-
-    private static final int NANOS_PER_MILLI = 1_000_000;
 
     private final Path store;
     private final ArraySpec spec;
     private final ElementType element;
     private final int position;
-    private final LogicalType valueType;
-    private final LogicalTypeRoot root;
-    private final int precision;
-    private final int tickNanos;
-    private final boolean hasFill;
+
+    /** Null if the variable holds strings. */
+    private final @Nullable NumberEncoder numbers;
+
+    private final @Nullable String fill;
     private final long fillBits;
-    private final boolean nullArrays;
+    private final boolean copiesFloats;
     private final ArrayData.ElementGetter elements;
 
     /** Lets an array's element take the path of a plain value. */
@@ -58,26 +47,11 @@ public final class CellEncoder {
         this.spec = spec;
         this.element = spec.type();
         this.position = rowType.getFieldIndex(spec.name());
-        LogicalType type = rowType.getTypeAt(position);
-        this.valueType = type instanceof ArrayType array ? array.getElementType() : type;
-        this.root = valueType.getTypeRoot();
-        boolean timestamp = valueType.is(LogicalTypeFamily.TIMESTAMP);
-        this.precision =
-                timestamp || root == LogicalTypeRoot.DECIMAL
-                        ? LogicalTypeChecks.getPrecision(valueType)
-                        : 0;
-        this.tickNanos = timestamp ? ColumnEncodings.tickNanos(valueType) : 0;
-        String fill = spec.fill();
-        this.hasFill = fill != null;
-        this.fillBits =
-                fill == null || spec.isText()
-                        ? 0
-                        : switch (root) {
-                            case FLOAT -> Float.floatToRawIntBits(Float.NaN);
-                            case DOUBLE -> Double.doubleToRawLongBits(Double.NaN);
-                            default -> new BigInteger(fill).longValue();
-                        };
-        this.nullArrays = spec.attributes().containsKey(ZarrStore.NULL_ARRAYS_ATTRIBUTE);
+        LogicalType valueType = ColumnEncodings.valueType(rowType.getTypeAt(position));
+        this.numbers = spec.holdsStrings() ? null : new NumberEncoder(spec, valueType, this::unfit);
+        this.fill = spec.fill();
+        this.fillBits = fill == null || numbers == null ? 0 : spec.bitsAt(spec.element(fill), 0);
+        this.copiesFloats = numbers != null && numbers.keepsFloats();
         this.elements = ArrayData.createElementGetter(valueType.copy(true));
     }
 
@@ -85,29 +59,37 @@ public final class CellEncoder {
         return spec;
     }
 
-    /** Stores the column's value in a cell. */
+    /** Stores the column's value in a cell of a newly allocated buffer. */
     public void encode(RowData row, CellBuffer into, int cell) {
         if (spec.length() == 0) {
             encodeValue(row, position, into, cell);
-        } else if (row.isNullAt(position)) {
-            if (!nullArrays) {
-                throw unfit("is NULL, but is declared NOT NULL");
-            }
+        } else if (!row.isNullAt(position)) {
+            encodeArray(row.getArray(position), into, cell * spec.length());
+        } else if (spec.meaning().nullArrays()) {
             into.fill(cell, cell + 1);
         } else {
-            encodeArray(row.getArray(position), into, cell * spec.length());
+            throw unfit("holds a NULL array, but was not created as a nullable column");
         }
     }
 
-    /** The stored bits of a key that is not text, sign-extended. */
+    /** The stored bits of a key that is no string, as {@link ArraySpec#bitsAt} reads them. */
     public long keyBits(RowData row) {
         requireKey(row);
-        return bits(row, position);
+        return requireNonNull(numbers).bits(row, position);
     }
 
     public String keyText(RowData row) {
         requireKey(row);
-        return row.getString(position).toString();
+        return text(row, position);
+    }
+
+    /** The problem with a value that means "missing". */
+    static String collision(ArraySpec spec, String value) {
+        return "holds "
+                + value
+                + ", which is its fill value and would read back as NULL. Set 'fields."
+                + spec.name()
+                + ".fill-value', in a new store, to a value that it never holds";
     }
 
     private void requireKey(RowData row) {
@@ -118,22 +100,28 @@ public final class CellEncoder {
 
     private void encodeValue(RowData row, int field, CellBuffer into, int index) {
         boolean missing = row.isNullAt(field);
-        if (missing && !hasFill) {
-            throw unfit("holds a NULL, but is declared NOT NULL");
+        if (missing && fill == null) {
+            throw unfit("holds a NULL, but is declared NOT NULL or has no fill value in the store");
         }
-        if (spec.isText()) {
-            String text = missing ? requireNonNull(spec.fill()) : row.getString(field).toString();
-            if (!missing && text.equals(spec.fill())) {
-                throw collision("'" + text + "'");
-            }
-            into.texts()[index] = text;
-            return;
+        if (numbers == null) {
+            into.putString(index, missing ? requireNonNull(fill) : text(row, field));
+        } else {
+            element.putLong(
+                    into.bytes().array(),
+                    index * element.width(),
+                    missing ? fillBits : numbers.bits(row, field));
         }
-        long bits = missing ? fillBits : bits(row, field);
-        if (bits == fillBits && !missing && hasFill) {
-            throw collision(requireNonNull(spec.fill()));
+    }
+
+    private String text(RowData row, int field) {
+        String text = row.getString(field).toString();
+        if (spec.meaning().missing().contains(text)) {
+            throw unfit(collision(spec, "'" + text + "'"));
         }
-        element.putLong(into.bytes(), index * spec.width(), bits);
+        if (!spec.isText() && !element.stringAt(element.encode(text), 0).equals(text)) {
+            throw unfit("holds '" + text + "', which does not fit " + element);
+        }
+        return text;
     }
 
     private void encodeArray(ArrayData array, CellBuffer into, int start) {
@@ -146,28 +134,32 @@ public final class CellEncoder {
                             + length);
         }
         int nulls = countNulls(array);
-        if (nulls == length && nullArrays) {
+        if (nulls == length && spec.meaning().nullArrays()) {
             throw unfit(
                     "holds an array of only NULLs, which would read back as a NULL array. Declare the column NOT NULL");
         }
-        if (nulls == 0 && root == LogicalTypeRoot.FLOAT) {
+        if (nulls == 0 && copiesFloats) {
             // Embeddings: worth a bulk copy.
             float[] floats = array.toFloatArray();
-            for (float value : floats) {
-                if (Float.isNaN(value)) {
-                    throw notANumber();
-                }
+            if (hasNaN(floats)) {
+                throw requireNonNull(numbers).notANumber();
             }
-            ByteBuffer.wrap(into.bytes())
-                    .order(ByteOrder.LITTLE_ENDIAN)
-                    .asFloatBuffer()
-                    .put(start, floats);
+            into.bytes().buffer().asFloatBuffer().put(start, floats);
             return;
         }
         for (int i = 0; i < length; i++) {
             oneElement.setField(0, elements.getElementOrNull(array, i));
             encodeValue(oneElement, 0, into, start + i);
         }
+    }
+
+    /** The JIT vectorises a maximum, and a NaN spreads through it. */
+    private static boolean hasNaN(float[] floats) {
+        float most = 0;
+        for (float value : floats) {
+            most = Math.max(most, value);
+        }
+        return Float.isNaN(most);
     }
 
     private static int countNulls(ArrayData array) {
@@ -180,76 +172,6 @@ public final class CellEncoder {
             nulls += array.isNullAt(i) ? 1 : 0;
         }
         return nulls;
-    }
-
-    private long bits(RowData row, int field) {
-        return switch (root) {
-            case BOOLEAN -> row.getBoolean(field) ? 1 : 0;
-            case TINYINT -> row.getByte(field);
-            case SMALLINT -> row.getShort(field);
-            case INTEGER, DATE -> row.getInt(field);
-            case BIGINT -> row.getLong(field);
-            case FLOAT -> floatBits(row.getFloat(field));
-            case DOUBLE -> doubleBits(row.getDouble(field));
-            case DECIMAL -> integerBits(row.getDecimal(field, precision, 0));
-            default -> ticks(row.getTimestamp(field, precision));
-        };
-    }
-
-    private int floatBits(float value) {
-        if (Float.isNaN(value)) {
-            throw notANumber();
-        }
-        return Float.floatToRawIntBits(value);
-    }
-
-    private long doubleBits(double value) {
-        if (Double.isNaN(value)) {
-            throw notANumber();
-        }
-        return Double.doubleToRawLongBits(value);
-    }
-
-    private long integerBits(DecimalData decimal) {
-        BigInteger value = decimal.toBigDecimal().toBigInteger();
-        boolean fits =
-                spec.kind() == ElementType.Kind.UINT
-                        ? value.signum() >= 0 && value.bitLength() <= Long.SIZE
-                        : value.bitLength() < Long.SIZE;
-        if (!fits) {
-            throw unfit("holds " + value + ", which does not fit " + element);
-        }
-        return value.longValue();
-    }
-
-    private long ticks(TimestampData time) {
-        long millis = time.getMillisecond();
-        if (tickNanos >= NANOS_PER_MILLI) {
-            return tickNanos == NANOS_PER_MILLI ? millis : Math.floorDiv(millis, 1000);
-        }
-        try {
-            return Math.addExact(
-                    Math.multiplyExact(millis, NANOS_PER_MILLI / tickNanos),
-                    time.getNanoOfMillisecond() / tickNanos);
-        } catch (ArithmeticException e) {
-            throw unfit(
-                    "holds "
-                            + time
-                            + ", but 64 bits of nanoseconds span only the years 1678 to 2261. Declare it as TIMESTAMP(6)");
-        }
-    }
-
-    private UnfitValueException notANumber() {
-        return unfit("holds NaN, which stands for NULL in the store. Write NULL instead");
-    }
-
-    private UnfitValueException collision(String value) {
-        return unfit(
-                "holds "
-                        + value
-                        + ", which is its fill value and would read back as NULL. Set 'fields."
-                        + spec.name()
-                        + ".fill-value' to a value that it never holds");
     }
 
     private UnfitValueException unfit(String problem) {

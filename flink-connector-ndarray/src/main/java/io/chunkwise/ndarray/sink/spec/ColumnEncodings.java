@@ -1,8 +1,8 @@
 package io.chunkwise.ndarray.sink.spec;
 
-import io.chunkwise.ndarray.format.zarr.ZarrStore;
+import io.chunkwise.ndarray.format.zarr.write.ArrayCoding;
 import io.chunkwise.ndarray.format.zarr.write.ArraySpec;
-import io.chunkwise.ndarray.format.zarr.write.StoreMetadata;
+import io.chunkwise.ndarray.format.zarr.write.Meaning;
 import io.chunkwise.ndarray.model.ElementType;
 import io.chunkwise.ndarray.model.ElementType.Kind;
 import io.chunkwise.ndarray.model.Limits;
@@ -20,11 +20,11 @@ import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.jspecify.annotations.Nullable;
 
 import java.math.BigInteger;
-import java.util.Map;
+import java.util.List;
 import java.util.Objects;
 import java.util.TreeMap;
 
-/** Chooses the variable that a column is stored as. */
+/** Chooses the variable that a column is stored as in a new store. */
 @Internal
 public final class ColumnEncodings {
 
@@ -52,26 +52,32 @@ public final class ColumnEncodings {
     private ColumnEncodings(RowType.RowField column, ColumnOptions options) {
         this.name = column.getName();
         this.type = column.getType();
-        this.valueType = type instanceof ArrayType array ? array.getElementType() : type;
+        this.valueType = valueType(type);
         this.options = options;
     }
 
     /**
+     * @param rank the dimensions that its cells have
      * @throws ValidationException if the column cannot be stored
      */
-    public static ArraySpec of(RowType.RowField column, Role role, ColumnOptions options) {
-        return new ColumnEncodings(column, options).spec(role);
+    public static ArraySpec of(
+            RowType.RowField column, Role role, ColumnOptions options, int version, int rank) {
+        return new ColumnEncodings(column, options).spec(role, version, rank);
     }
 
-    /** How many nanoseconds a stored 1 of a timestamp stands for. */
-    static int tickNanos(LogicalType timestamp) {
-        int precision = LogicalTypeChecks.getPrecision(timestamp);
+    /** The type of a column's values or, if it is an ARRAY, of their elements. */
+    static LogicalType valueType(LogicalType column) {
+        return column instanceof ArrayType array ? array.getElementType() : column;
+    }
+
+    /** How many nanoseconds a stored 1 of a timestamp with this precision stands for. */
+    static int tickNanos(int precision) {
         return precision == 0
                 ? 1_000_000_000
                 : precision <= 3 ? 1_000_000 : precision <= 6 ? 1000 : 1;
     }
 
-    private ArraySpec spec(Role role) {
+    private ArraySpec spec(Role role, int version, int rank) {
         if (!ArraySpec.isValidName(name)) {
             throw invalid(
                     "a variable's name is a folder's, so it cannot hold a slash or a control character, start with '.' or '__', start or end with a space, or be longer than 255 bytes");
@@ -84,35 +90,31 @@ public final class ColumnEncodings {
                 role == Role.GRIDDED
                         || (role == Role.APPENDED && (type.isNullable() || valueType.isNullable()));
         ElementType element = element(canBeMissing);
-        Map<String, Object> attributes = new TreeMap<>();
-        if (valueType.isAnyOf(LogicalTypeFamily.DATETIME)) {
-            attributes.put("units", timeUnit() + " since 1970-01-01 00:00:00");
-            attributes.put("calendar", "proleptic_gregorian");
+        boolean time = valueType.is(LogicalTypeFamily.DATETIME);
+        for (String key : options.attributes().keySet()) {
+            if (Meaning.ATTRIBUTES.contains(key) || (time && key.matches("units|calendar"))) {
+                throw invalid(
+                        "the attribute '" + key + "' would change what its stored values mean");
+            }
         }
-        if (valueType.is(LogicalTypeRoot.BOOLEAN) && canBeMissing) {
-            attributes.put(ZarrStore.BOOLEAN_ATTRIBUTE, true);
-        }
-        if (isArray && type.isNullable()) {
-            attributes.put(ZarrStore.NULL_ARRAYS_ATTRIBUTE, true);
-        }
-        options.attributes()
-                .forEach(
-                        (key, value) -> {
-                            if (StoreMetadata.ENCODING_ATTRIBUTES.contains(key)
-                                    || attributes.put(key, value) != null) {
-                                throw invalid(
-                                        "the attribute '"
-                                                + key
-                                                + "' would change what its stored values mean");
-                            }
-                        });
+        String fill = fill(element, canBeMissing);
+        String zero = element.kind() == Kind.TEXT ? "" : element.kind() == Kind.FLOAT ? "0.0" : "0";
+        int length = length(isArray);
         return new ArraySpec(
                 name,
                 element.kind(),
                 element.width(),
-                fill(element, canBeMissing),
-                length(isArray),
-                attributes);
+                length,
+                new Meaning(
+                        fill == null ? List.of() : List.of(fill),
+                        time ? timeUnit() + " since 1970-01-01 00:00:00" : "",
+                        time ? "proleptic_gregorian" : "",
+                        1,
+                        0,
+                        valueType.is(LogicalTypeRoot.BOOLEAN) && canBeMissing,
+                        isArray && type.isNullable()),
+                ArrayCoding.standard(version, rank, length, Objects.requireNonNullElse(fill, zero)),
+                new TreeMap<>(options.attributes()));
     }
 
     private ElementType element(boolean canBeMissing) {
@@ -145,7 +147,7 @@ public final class ColumnEncodings {
         if (valueType.is(LogicalTypeRoot.DATE)) {
             return "days";
         }
-        return switch (tickNanos(valueType)) {
+        return switch (tickNanos(LogicalTypeChecks.getPrecision(valueType))) {
             case 1 -> "nanoseconds";
             case 1000 -> "microseconds";
             case 1_000_000 -> "milliseconds";

@@ -2,15 +2,15 @@ package io.chunkwise.ndarray.sink.spec;
 
 import io.chunkwise.core.io.Storage;
 import io.chunkwise.core.sink.SinkSizing;
+import io.chunkwise.ndarray.format.zarr.commit.ConcurrentWriterException;
 import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
 import io.chunkwise.ndarray.format.zarr.write.ArraySpec;
-import io.chunkwise.ndarray.format.zarr.write.CellBuffer;
 import io.chunkwise.ndarray.format.zarr.write.Chunking;
 import io.chunkwise.ndarray.format.zarr.write.Extent;
+import io.chunkwise.ndarray.format.zarr.write.StoreLayout;
 import io.chunkwise.ndarray.format.zarr.write.StoreMetadata;
 import io.chunkwise.ndarray.format.zarr.write.StoreSpec;
-import io.chunkwise.ndarray.format.zarr.write.Tile;
-import io.chunkwise.ndarray.model.Limits;
+import io.chunkwise.ndarray.format.zarr.write.TileSet;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.JobID;
@@ -23,15 +23,17 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
- * All that was decided about a sink when it was built.
+ * All that was decided about a sink when its job was planned.
  *
  * @param id tells this sink from any other, also in the same job
- * @param chunking the one asked for, or null to choose
+ * @param store how a new store would hold the table, until the sink is {@link #fitted}
  */
 @Internal
 public record SinkSpec(
@@ -39,13 +41,34 @@ public record SinkSpec(
         Path path,
         RowType rowType,
         StoreSpec store,
-        @Nullable Chunking chunking,
+        Asked asked,
         boolean overwrite,
         SinkSizing sizing)
         implements Serializable {
 
     /** What a default chunk of the widest variable holds at most, before compression. */
     public static final long CHUNK_BYTES = 4 << 20;
+
+    /**
+     * What the user chose, and an existing store must therefore have.
+     *
+     * @param fills the columns with a fill value of their own
+     */
+    public record Asked(boolean version, Set<String> fills, @Nullable Chunking chunking)
+            implements Serializable {}
+
+    /**
+     * What is at the path.
+     *
+     * @param layout that of the cells to be kept and added to, or null if there are none
+     */
+    public record Target(StoreMetadata metadata, @Nullable StoreLayout layout) {
+
+        /** That of the first dimension. */
+        public long length() {
+            return layout == null ? 0 : layout.extent().length();
+        }
+    }
 
     /** What errors and logs call the sink. */
     public String name() {
@@ -65,23 +88,48 @@ public record SinkSpec(
     }
 
     /**
+     * This sink with the types and codecs of the store that it adds to, if there is one.
+     *
+     * @throws IOException if it cannot write at its path
+     */
+    public SinkSpec fitted() throws IOException {
+        StoreLayout layout = StoreFit.of(this, readMetadata());
+        return layout == null
+                ? this
+                : new SinkSpec(id, path, rowType, layout.spec(), asked, overwrite, sizing);
+    }
+
+    /**
      * Reads what is at the path.
      *
      * @throws IOException if this sink cannot write there
      */
-    public StoreMetadata inspect() throws IOException {
-        StoreMetadata metadata = StoreMetadata.read(files(), store, overwrite);
-        Extent extent = metadata.extent();
-        if (extent != null && chunking != null && !extent.chunking().equals(chunking)) {
-            throw new IOException(
-                    path
-                            + ": the store has "
-                            + extent.chunking()
-                            + ", but the table asks for "
-                            + chunking
-                            + ". INSERT OVERWRITE replaces it.");
+    public Target inspect() throws IOException {
+        StoreMetadata metadata = readMetadata();
+        StoreLayout layout = StoreFit.of(this, metadata);
+        if (layout == null) {
+            return new Target(metadata, null);
         }
-        return metadata;
+        if (!layout.spec().equals(store)) {
+            throw new ConcurrentWriterException(path);
+        }
+        // Chunks that the sink chose for no rows fit none.
+        boolean placeholder =
+                layout.extent().length() == 0
+                        && metadata.commitNumber() > 0
+                        && store.arrays().stream()
+                                .allMatch(array -> array.isStandard(store.version()));
+        return new Target(metadata, placeholder ? null : layout);
+    }
+
+    /** The layout of a store that has no cells yet. */
+    public StoreLayout newLayout(Extent extent) {
+        return new StoreLayout(path, store, extent, Map.of());
+    }
+
+    /** All variables, cut alike. */
+    public TileSet tiles(Chunking chunking) {
+        return new TileSet(path, store.variables(), chunking);
     }
 
     public CellEncoder[] encoders(List<ArraySpec> arrays) {
@@ -100,38 +148,7 @@ public record SinkSpec(
         return Math.max(1, Math.min(CHUNK_BYTES / widest, bytes / store.cellBytes()));
     }
 
-    /** The heap that one tile of every variable takes. Refuses tiles that this JVM cannot hold. */
-    public long tileBytes(Chunking tiles) throws IOException {
-        long bytes = Limits.product(tiles.tileCells(), store.cellBytes());
-        long heap = Runtime.getRuntime().maxMemory();
-        if (bytes > heap / 3) {
-            throw new IOException(
-                    path
-                            + ": "
-                            + tiles
-                            + " take "
-                            + (bytes >> 20)
-                            + " MiB for all columns, which is more than a third of the heap of "
-                            + (heap >> 20)
-                            + " MiB. Make them smaller.");
-        }
-        return bytes;
-    }
-
-    /** Refuses strings that would make a chunk too large for the source to read. */
-    public void requireReadable(Tile tile, int cells, Chunking tiles) throws IOException {
-        long chunks = tiles.tileCells() / Chunking.unsharded(tiles.chunk()).tileCells();
-        for (CellBuffer buffer : tile.buffers()) {
-            if (buffer.spec().isText()
-                    && buffer.heapBytes(0, cells) / chunks > Limits.MAX_UNSIZED_BYTES) {
-                throw new IOException(
-                        path
-                                + ": the strings of '"
-                                + buffer.spec().name()
-                                + "' are too long for "
-                                + tiles
-                                + ": a chunk would take more than an eighth of the heap. Write a store with a smaller 'sink.chunks'.");
-            }
-        }
+    private StoreMetadata readMetadata() throws IOException {
+        return StoreMetadata.read(files(), rowType.getFieldNames(), overwrite);
     }
 }

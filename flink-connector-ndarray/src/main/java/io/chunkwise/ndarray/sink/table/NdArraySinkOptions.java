@@ -1,5 +1,7 @@
 package io.chunkwise.ndarray.sink.table;
 
+import io.chunkwise.core.SharedOptions;
+
 import org.apache.flink.annotation.PublicEvolving;
 import org.apache.flink.configuration.ConfigOption;
 import org.apache.flink.configuration.ConfigOptions;
@@ -11,8 +13,8 @@ public final class NdArraySinkOptions {
     public static final ConfigOption<Integer> ZARR_VERSION =
             ConfigOptions.key("sink.zarr-version")
                     .intType()
-                    .defaultValue(3)
-                    .withDescription("The version of Zarr to write: 2 or 3.");
+                    .noDefaultValue()
+                    .withDescription("The version of Zarr to write: 2 or 3. By default it is that of the store that is added to, or else 3.");
 
     public static final ConfigOption<String> CHUNKS =
             ConfigOptions.key("sink.chunks")

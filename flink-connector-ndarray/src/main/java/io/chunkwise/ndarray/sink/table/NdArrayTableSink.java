@@ -86,11 +86,11 @@ final class NdArrayTableSink implements DynamicTableSink, SupportsOverwrite {
                 NdArraySink.builder()
                         .setPath(options.get(SharedOptions.PATH))
                         .setDimensions(key.toArray(String[]::new))
-                        .setZarrVersion(options.get(NdArraySinkOptions.ZARR_VERSION))
                         .setChunks(shape(NdArraySinkOptions.CHUNKS))
                         .setShards(shape(NdArraySinkOptions.SHARDS))
                         .setMemoryBudget(options.get(SharedOptions.SINK_MEMORY_BUDGET))
                         .setOverwrite(overwrite);
+        options.getOptional(NdArraySinkOptions.ZARR_VERSION).ifPresent(builder::setZarrVersion);
         options.getOptional(FactoryUtil.SINK_PARALLELISM).ifPresent(builder::setParallelism);
         DataType.getFields(rowType)
                 .forEach(field -> builder.addColumn(field.getName(), field.getDataType()));

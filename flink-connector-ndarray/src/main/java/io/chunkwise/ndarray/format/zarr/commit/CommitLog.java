@@ -29,7 +29,7 @@ public final class CommitLog {
 
     private static final String FOLDER = WORK_FOLDER + "/log";
     private static final Pattern NAME = Pattern.compile("(\\d{1,18})\\.(json|done)");
-    private static final int VERSION = 1;
+    private static final int VERSION = 2;
     private static final int LIKELY_BYTES = 16 << 10;
     private static final int MAX_BYTES = 256 << 20;
 
@@ -88,17 +88,21 @@ public final class CommitLog {
                                 + ", but this release of Chunkwise reads versions up to "
                                 + VERSION);
             }
-            if (!document.path("commit").isObject()) {
+            if (!(document.path("commit") instanceof ObjectNode commit)) {
                 throw new IOException(file + ": the record is damaged: it holds no commit");
             }
-            return MAPPER.treeToValue(document.get("commit"), Commit.class);
+            if (document.path("version").asInt() == 1) {
+                commit.putArray("claimed");
+                commit.putArray("abandoned");
+            }
+            return MAPPER.treeToValue(commit, Commit.class);
         } catch (JsonProcessingException e) {
             throw new IOException(file + ": the record is damaged: " + e.getOriginalMessage(), e);
         }
     }
 
     /** Adds the intent, which is the moment at which a commit takes effect. */
-    void record(Commit commit, Staging staging) throws IOException {
+    void record(Commit commit, Staging staging) throws IOException, InterruptedException {
         ObjectNode document = MAPPER.createObjectNode().put("version", VERSION);
         document.set("commit", MAPPER.valueToTree(commit));
         byte[] bytes = MAPPER.writeValueAsBytes(document);
@@ -119,16 +123,18 @@ public final class CommitLog {
         }
     }
 
+    /** The marker comes last, so that a commit which has it cannot fail any more. */
     void markDone(long number) throws IOException {
-        String marker = FOLDER + "/" + number + ".done";
-        if (!files.exists(marker)) {
-            files.write(marker, out -> {});
-        }
         for (StoreFiles.Listed entry : files.list(FOLDER)) {
             Matcher name = NAME.matcher(entry.name());
             if (name.matches() && Long.parseLong(name.group(1)) <= number - KEPT) {
                 files.delete(FOLDER + "/" + entry.name());
             }
+        }
+        String marker = FOLDER + "/" + number + ".done";
+        if (!files.exists(marker)) {
+            // One of Flink's S3 file systems takes an empty object for missing.
+            files.write(marker, out -> out.write('\n'));
         }
     }
 

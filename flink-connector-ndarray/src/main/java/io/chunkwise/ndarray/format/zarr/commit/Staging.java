@@ -6,6 +6,7 @@ import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataInputViewStreamWrapper;
 import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.core.memory.DataOutputViewStreamWrapper;
+import org.apache.flink.util.concurrent.ExecutorThreadFactory;
 import org.apache.flink.util.function.FunctionWithException;
 import org.apache.flink.util.function.ThrowingConsumer;
 
@@ -17,8 +18,16 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.security.SecureRandom;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 
 /** A folder of files that no reader looks at until a commit names them. Not thread-safe. */
 @Internal
@@ -26,10 +35,23 @@ public final class Staging {
 
     static final String ROOT = CommitLog.WORK_FOLDER + "/staged";
 
+    private static final long SYNCER_IDLE_MILLIS = 200;
+
     private final StoreFiles files;
     private final String folder;
+
+    /** Syncs each file as the next is compressed. It has a thread only while it has work. */
+    private final ExecutorService syncer =
+            new ThreadPoolExecutor(
+                    0,
+                    1,
+                    SYNCER_IDLE_MILLIS,
+                    TimeUnit.MILLISECONDS,
+                    new LinkedBlockingQueue<>(),
+                    new ExecutorThreadFactory("chunkwise-sync"));
+
+    private final Deque<Future<?>> syncs = new ArrayDeque<>();
     private int count;
-    private int synced;
     private long bytes;
 
     /**
@@ -41,12 +63,12 @@ public final class Staging {
     }
 
     /** The names of all staging folders in a store. */
-    public static List<String> folders(StoreFiles files) throws IOException {
+    static List<String> folders(StoreFiles files) throws IOException {
         return files.list(ROOT).stream().map(StoreFiles.Listed::name).toList();
     }
 
     /** The label that a folder was made with. */
-    public static String label(String folder) {
+    static String label(String folder) {
         return folder.substring(0, Math.max(0, folder.lastIndexOf('.')));
     }
 
@@ -72,7 +94,7 @@ public final class Staging {
         }
     }
 
-    static FileNotFoundException gone(Path file) {
+    public static FileNotFoundException gone(Path file) {
         return new FileNotFoundException(
                 file
                         + ": the staged file is gone, so nothing was committed. Another writer may have removed it.");
@@ -95,6 +117,12 @@ public final class Staging {
         } catch (IOException e) {
             throw new IOException(files.path(key(name)) + ": cannot be written: " + e, e);
         }
+        syncs.add(
+                syncer.submit(
+                        () -> {
+                            files.sync(key(name));
+                            return name;
+                        }));
         return name;
     }
 
@@ -109,15 +137,21 @@ public final class Staging {
                 });
     }
 
-    /** Makes the files durable. Doing it late lets the disk work while more are compressed. */
-    public void sync() throws IOException {
-        for (; synced < count; synced++) {
-            files.sync(key(folder + "/" + synced));
+    /** Waits until the files are durable. */
+    public void sync() throws IOException, InterruptedException {
+        try {
+            while (!syncs.isEmpty()) {
+                syncs.remove().get();
+            }
+        } catch (ExecutionException e) {
+            throw new IOException(
+                    files.path(key(folder)) + ": cannot be written: " + e.getCause(), e.getCause());
         }
     }
 
     /** Deletes the files, which nothing may refer to. */
     public void discard() throws IOException {
+        syncer.shutdownNow();
         if (count > 0) {
             files.delete(key(folder));
         }

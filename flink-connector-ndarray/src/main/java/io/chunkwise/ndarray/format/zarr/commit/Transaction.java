@@ -4,14 +4,9 @@ import org.apache.flink.annotation.Internal;
 
 import org.jspecify.annotations.Nullable;
 
-import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Deque;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,8 +18,8 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.flink.util.Preconditions.checkState;
 
 /**
- * Builds one commit and carries it out: data first, metadata last. Until the intent is recorded
- * nothing in the store changes; after that every step can be repeated, by this writer or the next.
+ * Builds one commit and records it. Until then nothing in the store changes; after that the commit
+ * counts, and this writer or the next carries it out.
  */
 @Internal
 public final class Transaction {
@@ -32,40 +27,36 @@ public final class Transaction {
     /** How many writers of earlier commits can still be recognised in a replay. */
     private static final int REMEMBERED_WRITERS = 1024;
 
-    private static final Duration STALLED_AFTER = Duration.ofSeconds(3);
+    private static final int REMEMBERED_SPANS = 64;
 
     private final StoreFiles files;
+    private final String job;
     private final Commit previous;
     private final Staging staging;
     private final Map<String, Long> writers = new LinkedHashMap<>();
     private final Map<String, String> additions = new LinkedHashMap<>();
     private final Map<String, String> replacements = new LinkedHashMap<>();
     private final Map<String, String> documents = new LinkedHashMap<>();
+    private final List<Commit.Span> claimed = new ArrayList<>();
+    private final List<Commit.Span> abandoned;
 
-    private Transaction(StoreFiles files, Commit previous, String label) {
+    private Transaction(StoreFiles files, String job, Commit previous, String label) {
         this.files = files;
+        this.job = job;
         this.previous = previous;
         this.staging = new Staging(files, label);
+        this.abandoned = new ArrayList<>(previous.abandoned());
     }
 
     /**
-     * Finishes any interrupted commit, and begins the next.
+     * Finishes any interrupted commit, and begins the next. Another job's commit may still be under
+     * way, so it is watched first.
      *
+     * @param job names the caller, across its restarts
      * @param label that of the transaction's own {@link #staging}
-     * @param writers those whose batches are being committed
+     * @param writers those whose batches are being committed, perhaps from an earlier job
      */
-    public static Transaction begin(StoreFiles files, String label, Set<String> writers)
-            throws IOException, InterruptedException {
-        return new Transaction(files, recover(files, writers), label);
-    }
-
-    /**
-     * Finishes the last commit if it was interrupted, and returns it.
-     *
-     * @param writers the caller's own. A commit of others may still be under way, so it is watched
-     *     first.
-     */
-    public static Commit recover(StoreFiles files, Set<String> writers)
+    public static Transaction begin(StoreFiles files, String job, String label, Set<String> writers)
             throws IOException, InterruptedException {
         CommitLog log = new CommitLog(files);
         CommitLog.Head head = log.head();
@@ -73,13 +64,39 @@ public final class Transaction {
         if (last == null) {
             throw new ConcurrentWriterException(files.root());
         }
+        Transaction next = new Transaction(files, job, last, label);
         if (head.pending()) {
-            if (Collections.disjoint(writers, last.writers().keySet())) {
-                requireStalled(files, last);
+            boolean own =
+                    last.knows(job)
+                            ? last.isBy(job)
+                            : !Collections.disjoint(writers, last.writers().keySet());
+            if (!own) {
+                CommitSteps.requireStalled(files, last);
             }
-            carryOut(files, last);
+            CommitSteps.carryOut(files, last);
+            if (own || last.claimed().isEmpty()) {
+                log.markDone(last.number());
+            } else {
+                // Until the next commit says so, only the lack of the marker tells of the failure.
+                next.abandoned.addAll(last.claimed());
+            }
         }
-        return last;
+        return next;
+    }
+
+    public StoreFiles files() {
+        return files;
+    }
+
+    /** The rows that are in the store although their jobs failed, and that no job has claimed. */
+    public List<Commit.Span> abandoned() {
+        return List.copyOf(abandoned);
+    }
+
+    /** Notes the rows of a job that has no checkpoints: new ones, or some that were abandoned. */
+    public void claim(Commit.Span rows) {
+        abandoned.remove(rows);
+        claimed.add(rows);
     }
 
     public Commit previous() {
@@ -112,14 +129,14 @@ public final class Transaction {
 
     /**
      * @param overwrite whether every other file in the store is deleted
-     * @param isSpent which staging folders are deleted at the end, beside the transaction's own
-     * @return the commit's number
+     * @param isSpent the labels of the staging folders to delete at the end, beside its own
      */
-    public long commit(boolean overwrite, Predicate<String> isSpent)
+    public void commit(boolean overwrite, Predicate<String> isSpent)
             throws IOException, InterruptedException {
         long number = previous.number() + 1;
+        writers.put(job, number);
         Set<String> spent = new TreeSet<>(Set.of(staging.folder()));
-        Staging.folders(files).stream().filter(isSpent).forEach(spent::add);
+        Staging.folders(files).stream().filter(folder -> isSpent.test(Staging.label(folder))).forEach(spent::add);
         Commit commit =
                 new Commit(
                         number,
@@ -128,7 +145,11 @@ public final class Transaction {
                         additions,
                         replacements,
                         documents,
-                        List.copyOf(spent));
+                        List.copyOf(spent),
+                        claimed,
+                        abandoned.subList(
+                                overwrite ? abandoned.size() : Math.max(0, abandoned.size() - REMEMBERED_SPANS),
+                                abandoned.size()));
         // An intent that cannot be carried out would block the store for good.
         files.forEach(
                 commit.keys(),
@@ -138,9 +159,10 @@ public final class Transaction {
                         throw Staging.gone(files.path(staged));
                     }
                 });
-        new CommitLog(files).record(commit, staging);
-        carryOut(files, commit);
-        return number;
+        CommitLog log = new CommitLog(files);
+        log.record(commit, staging);
+        CommitSteps.carryOut(files, commit);
+        log.markDone(number);
     }
 
     private Map<String, Long> recentWriters() {
@@ -155,114 +177,6 @@ public final class Transaction {
                 .forEach(writer -> recent.put(writer.getKey(), writer.getValue()));
         recent.putAll(writers);
         return recent;
-    }
-
-    /** Two writers that moved the same files at once could delete what the other has placed. */
-    private static void requireStalled(StoreFiles files, Commit commit)
-            throws IOException, InterruptedException {
-        long before = filesLeft(files, commit);
-        Thread.sleep(STALLED_AFTER.toMillis());
-        if (filesLeft(files, commit) != before
-                || !new CommitLog(files).head().equals(new CommitLog.Head(commit.number(), true))) {
-            throw new ConcurrentWriterException(files.root());
-        }
-    }
-
-    private static long filesLeft(StoreFiles files, Commit commit) throws IOException {
-        long count = 0;
-        for (String folder : commit.spent()) {
-            count += files.list(Staging.key(folder)).size();
-        }
-        return count;
-    }
-
-    private static void carryOut(StoreFiles files, Commit commit)
-            throws IOException, InterruptedException {
-        if (commit.overwrites()) {
-            withdrawMetadata(files, commit);
-            deleteOthers(files, commit);
-        }
-        files.forEach(commit.additions().keySet(), key -> place(files, commit, key));
-        if (!commit.overwrites() && !files.replacesAtomically()) {
-            // Other tools would read a last chunk that is missing for a moment as fill values.
-            withdrawMetadata(files, commit);
-        }
-        files.forEach(commit.replacements().keySet(), key -> place(files, commit, key));
-        for (String key : commit.documents().keySet()) {
-            place(files, commit, key);
-        }
-        files.forEach(commit.spent(), folder -> files.delete(Staging.key(folder)));
-        new CommitLog(files).markDone(commit.number());
-    }
-
-    /** Makes the folder no store to other tools, the root first. */
-    private static void withdrawMetadata(StoreFiles files, Commit commit) throws IOException {
-        List<String> keys = new ArrayList<>(commit.documents().keySet());
-        Collections.reverse(keys);
-        for (String key : keys) {
-            if (files.exists(Staging.key(requireNonNull(commit.staged(key))))) {
-                files.delete(key);
-            }
-        }
-    }
-
-    /** Spares the commit's own keys, so it is safe to repeat after some of them were placed. */
-    private static void deleteOthers(StoreFiles files, Commit commit)
-            throws IOException, InterruptedException {
-        Set<String> kept = commit.keys();
-        Set<String> keptFolders = new HashSet<>();
-        for (String key : kept) {
-            for (int end = key.indexOf('/'); end > 0; end = key.indexOf('/', end + 1)) {
-                keptFolders.add(key.substring(0, end));
-            }
-        }
-        // Level by level, files before folders: metadata goes before the chunks it describes.
-        Deque<String> folders = new ArrayDeque<>(List.of(""));
-        while (!folders.isEmpty()) {
-            String folder = folders.remove();
-            List<String> otherFiles = new ArrayList<>();
-            List<String> otherFolders = new ArrayList<>();
-            for (StoreFiles.Listed entry : files.list(folder)) {
-                String key = folder.isEmpty() ? entry.name() : folder + "/" + entry.name();
-                if (entry.isFolder() && keptFolders.contains(key)) {
-                    folders.add(key);
-                } else if (entry.isFolder() && !key.equals(CommitLog.WORK_FOLDER)) {
-                    otherFolders.add(key);
-                } else if (!entry.isFolder() && !kept.contains(key)) {
-                    otherFiles.add(key);
-                }
-            }
-            for (String other : otherFolders) {
-                for (String document : List.of("zarr.json", ".zarray")) {
-                    otherFiles.add(other + "/" + document);
-                }
-            }
-            List<String> metadata = otherFiles.stream().filter(Transaction::isMetadata).toList();
-            files.forEach(metadata, files::delete);
-            files.forEach(
-                    otherFiles.stream().filter(key -> !isMetadata(key)).toList(), files::delete);
-            files.forEach(otherFolders, files::delete);
-        }
-    }
-
-    private static boolean isMetadata(String key) {
-        String name = key.substring(key.lastIndexOf('/') + 1);
-        return name.equals("zarr.json") || name.startsWith(".z");
-    }
-
-    private static void place(StoreFiles files, Commit commit, String key) throws IOException {
-        String staged = Staging.key(requireNonNull(commit.staged(key)));
-        if (files.exists(staged)) {
-            files.move(staged, key);
-        } else if (!files.exists(key)) {
-            throw new FileNotFoundException(
-                    files.path(key)
-                            + ": commit "
-                            + commit.number()
-                            + " cannot be finished, because its staged file "
-                            + staged
-                            + " is gone");
-        }
     }
 
     private void requireFirst(@Nullable String earlier, String key) {

@@ -2,23 +2,22 @@ package io.chunkwise.ndarray.format.zarr.write;
 
 import io.chunkwise.core.memory.Bytes;
 import io.chunkwise.ndarray.model.Cells;
-import io.chunkwise.ndarray.model.ElementType;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.memory.DataInputDeserializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 
 import java.io.IOException;
-import java.math.BigInteger;
 import java.util.Arrays;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** A run of one variable's cells in C order. Not thread-safe. */
 @Internal
 public final class CellBuffer implements AutoCloseable {
-
-    private static final int STRING_OVERHEAD = 48;
 
     private final ArraySpec spec;
 
@@ -27,86 +26,116 @@ public final class CellBuffer implements AutoCloseable {
 
     private final Bytes bytes;
     private final String[] texts;
-    private final int capacity;
+    private long textBytes;
 
     /** The cells have arbitrary content. */
     public CellBuffer(ArraySpec spec, int capacity) {
-        this.spec = spec;
-        this.step = spec.elements() * spec.width();
-        this.capacity = capacity;
-        int size = Math.multiplyExact(capacity, step);
-        this.bytes = Bytes.allocate(spec.isText() ? 0 : size);
-        this.texts = new String[spec.isText() ? size : 0];
+        this(spec, Math.multiplyExact(capacity, spec.elements() * spec.width()), spec.isText());
     }
 
-    /** Cells that are all missing. */
-    public static CellBuffer filled(ArraySpec spec, int capacity) {
-        CellBuffer buffer = new CellBuffer(spec, capacity);
-        buffer.fill(0, capacity);
-        return buffer;
+    private CellBuffer(ArraySpec spec, int size, boolean text) {
+        this(spec, Bytes.allocate(text ? 0 : size), new String[text ? size : 0]);
+    }
+
+    private CellBuffer(ArraySpec spec, Bytes bytes, String[] texts) {
+        this.spec = spec;
+        this.step = spec.elements() * spec.width();
+        this.bytes = bytes;
+        this.texts = texts;
+    }
+
+    /** Takes over bytes that hold cells as {@link #write} writes them. */
+    public static CellBuffer of(ArraySpec spec, int count, Bytes written) throws IOException {
+        if (!spec.isText()) {
+            return new CellBuffer(spec, written, new String[0]);
+        }
+        try (written) {
+            CellBuffer cells = new CellBuffer(spec, count);
+            cells.read(
+                    count,
+                    new DataInputDeserializer(written.array(), written.offset(), written.length()));
+            return cells;
+        }
     }
 
     public ArraySpec spec() {
         return spec;
     }
 
-    /** Little-endian elements from index 0, unless they are text. */
-    public byte[] bytes() {
-        return bytes.array();
+    /** Little-endian elements, unless they are text. */
+    public Bytes bytes() {
+        return bytes;
     }
 
-    public String[] texts() {
-        return texts;
+    /** The string at an index among the elements. */
+    public String stringAt(int index) {
+        return spec.isText()
+                ? texts[index]
+                : spec.type().stringAt(bytes.array(), bytes.offset() + index * spec.width());
     }
 
-    /** Sets cells to the fill value, or to zero if there is none. */
-    public void fill(int from, int to) {
-        String fill = spec.fill();
-        int start = from * step;
-        int end = to * step;
+    public void putString(int index, String text) {
         if (spec.isText()) {
-            Arrays.fill(texts, start, end, fill == null ? "" : fill);
-        } else if (start < end) {
-            if (spec.kind() == ElementType.Kind.FLOAT) {
-                spec.type().putDouble(bytes(), start, fill == null ? 0 : Double.parseDouble(fill));
-            } else {
-                spec.type()
-                        .putLong(
-                                bytes(),
-                                start,
-                                fill == null ? 0 : new BigInteger(fill).longValue());
-            }
-            for (int done = spec.width(); done < end - start; done *= 2) {
-                System.arraycopy(
-                        bytes(), start, bytes(), start + done, Math.min(done, end - start - done));
+            texts[index] = text;
+            textBytes += weight(text);
+        } else {
+            bytes.buffer().put(index * spec.width(), spec.type().encode(text));
+        }
+    }
+
+    /** Sets cells to missing or, if none can be, to what an unwritten chunk holds. */
+    public void fill(int from, int to) {
+        fill(from, to, Objects.requireNonNullElse(spec.fill(), spec.coding().background()));
+    }
+
+    void fill(int from, int to, String value) {
+        int start = bytes.offset() + from * step;
+        int size = (to - from) * step;
+        if (spec.isText()) {
+            Arrays.fill(texts, start, start + size, value);
+        } else if (size > 0) {
+            byte[] array = bytes.array();
+            System.arraycopy(spec.element(value), 0, array, start, spec.width());
+            for (int done = spec.width(); done < size; done *= 2) {
+                System.arraycopy(array, start, array, start + done, Math.min(done, size - done));
             }
         }
     }
 
     public void copyTo(int from, CellBuffer target, int to, int count) {
         if (spec.isText()) {
-            System.arraycopy(texts, from * step, target.texts, to * step, count * step);
+            for (int i = 0; i < count * step; i++) {
+                target.putString(to * step + i, texts[from * step + i]);
+            }
         } else {
-            System.arraycopy(bytes(), from * step, target.bytes(), to * step, count * step);
+            System.arraycopy(
+                    bytes.array(),
+                    bytes.offset() + from * step,
+                    target.bytes.array(),
+                    target.bytes.offset() + to * step,
+                    count * step);
         }
     }
 
-    /** The heap that these cells take. */
-    public long heapBytes(int from, int count) {
-        if (!spec.isText()) {
-            return (long) count * step;
-        }
-        long held = 0;
-        for (int i = from * step; i < (from + count) * step; i++) {
-            held += STRING_OVERHEAD + texts[i].length();
-        }
-        return held;
+    /** Whether some cells equal those of another buffer. */
+    public boolean matches(int from, CellBuffer other, int to, int count) {
+        int start = bytes.offset() + from * step;
+        int otherStart = other.bytes.offset() + to * step;
+        int size = count * step;
+        return spec.isText()
+                ? Arrays.equals(texts, start, start + size, other.texts, otherStart, otherStart + size)
+                : Arrays.equals(bytes.array(), start, start + size, other.bytes.array(), otherStart, otherStart + size);
+    }
+
+    /** What the strings that were put here take, on the heap or in a chunk. */
+    public long textBytes() {
+        return textBytes;
     }
 
     /** Writes cells as they are; a string is UTF-8 behind its length. */
     public void write(int from, int count, DataOutputView out) throws IOException {
         if (!spec.isText()) {
-            out.write(bytes(), from * step, count * step);
+            out.write(bytes.array(), bytes.offset() + from * step, count * step);
             return;
         }
         for (int i = from * step; i < (from + count) * step; i++) {
@@ -117,35 +146,45 @@ public final class CellBuffer implements AutoCloseable {
         }
     }
 
-    /** Reads what {@link #write} wrote. */
-    public void read(int to, int count, DataInputView in) throws IOException {
+    /** Reads what {@link #write} wrote into the first cells. */
+    void read(int count, DataInputView in) throws IOException {
         if (!spec.isText()) {
-            in.readFully(bytes(), to * step, count * step);
+            in.readFully(bytes.array(), bytes.offset(), count * step);
             return;
         }
-        for (int i = to * step; i < (to + count) * step; i++) {
+        for (int i = 0; i < count * step; i++) {
             byte[] text = new byte[Integer.reverseBytes(in.readInt())];
             in.readFully(text);
-            texts[i] = new String(text, UTF_8);
+            putString(i, new String(text, UTF_8));
         }
     }
 
-    /** Whether every cell of this buffer equals the other's. */
-    boolean matches(CellBuffer other) {
-        int size = capacity * step;
+    /** The same memory under these strides. Closing it does nothing. */
+    Cells asBox(int[] strides) {
         return spec.isText()
-                ? Arrays.equals(texts, other.texts)
-                : Arrays.equals(bytes(), 0, size, other.bytes(), 0, size);
+                ? Cells.of(texts, strides)
+                : Cells.of(bytes.borrow(0, bytes.length()), strides);
     }
 
-    /** The same memory, as a box whose shape includes any element dimension. */
-    Cells asBox(int[] shape) {
-        int[] strides = Cells.packedStrides(shape, spec.width());
-        return spec.isText() ? Cells.of(texts, strides) : Cells.of(Bytes.wrap(bytes()), strides);
+    /** Counts the strings anew, after they were put through {@link #asBox}. */
+    void weighTexts() {
+        textBytes = Stream.of(texts).mapToLong(CellBuffer::weight).sum();
     }
 
     @Override
     public void close() {
         bytes.close();
+    }
+
+    /** No less than a string takes in a chunk, nor than its characters take on the heap. */
+    private static long weight(String text) {
+        long encoded = text.length();
+        boolean wide = false;
+        for (int i = 0; i < text.length(); i++) {
+            char next = text.charAt(i);
+            encoded += next < 0x80 ? 0 : next < 0x800 ? 1 : 2;
+            wide |= next > 0xff;
+        }
+        return Integer.BYTES + Math.max(encoded, wide ? 2L * text.length() : 0);
     }
 }

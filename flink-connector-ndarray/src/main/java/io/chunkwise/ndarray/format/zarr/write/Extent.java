@@ -8,19 +8,13 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** The lengths of a store's dimensions, and how its variables are cut along them. */
+/** The lengths of a store's dimensions, and how its first variable is cut along them. */
 @Internal
 public record Extent(List<Long> shape, Chunking chunking) {
 
     /** That of the first dimension, which is the one that grows. */
     public long length() {
         return shape.get(0);
-    }
-
-    /** The tiles along a dimension. */
-    public long tiles(int axis) {
-        int tile = chunking.tile().get(axis);
-        return (shape.get(axis) + tile - 1) / tile;
     }
 
     public void write(DataOutputView out) throws IOException {

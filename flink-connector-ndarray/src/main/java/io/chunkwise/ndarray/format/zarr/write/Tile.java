@@ -1,19 +1,13 @@
 package io.chunkwise.ndarray.format.zarr.write;
 
-import io.chunkwise.ndarray.format.zarr.commit.Staging;
-import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
-
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.core.fs.Path;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 
-import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 
-/** The same cells of every variable. */
+/** The same cells of several variables. */
 @Internal
 public record Tile(List<CellBuffer> buffers) implements AutoCloseable {
 
@@ -23,31 +17,20 @@ public record Tile(List<CellBuffer> buffers) implements AutoCloseable {
                 variables.stream().map(variable -> new CellBuffer(variable, cells)).toList());
     }
 
-    /**
-     * The cells that files hold, one file for each variable.
-     *
-     * @param required whether a missing file is an error, rather than all missing cells
-     */
-    public static Tile load(
-            StoreFiles files,
-            List<ArraySpec> variables,
-            Chunking chunking,
-            List<String> keys,
-            boolean required)
+    /** Reads what {@link #write} wrote. */
+    public static Tile read(List<ArraySpec> variables, int cells, DataInputView in)
             throws IOException {
-        List<CellBuffer> buffers = new ArrayList<>();
-        for (ArraySpec variable : variables) {
-            Path file = files.path(keys.get(buffers.size()));
-            CellBuffer stored = new TileFormat(variable, chunking).read(files.storage(), file);
-            if (stored == null && required) {
-                throw new FileNotFoundException(file + ": no such file");
-            }
-            buffers.add(
-                    stored != null
-                            ? stored
-                            : CellBuffer.filled(variable, (int) chunking.tileCells()));
+        Tile tile = allocate(variables, cells);
+        for (CellBuffer buffer : tile.buffers) {
+            buffer.read(cells, in);
         }
-        return new Tile(buffers);
+        return tile;
+    }
+
+    /** A view of some of the variables, which is not to be closed. */
+    public Tile select(List<ArraySpec> variables) {
+        return new Tile(
+                buffers.stream().filter(buffer -> variables.contains(buffer.spec())).toList());
     }
 
     public void fill(int from, int to) {
@@ -67,21 +50,13 @@ public record Tile(List<CellBuffer> buffers) implements AutoCloseable {
         }
     }
 
-    /** Reads what {@link #write} wrote. */
-    public void read(int to, int count, DataInputView in) throws IOException {
+    /** See {@link CellBuffer#textBytes}. */
+    public long textBytes() {
+        long bytes = 0;
         for (CellBuffer buffer : buffers) {
-            buffer.read(to, count, in);
+            bytes += buffer.textBytes();
         }
-    }
-
-    /** Stages each variable as a Zarr file, and returns the files' names. */
-    public List<String> stage(Chunking chunking, Staging staging) throws IOException {
-        List<String> names = new ArrayList<>();
-        for (CellBuffer buffer : buffers) {
-            names.add(
-                    staging.add(out -> new TileFormat(buffer.spec(), chunking).write(buffer, out)));
-        }
-        return names;
+        return bytes;
     }
 
     @Override

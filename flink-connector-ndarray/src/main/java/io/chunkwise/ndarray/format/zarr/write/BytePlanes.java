@@ -1,0 +1,69 @@
+package io.chunkwise.ndarray.format.zarr.write;
+
+import io.chunkwise.core.memory.Bytes;
+import io.chunkwise.ndarray.codec.Shuffle;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
+/** The inverse of {@link Shuffle}: the first byte of every element, then the second, and so on. */
+final class BytePlanes {
+
+    private static final VarHandle INTS =
+            MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final VarHandle LONGS =
+            MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final long EVEN_BYTES = 0x00ff00ff00ff00ffL;
+    private static final long EVEN_SHORTS = 0x0000ffff0000ffffL;
+
+    private BytePlanes() {}
+
+    static void split(Bytes from, Bytes to, int width) {
+        byte[] in = from.array();
+        byte[] out = to.array();
+        int count = width == 1 ? 0 : from.length() / width;
+        int quick = width % Integer.BYTES == 0 ? count & -Long.BYTES : 0;
+        for (int plane = 0; plane < width; plane++) {
+            int source = from.offset() + plane;
+            int target = to.offset() + plane * count;
+            if (plane % Integer.BYTES == 0) {
+                splitFour(in, source, width, out, target, count, quick);
+            }
+            for (int i = quick; i < count; i++) {
+                out[target + i] = in[source + i * width];
+            }
+        }
+        int done = count * width;
+        System.arraycopy(in, from.offset() + done, out, to.offset() + done, from.length() - done);
+    }
+
+    /** Fills four planes, by transposing eight elements at a time in registers. */
+    private static void splitFour(
+            byte[] in, int source, int width, byte[] out, int target, int plane, int count) {
+        for (int i = 0; i < count; i += Long.BYTES) {
+            int at = source + i * width;
+            long cells04 = pair(in, at, width);
+            long cells15 = pair(in, at + width, width);
+            long cells26 = pair(in, at + 2 * width, width);
+            long cells37 = pair(in, at + 3 * width, width);
+            long evenLow = (cells04 & EVEN_SHORTS) | ((cells26 & EVEN_SHORTS) << Short.SIZE);
+            long oddLow = (cells15 & EVEN_SHORTS) | ((cells37 & EVEN_SHORTS) << Short.SIZE);
+            long evenHigh = ((cells04 >>> Short.SIZE) & EVEN_SHORTS) | (cells26 & ~EVEN_SHORTS);
+            long oddHigh = ((cells15 >>> Short.SIZE) & EVEN_SHORTS) | (cells37 & ~EVEN_SHORTS);
+            putTwo(out, target + i, plane, evenLow, oddLow);
+            putTwo(out, target + 2 * plane + i, plane, evenHigh, oddHigh);
+        }
+    }
+
+    /** Four bytes of an element, and those of the fourth after it. */
+    private static long pair(byte[] in, int at, int width) {
+        return Integer.toUnsignedLong((int) INTS.get(in, at))
+                | ((long) (int) INTS.get(in, at + 4 * width) << Integer.SIZE);
+    }
+
+    private static void putTwo(byte[] out, int at, int plane, long even, long odd) {
+        LONGS.set(out, at, (even & EVEN_BYTES) | ((odd & EVEN_BYTES) << Byte.SIZE));
+        LONGS.set(out, at + plane, ((even >>> Byte.SIZE) & EVEN_BYTES) | (odd & ~EVEN_BYTES));
+    }
+}

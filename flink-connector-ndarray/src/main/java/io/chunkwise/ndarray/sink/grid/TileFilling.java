@@ -1,0 +1,107 @@
+package io.chunkwise.ndarray.sink.grid;
+
+import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
+import io.chunkwise.ndarray.format.zarr.write.ArraySpec;
+import io.chunkwise.ndarray.format.zarr.write.CellBuffer;
+import io.chunkwise.ndarray.format.zarr.write.Tile;
+import io.chunkwise.ndarray.format.zarr.write.TileSet;
+
+import org.apache.flink.core.memory.DataInputView;
+
+import java.io.IOException;
+import java.util.BitSet;
+
+/** Puts rows into one tile, and refuses two for one cell. Not thread-safe. */
+final class TileFilling {
+
+    private final TileGrid grid;
+    private final TileSet set;
+    private final long number;
+    private final Tile tile;
+    private final boolean repeats;
+    private final BitSet filled = new BitSet();
+
+    TileFilling(StoreFiles files, TileGrid grid, long number) throws IOException {
+        this.grid = grid;
+        this.set = grid.set();
+        this.number = number;
+        this.repeats = grid.repeats();
+        int committed = grid.committedCells(number);
+        this.tile = committed > 0 ? set.load(files, grid.position(number)) : set.allocate();
+        tile.fill(committed, set.cells());
+        filled.set(0, committed);
+    }
+
+    /** Adds the cells of a {@link Fragment}, and returns how many there were. */
+    long add(DataInputView fragment) throws IOException {
+        int cells = Fragment.read(set.variables(), fragment, this::put);
+        set.requireRoom(tile);
+        return cells;
+    }
+
+    /** The tile, once all its fragments are in. */
+    Tile finish() throws IOException {
+        for (ArraySpec variable : set.variables()) {
+            int empty = variable.fill() == null ? grid.firstCellNotIn(number, filled) : -1;
+            if (empty >= 0) {
+                throw new IOException(
+                        set.store()
+                                + ": no row has the key "
+                                + grid.describe(number, empty)
+                                + ", but '"
+                                + variable.name()
+                                + "' has no fill value to mark a cell as missing.");
+            }
+        }
+        return tile;
+    }
+
+    private void put(int first, int stride, int count, Tile values, int from) throws IOException {
+        if (stride == 1 && isFree(first, first + count)) {
+            values.copyTo(from, tile, first, count);
+            filled.set(first, first + count);
+            return;
+        }
+        for (int i = 0; i < count; i++) {
+            int cell = first + i * stride;
+            if (filled.get(cell)) {
+                requireRepeated(cell, values, from + i);
+            } else {
+                values.copyTo(from + i, tile, cell, 1);
+                filled.set(cell);
+            }
+        }
+    }
+
+    /** {@link BitSet#nextSetBit} would search the whole tile, unless a bit stops it. */
+    private boolean isFree(int from, int to) {
+        boolean stop = filled.get(to);
+        filled.set(to);
+        boolean free = filled.nextSetBit(from) == to;
+        filled.set(to, stop);
+        return free;
+    }
+
+    private void requireRepeated(int cell, Tile values, int index) throws IOException {
+        if (!repeats) {
+            throw new IOException(
+                    set.store()
+                            + ": two rows have the key "
+                            + grid.describe(number, cell)
+                            + ", but a cell holds one.");
+        }
+        for (int i = 0; i < values.buffers().size(); i++) {
+            CellBuffer variable = values.buffers().get(i);
+            if (!variable.matches(index, tile.buffers().get(i), cell, 1)) {
+                throw new IOException(
+                        set.store()
+                                + ": '"
+                                + variable.spec().name()
+                                + "' holds one value for ["
+                                + grid.describe(number, cell)
+                                + "], but a row differs from "
+                                + (set.spans(0) ? "another." : "the store."));
+            }
+        }
+    }
+}

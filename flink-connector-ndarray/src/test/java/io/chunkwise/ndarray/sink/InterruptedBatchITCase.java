@@ -1,0 +1,115 @@
+import static io.chunkwise.ndarray.TestStore.table;
+/** Batch jobs that are cancelled, or that Flink runs again after their commit. */
+@Timeout(120)
+class InterruptedBatchITCase {
+
+    @RegisterExtension static final MiniClusterExtension CLUSTER = TestCluster.extension();
+
+    private static final String KEY = ", PRIMARY KEY (t) NOT ENFORCED";
+    private static final String NEW_ROWS = " VALUES (4, 4), (5, 5), (6, 6), (7, 7)";
+    private static final Set<String> FAILED = ConcurrentHashMap.newKeySet();
+
+    @TempDir Path folder;
+
+    private final Sql sql = Sql.batch().set("parallelism.default", "1");
+
+    /** Fails once, when all the stores below a folder have their second commit. */
+    public static final class FailAfterCommits extends ScalarFunction {
+
+        private static final long serialVersionUID = 1L;
+
+        public Integer eval(String parent) throws Exception {
+            for (File store : requireNonNull(new File(parent).listFiles())) {
+                Eventually.holds("a commit", () -> new File(store, ".chunkwise/log/2.done").exists());
+            }
+            checkState(!FAILED.add(parent), "injected");
+            return 0;
+        }
+
+        @Override
+        public boolean isDeterministic() {
+            return false;
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "INTO, false, put .chunkwise/staged, 3",
+        "INTO, false, copy v/c, 7",
+        "OVERWRITE, true, put .chunkwise/staged, 3",
+        "OVERWRITE, true, copy v/c, 4"
+    })
+    void aCancelledJobLeavesAWholeCommitAndCanBeRunAgain(
+            String verb, boolean grid, String step, int rowsLeft) throws Exception {
+        try (ObjectStore store = new ObjectStore(folder)) {
+            create("s", grid, store.path());
+            sql.execute("INSERT INTO s VALUES (1, 1), (2, 2), (3, 3)");
+            CountDownLatch reached = new CountDownLatch(1);
+            store.beforeEachChange(
+                    change -> {
+                        if (change.startsWith(step) && reached.getCount() > 0) {
+                            reached.countDown();
+                            stall();
+                        }
+                    });
+            String insert = "INSERT " + verb + " s" + NEW_ROWS;
+            JobClient job = sql.tables().executeSql(insert).getJobClient().orElseThrow();
+            reached.await();
+            job.cancel().get();
+            Eventually.holds("it is cancelled", () -> job.getJobStatus().get() == JobStatus.CANCELED);
+
+            assertThat(values("s")).hasSize(rowsLeft).doesNotHaveDuplicates();
+            sql.execute(insert);
+            assertThat(values("s"))
+                    .containsExactlyInAnyOrderElementsOf(DrivenSink.range(grid ? 4 : 1, 8));
+            assertThat(folder.resolve(".chunkwise/staged")).isEmptyDirectory();
+        }
+    }
+
+    @Test
+    void aJobThatRestartsAfterItsCommitsWritesNothingTwice() {
+        create("appended", false, folder.resolve("appended"));
+        create("extended", true, folder.resolve("extended"));
+        create("replaced", true, folder.resolve("replaced"));
+        sql.execute(
+                """
+                EXECUTE STATEMENT SET BEGIN
+                INSERT INTO appended VALUES (3, 3); INSERT INTO extended VALUES (3, 3); INSERT INTO replaced VALUES (3, 3);
+                END""");
+        sql.tables().createTemporaryFunction("fail", FailAfterCommits.class);
+        sql.set("jobmanager.execution.failover-strategy", "full")
+                .set("restart-strategy.type", "fixed-delay")
+                .set("restart-strategy.fixed-delay.delay", "0 s")
+                .execute("CREATE TABLE nowhere (v INT) WITH ('connector' = 'blackhole')")
+                .execute(
+                        """
+                        EXECUTE STATEMENT SET BEGIN
+                        INSERT INTO appended VALUES (4, 4);
+                        INSERT INTO extended VALUES (5, 5);
+                        INSERT OVERWRITE replaced SELECT t, v + 1 FROM replaced;
+                        INSERT INTO nowhere SELECT fail('%s');
+                        END"""
+                                .formatted(folder));
+        assertThat(FAILED).contains(folder.toString());
+        assertThat(values("appended")).containsExactlyInAnyOrder(3L, 4L);
+        assertThat(values("extended")).containsExactlyInAnyOrder(3L, 5L);
+        assertThat(values("replaced")).containsExactly(4L);
+    }
+
+    private void create(String name, boolean grid, Object path) {
+        sql.execute(table(name, "t INT, v BIGINT" + (grid ? KEY : ""), path, "sink.chunks=2"));
+    }
+
+    private List<Long> values(String table) {
+        return sql.rows("SELECT v FROM " + table).stream().map(row -> row.<Long>getFieldAs(0)).toList();
+    }
+
+    /** A request that hangs until its thread is interrupted. */
+    private static void stall() throws InterruptedIOException {
+        try {
+            Thread.sleep(Long.MAX_VALUE);
+        } catch (InterruptedException e) {
+            throw new InterruptedIOException();
+        }
+    }
+}

@@ -1,0 +1,45 @@
+/** Strings that are far wider than the chunks were chosen for, in a process with a small heap. */
+class WideStringsTest {
+
+    private static final int HEAP_MEBIBYTES = 96;
+    private static final String WIDE = "x".repeat(1 << 20);
+
+    @TempDir Path folder;
+
+    /** Each batch fits its writer, but together they would make one chunk of twice the heap. */
+    static final class Job {
+
+        private Job() {}
+
+        public static void main(String[] args) throws Exception {
+            DrivenSink.append(DrivenSink.table(args[0]), "narrow", 0, 3);
+            try (DrivenSink sink = new DrivenSink(DrivenSink.table(args[0]), "wide", 1)) {
+                List<StagedBatch> batches = new ArrayList<>();
+                for (long id = 0; id < 2 * HEAP_MEBIBYTES; id++) {
+                    sink.write(0, GenericRowData.of(id, StringData.fromString(WIDE)));
+                    batches.addAll(sink.checkpoint());
+                }
+                sink.commit(batches);
+            }
+        }
+    }
+
+    @Test
+    void theCommitterRefusesThemBeforeItsHeapIsFullAndChangesNothing() throws Exception {
+        Command job =
+                Command.run(
+                        folder,
+                        Map.of(),
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-Xmx" + HEAP_MEBIBYTES + "m",
+                        "-XX:TieredStopAtLevel=1",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Job.class.getName(),
+                        folder.resolve("store").toString());
+        assertThat(job.err())
+                .contains("the strings of 'name' are too long for chunks of [4096]", "StoreCommitter")
+                .doesNotContain("OutOfMemoryError");
+        assertThat(DrivenSink.ids(folder.resolve("store"))).isEqualTo(DrivenSink.range(0, 3));
+    }
+}
