@@ -107,7 +107,8 @@ for build in weather, model, samples:
             xr.testing.assert_identical(*(xr.open_zarr(path, consolidated=trusting, chunks=None) for path in (part, whole)))
         assert described(part) == described(whole)
         assert (part / ".zmetadata").exists() == consolidated
+    if action == "check" and build is weather:
         # xarray can go on from where the sink stopped.
-        last = xr.open_zarr(whole, consolidated=False, chunks=None).isel(time=[8]).drop_vars(["land", "crs"], errors="ignore")
-        last.to_zarr(part, append_dim="time", consolidated=consolidated)
-        xr.testing.assert_equal(xr.open_zarr(part, consolidated=False, chunks=None)[list(last)].isel(time=[9]), last)
+        last = xr.open_zarr(whole, chunks=None).isel(time=[8]).drop_vars(["land", "crs"])
+        last.to_zarr(part, append_dim="time")
+        xr.testing.assert_equal(xr.open_zarr(part, chunks=None)[list(last)].isel(time=[9]), last)

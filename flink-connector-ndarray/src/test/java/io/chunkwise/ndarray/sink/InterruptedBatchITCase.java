@@ -1,4 +1,35 @@
+package io.chunkwise.ndarray.sink;
+
+import io.chunkwise.testing.Eventually;
+import io.chunkwise.testing.Sql;
+import io.chunkwise.testing.TestCluster;
+
+import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.table.functions.ScalarFunction;
+import org.apache.flink.test.junit5.MiniClusterExtension;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+import java.io.File;
+import java.io.InterruptedIOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+
 import static io.chunkwise.ndarray.TestStore.table;
+import static java.util.Objects.requireNonNull;
+import static org.apache.flink.util.Preconditions.checkState;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** Batch jobs that are cancelled, or that Flink runs again after their commit. */
 @Timeout(120)
 class InterruptedBatchITCase {
@@ -55,8 +86,9 @@ class InterruptedBatchITCase {
             String insert = "INSERT " + verb + " s" + NEW_ROWS;
             JobClient job = sql.tables().executeSql(insert).getJobClient().orElseThrow();
             reached.await();
+            CompletableFuture<?> end = job.getJobExecutionResult();
             job.cancel().get();
-            Eventually.holds("it is cancelled", () -> job.getJobStatus().get() == JobStatus.CANCELED);
+            assertThatThrownBy(end::get).hasStackTraceContaining("Job was cancelled");
 
             assertThat(values("s")).hasSize(rowsLeft).doesNotHaveDuplicates();
             sql.execute(insert);
@@ -69,15 +101,16 @@ class InterruptedBatchITCase {
     @Test
     void aJobThatRestartsAfterItsCommitsWritesNothingTwice() {
         create("appended", false, folder.resolve("appended"));
-        create("extended", true, folder.resolve("extended"));
+        create("grown", true, folder.resolve("grown"));
         create("replaced", true, folder.resolve("replaced"));
         sql.execute(
                 """
                 EXECUTE STATEMENT SET BEGIN
-                INSERT INTO appended VALUES (3, 3); INSERT INTO extended VALUES (3, 3); INSERT INTO replaced VALUES (3, 3);
+                INSERT INTO appended VALUES (3, 3); INSERT INTO grown VALUES (3, 3); INSERT INTO replaced VALUES (3, 3);
                 END""");
         sql.tables().createTemporaryFunction("fail", FailAfterCommits.class);
-        sql.set("jobmanager.execution.failover-strategy", "full")
+        sql.set("taskmanager.numberOfTaskSlots", "2")
+.set("jobmanager.execution.failover-strategy", "full")
                 .set("restart-strategy.type", "fixed-delay")
                 .set("restart-strategy.fixed-delay.delay", "0 s")
                 .execute("CREATE TABLE nowhere (v INT) WITH ('connector' = 'blackhole')")
@@ -85,14 +118,14 @@ class InterruptedBatchITCase {
                         """
                         EXECUTE STATEMENT SET BEGIN
                         INSERT INTO appended VALUES (4, 4);
-                        INSERT INTO extended VALUES (5, 5);
+                        INSERT INTO grown VALUES (5, 5);
                         INSERT OVERWRITE replaced SELECT t, v + 1 FROM replaced;
                         INSERT INTO nowhere SELECT fail('%s');
                         END"""
                                 .formatted(folder));
         assertThat(FAILED).contains(folder.toString());
         assertThat(values("appended")).containsExactlyInAnyOrder(3L, 4L);
-        assertThat(values("extended")).containsExactlyInAnyOrder(3L, 5L);
+        assertThat(values("grown")).containsExactlyInAnyOrder(3L, 5L);
         assertThat(values("replaced")).containsExactly(4L);
     }
 

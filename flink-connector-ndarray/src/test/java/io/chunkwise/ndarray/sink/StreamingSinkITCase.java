@@ -47,6 +47,7 @@ import static io.chunkwise.ndarray.sink.DrivenSink.ids;
 import static io.chunkwise.ndarray.sink.DrivenSink.range;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 /** Appending from a stream, on a cluster. */
 @Timeout(120)

@@ -1,3 +1,21 @@
+package io.chunkwise.ndarray.sink;
+
+import io.chunkwise.ndarray.sink.commit.StagedBatch;
+import io.chunkwise.testing.Command;
+
+import org.apache.flink.table.data.GenericRowData;
+import org.apache.flink.table.data.StringData;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
 /** Strings that are far wider than the chunks were chosen for, in a process with a small heap. */
 class WideStringsTest {
 

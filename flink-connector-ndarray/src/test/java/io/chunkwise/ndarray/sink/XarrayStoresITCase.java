@@ -1,4 +1,22 @@
+package io.chunkwise.ndarray.sink;
+
+import io.chunkwise.testing.Project;
+import io.chunkwise.testing.Sql;
+import io.chunkwise.testing.TestCluster;
+
+import org.apache.flink.test.junit5.MiniClusterExtension;
+
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+
+import java.nio.file.Path;
+import java.util.List;
+
 import static io.chunkwise.ndarray.TestStore.table;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 /** Stores that xarray wrote are extended, and xarray finds what it would have written itself. */
 @Tag(Project.CONFORMANCE)
 class XarrayStoresITCase {

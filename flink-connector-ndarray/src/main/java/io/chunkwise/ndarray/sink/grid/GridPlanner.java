@@ -1,6 +1,7 @@
 package io.chunkwise.ndarray.sink.grid;
 
 import io.chunkwise.core.sink.SinkSizing;
+import io.chunkwise.ndarray.format.zarr.commit.Commit;
 import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
 import io.chunkwise.ndarray.format.zarr.commit.Transaction;
 import io.chunkwise.ndarray.format.zarr.write.ArraySpec;

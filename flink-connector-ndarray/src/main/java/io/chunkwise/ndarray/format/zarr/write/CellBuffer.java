@@ -166,9 +166,9 @@ public final class CellBuffer implements AutoCloseable {
                 : Cells.of(bytes.borrow(0, bytes.length()), strides);
     }
 
-    /** Counts the strings anew, after they were put through {@link #asBox}. */
-    void weighTexts() {
-        textBytes = Stream.of(texts).mapToLong(CellBuffer::weight).sum();
+    /** Counts the strings of the first cells anew, after they were put through {@link #asBox}. */
+    void weighTexts(int count) {
+        textBytes = Stream.of(texts).limit((long) count * step).mapToLong(CellBuffer::weight).sum();
     }
 
     @Override

@@ -178,11 +178,12 @@ final class TileFormat {
     private long writeChunk(CellBuffer chunk, OutputStream out) throws IOException {
         int elements = count(chunkShape);
         if (spec.isText()) {
-            chunk.weighTexts();
+            int cells = elements / chunk.spec().elements();
+            chunk.weighTexts(cells);
             DataOutputSerializer strings =
                     new DataOutputSerializer(Math.toIntExact(Integer.BYTES + chunk.textBytes()));
             strings.writeInt(Integer.reverseBytes(elements));
-            chunk.write(0, elements / chunk.spec().elements(), strings);
+            chunk.write(0, cells, strings);
             return writeEncoded(
                     Bytes.wrap(strings.getSharedBuffer()).borrow(0, strings.length()),
                     coding.steps(),

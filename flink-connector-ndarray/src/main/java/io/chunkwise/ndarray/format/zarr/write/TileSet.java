@@ -129,7 +129,7 @@ public record TileSet(Path store, List<ArraySpec> variables, Chunking chunking) 
                     throw Staging.gone(file);
                 }
             }
-            buffer.weighTexts();
+            buffer.weighTexts(cells());
             requireRoom(tile);
         }
         return tile;
