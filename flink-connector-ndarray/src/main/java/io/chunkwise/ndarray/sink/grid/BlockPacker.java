@@ -75,7 +75,7 @@ final class BlockPacker extends AbstractStreamOperator<byte[]>
             StoreSpec store = spec.store();
             keys =
                     Stream.of(spec.encoders(store.coordinates()))
-                            .map(KeyDictionary::new)
+                            .map(key -> new KeyDictionary(key, spec.rowType()))
                             .toArray(KeyDictionary[]::new);
             encoders = spec.encoders(store.variables());
             capacity = (int) Math.max(1, Math.min(MOST_ROWS, BLOCK_BYTES / store.cellBytes()));

@@ -17,6 +17,10 @@ import org.apache.flink.table.types.logical.RowType;
 
 import org.jspecify.annotations.Nullable;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
 import static java.util.Objects.requireNonNull;
 
 /**
@@ -25,6 +29,11 @@ import static java.util.Objects.requireNonNull;
  */
 @Internal
 public final class CellEncoder {
+
+    private static final VarHandle FLOATS =
+            MethodHandles.byteArrayViewVarHandle(float[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final VarHandle DOUBLES =
+            MethodHandles.byteArrayViewVarHandle(double[].class, ByteOrder.LITTLE_ENDIAN);
 
     private final Path store;
     private final ArraySpec spec;
@@ -36,7 +45,11 @@ public final class CellEncoder {
 
     private final @Nullable String fill;
     private final long fillBits;
+
+    // The commonest columns by far need no converting.
     private final boolean copiesFloats;
+    private final boolean copiesDoubles;
+
     private final ArrayData.ElementGetter elements;
 
     /** Lets an array's element take the path of a plain value. */
@@ -51,7 +64,9 @@ public final class CellEncoder {
         this.numbers = spec.holdsStrings() ? null : new NumberEncoder(spec, valueType, this::unfit);
         this.fill = spec.fill();
         this.fillBits = fill == null || numbers == null ? 0 : spec.bitsAt(spec.element(fill), 0);
-        this.copiesFloats = numbers != null && numbers.keepsFloats();
+        boolean copies = numbers != null && numbers.keepsBits();
+        this.copiesFloats = copies && spec.width() == Float.BYTES;
+        this.copiesDoubles = copies && spec.width() == Double.BYTES;
         this.elements = ArrayData.createElementGetter(valueType.copy(true));
     }
 
@@ -100,6 +115,25 @@ public final class CellEncoder {
 
     private void encodeValue(RowData row, int field, CellBuffer into, int index) {
         boolean missing = row.isNullAt(field);
+        if (copiesFloats && !missing) {
+            FLOATS.set(into.bytes().array(), index * Float.BYTES, requireNumber(row.getFloat(field)));
+        } else if (copiesDoubles && !missing) {
+            double value = row.getDouble(field);
+            requireNumber((float) value);
+            DOUBLES.set(into.bytes().array(), index * Double.BYTES, value);
+        } else {
+            convertValue(row, field, missing, into, index);
+        }
+    }
+
+    private float requireNumber(float value) {
+        if (Float.isNaN(value)) {
+            throw requireNonNull(numbers).notANumber();
+        }
+        return value;
+    }
+
+    private void convertValue(RowData row, int field, boolean missing, CellBuffer into, int index) {
         if (missing && fill == null) {
             throw unfit("holds a NULL, but is declared NOT NULL or has no fill value in the store");
         }
@@ -141,9 +175,7 @@ public final class CellEncoder {
         if (nulls == 0 && copiesFloats) {
             // Embeddings: worth a bulk copy.
             float[] floats = array.toFloatArray();
-            if (hasNaN(floats)) {
-                throw requireNonNull(numbers).notANumber();
-            }
+            requireNumber(greatest(floats));
             into.bytes().buffer().asFloatBuffer().put(start, floats);
             return;
         }
@@ -154,12 +186,12 @@ public final class CellEncoder {
     }
 
     /** The JIT vectorises a maximum, and a NaN spreads through it. */
-    private static boolean hasNaN(float[] floats) {
-        float most = 0;
+    private static float greatest(float[] floats) {
+        float most = Float.NEGATIVE_INFINITY;
         for (float value : floats) {
             most = Math.max(most, value);
         }
-        return Float.isNaN(most);
+        return most;
     }
 
     private static int countNulls(ArrayData array) {

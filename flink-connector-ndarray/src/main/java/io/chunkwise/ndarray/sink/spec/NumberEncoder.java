@@ -29,10 +29,6 @@ final class NumberEncoder {
     private final @Nullable TimeEncoder times;
     private final boolean floating;
     private final boolean packed;
-
-    /** Whether the stored type is the column's own, so that there is nothing to convert. */
-    private final boolean plain;
-
     private final long least;
     private final long most;
     private final long[] missing;
@@ -49,10 +45,6 @@ final class NumberEncoder {
                 spec.meaning().time().map(units -> new TimeEncoder(spec, units, type, this, unfit)).orElse(null);
         this.floating = spec.kind() == ElementType.Kind.FLOAT;
         this.packed = spec.meaning().isPacked();
-        this.plain =
-                !packed
-                        && floating
-                        && spec.width() == (root == LogicalTypeRoot.FLOAT ? Float.BYTES : Double.BYTES);
         boolean signed = spec.kind() == ElementType.Kind.INT;
         int unused = Long.SIZE - Byte.SIZE * spec.width();
         this.least = signed ? Long.MIN_VALUE >> unused : 0;
@@ -64,9 +56,16 @@ final class NumberEncoder {
                         .toArray();
     }
 
-    /** Whether every float but NaN is stored as it is. */
-    boolean keepsFloats() {
-        return plain && root == LogicalTypeRoot.FLOAT && List.of("NaN").containsAll(spec.meaning().missing());
+    /** Whether the column holds floats or doubles, and every one but NaN is stored as it is. */
+    boolean keepsBits() {
+        int width =
+                root == LogicalTypeRoot.FLOAT
+                        ? Float.BYTES
+                        : root == LogicalTypeRoot.DOUBLE ? Double.BYTES : 0;
+        return floating
+                && !packed
+                && spec.width() == width
+                && List.of("NaN").containsAll(spec.meaning().missing());
     }
 
     /** The bits of a field that is not NULL, as {@link ArraySpec#bitsAt} reads them. */
@@ -97,7 +96,9 @@ final class NumberEncoder {
 
     /** Stores the nearest float, or the nearest step of a packed variable. */
     long ofReal(double value) {
-        requireNumber(value);
+        if (Double.isNaN(value)) {
+            throw notANumber();
+        }
         double scaled = packed ? (value - spec.meaning().offset()) / spec.meaning().scale() : value;
         if (floating) {
             byte[] element = new byte[Double.BYTES];
@@ -123,16 +124,6 @@ final class NumberEncoder {
         if (times != null) {
             return times.bits(row, field);
         }
-        if (plain && root == LogicalTypeRoot.FLOAT) {
-            float value = row.getFloat(field);
-            requireNumber(value);
-            return Float.floatToRawIntBits(value);
-        }
-        if (plain && root == LogicalTypeRoot.DOUBLE) {
-            double value = row.getDouble(field);
-            requireNumber(value);
-            return Double.doubleToRawLongBits(value);
-        }
         return switch (root) {
             case BOOLEAN -> row.getBoolean(field) ? 1 : 0;
             case TINYINT -> ofInteger(row.getByte(field));
@@ -155,12 +146,6 @@ final class NumberEncoder {
             throw outOfRange(value);
         }
         return value.longValue();
-    }
-
-    private void requireNumber(double value) {
-        if (Double.isNaN(value)) {
-            throw notANumber();
-        }
     }
 
     private UnfitValueException collision(long bits) {
