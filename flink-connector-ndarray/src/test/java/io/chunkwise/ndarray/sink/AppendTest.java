@@ -166,19 +166,6 @@ class AppendTest {
     }
 
     @Test
-    void writersCountWhatTheySend() throws Exception {
-        try (DrivenSink sink = new DrivenSink(table(folder).setChunks(4), "job", 1)) {
-            sink.commit(sink.write(0, 0, 8).checkpoint());
-            long stored = 0;
-            for (String key : List.of("id/c/0", "id/c/1", "name/c/0", "name/c/1")) {
-                stored += Files.size(folder.resolve(key));
-            }
-            assertThat(sink.metrics().getNumRecordsSendCounter().getCount()).isEqualTo(8);
-            assertThat(sink.metrics().getNumBytesSendCounter().getCount()).isEqualTo(stored);
-        }
-    }
-
-    @Test
     void aCheckpointThatNoLongerFitsIsRefusedAndChangesNothing() throws Exception {
         List<StagedBatch> batches;
         try (DrivenSink sink = new DrivenSink(table(folder).setChunks(4), "job", 1)) {

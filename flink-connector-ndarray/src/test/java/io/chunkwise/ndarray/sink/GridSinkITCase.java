@@ -137,6 +137,27 @@ class GridSinkITCase {
     }
 
     @Test
+    void extendsAnAxisThatDescendsAndOneWithoutACoordinate() throws IOException {
+        for (String store : List.of("down", "counted")) {
+            Files.writeString(
+                    Files.createDirectory(folder.resolve(store)).resolve(".zgroup"),
+                    "{\"zarr_format\": 2}");
+            writeBytes(folder.resolve(store + "/v"), 1, 2);
+            sql.execute(table(store, "t INT, v INT, PRIMARY KEY (t) NOT ENFORCED", folder.resolve(store)));
+        }
+        writeBytes(folder.resolve("down/t"), 9, 7);
+        assertFails("INSERT INTO down VALUES (8, 0)", "it ends at t = 7, and a row has t = 8");
+        assertFails("INSERT INTO counted VALUES (3, 0)", "must count on from 2");
+        sql.execute(
+                "EXECUTE STATEMENT SET BEGIN INSERT INTO down VALUES (1, 4), (5, 3); INSERT INTO counted VALUES (2, 3); END");
+        assertThat(Files.readAllBytes(folder.resolve("down/t/0"))).containsExactly(9, 7, 5);
+        assertThat(Files.readAllBytes(folder.resolve("down/v/0"))).containsExactly(1, 2, 3);
+        assertThat(Files.readAllBytes(folder.resolve("down/v/1"))).containsExactly(4, 0, 0);
+        assertThat(Files.readAllBytes(folder.resolve("counted/v/0"))).containsExactly(1, 2, 3);
+        assertThat(folder.resolve("counted/t")).doesNotExist();
+    }
+
+    @Test
     void noRowsMakeAnEmptyGridThatCanStillGrow() {
         sql.execute(table("g", COLUMNS, folder))
                 .execute("INSERT INTO g SELECT * FROM (VALUES (1, 2.0, 3)) WHERE RAND() > 1");
@@ -216,6 +237,16 @@ class GridSinkITCase {
         Sql streaming = Sql.streaming().execute(table("g", COLUMNS, folder));
         assertThatThrownBy(() -> streaming.execute("INSERT INTO g VALUES (1, 2.0, 3)"))
                 .hasStackTraceContaining("needs batch mode");
+    }
+
+    /** Two uncompressed bytes along {@code t}, in a chunk of three. */
+    private static void writeBytes(Path array, int first, int second) throws IOException {
+        Files.writeString(
+                Files.createDirectory(array).resolve(".zarray"),
+                """
+                {"zarr_format": 2, "shape": [2], "chunks": [3], "dtype": "|i1", "order": "C"}""");
+        Files.writeString(array.resolve(".zattrs"), "{\"_ARRAY_DIMENSIONS\": [\"t\"]}");
+        Files.write(array.resolve("0"), new byte[] {(byte) first, (byte) second, 0});
     }
 
     private void assertFails(String statement, String... messages) {

@@ -9,6 +9,7 @@ import io.chunkwise.ndarray.model.Limits;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /** Fits new keys to the axes of an existing grid, or refuses them. */
@@ -69,7 +70,8 @@ final class GridExtension {
             }
         }
         stored.addAll(more);
-        if (isUnlabelled(0) && stored.compare(stored.size() - 1, counting(0, stored.size()), stored.size() - 1) != 0) {
+        if (isUnlabelled(0)
+                && IntStream.of(counting(0, stored.size()).indexesOf(more)).anyMatch(i -> i < 0)) {
             throw refusal(
                     "'" + name(0) + "' has no coordinate, so its keys must count on from " + (last + 1));
         }

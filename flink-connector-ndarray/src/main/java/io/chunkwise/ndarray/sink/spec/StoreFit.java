@@ -86,7 +86,8 @@ final class StoreFit {
         List<Long> shape =
                 dimensions.stream().map(name -> requireNonNull(lengths.get(name))).toList();
         Chunking asked = sink.asked().chunking();
-        if (asked != null && shape.get(0) > 0 && !chunkings.containsValue(asked)) {
+        boolean settled = shape.get(0) > 0 || metadata.commitNumber() == 0;
+        if (asked != null && settled && !chunkings.containsValue(asked)) {
             throw misfit("it has " + chunking + ", but the table asks for " + asked);
         }
         return new StoreLayout(
