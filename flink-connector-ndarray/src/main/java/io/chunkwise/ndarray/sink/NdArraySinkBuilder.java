@@ -158,7 +158,13 @@ public final class NdArraySinkBuilder {
         SinkSizing sizing = new SinkSizing(budget.getBytes(), unsplittable, STANDING_BYTES);
         return new NdArraySink(
                 new SinkSpec(
-                        UUID.randomUUID(), store, rowType, storeSpec, new SinkSpec.Asked(versionGiven, Set.copyOf(fills.keySet()), chunking), overwrite, sizing),
+                        UUID.randomUUID(),
+                        store,
+                        rowType,
+                        storeSpec,
+                        new SinkSpec.Asked(versionGiven, Set.copyOf(fills.keySet()), chunking),
+                        overwrite,
+                        sizing),
                 parallelism);
     }
 
@@ -218,7 +224,13 @@ public final class NdArraySinkBuilder {
                                 + "'");
             }
         }
-        return new StoreSpec(version, dimensions.isEmpty() ? List.of(StoreSpec.ROW) : dimensions, coordinates, Set.of(), variables, new TreeMap<>(attributes));
+        return new StoreSpec(
+                version,
+                dimensions.isEmpty() ? List.of(StoreSpec.ROW) : dimensions,
+                coordinates,
+                Set.of(),
+                variables,
+                new TreeMap<>(attributes));
     }
 
     private ArraySpec encode(RowType.RowField column, ColumnEncodings.Role role) {
@@ -229,7 +241,9 @@ public final class NdArraySinkBuilder {
                 new ColumnOptions(
                         lengths.get(name),
                         fills.get(name),
-                        columnAttributes.getOrDefault(name, Map.of())), version, role == ColumnEncodings.Role.GRIDDED ? dimensions.size() : 1);
+                        columnAttributes.getOrDefault(name, Map.of())),
+                version,
+                role == ColumnEncodings.Role.GRIDDED ? dimensions.size() : 1);
     }
 
     private @Nullable Chunking chunking(StoreSpec store) {

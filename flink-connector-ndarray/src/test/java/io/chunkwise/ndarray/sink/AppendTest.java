@@ -171,8 +171,7 @@ class AppendTest {
         try (DrivenSink sink = new DrivenSink(table(folder).setChunks(4), "job", 1)) {
             batches = sink.write(0, 0, 4).checkpoint();
         }
-        try (DrivenSink other =
-                new DrivenSink(table(folder).setFillValue("id", "-1"), "job", 1)) {
+        try (DrivenSink other = new DrivenSink(table(folder).setFillValue("id", "-1"), "job", 1)) {
             assertThatThrownBy(() -> other.commit(batches))
                     .hasMessageContaining("a table with other columns");
         }
@@ -192,12 +191,16 @@ class AppendTest {
         Map.of(
                         "it is Zarr 3", table(folder).setZarrVersion(2),
                         "but no 'more'", table(folder).addColumn("more", DataTypes.INT()),
-                        "[name] must grow along 'row' too", bare.get().addColumn("id", DataTypes.INT()),
+                        "[name] must grow along 'row' too",
+                                bare.get().addColumn("id", DataTypes.INT()),
                         "'id': its fill values are", table(folder).setFillValue("id", "0"),
-                        "'id': it has the units 'm'", table(folder).setColumnAttribute("id", "units", "km"),
+                        "'id': it has the units 'm'",
+                                table(folder).setColumnAttribute("id", "units", "km"),
                         "the table asks for chunks of [5]", table(folder).setChunks(5),
-                        "the dimensions [row], but the table has the primary key [id]", table(folder).setDimensions("id"),
-                        "'id': it holds int64, which cannot be written from DATE", bare.get().addColumn("id", DataTypes.DATE()))
+                        "the dimensions [row], but the table has the primary key [id]",
+                                table(folder).setDimensions("id"),
+                        "'id': it holds int64, which cannot be written from DATE",
+                                bare.get().addColumn("id", DataTypes.DATE()))
                 .forEach(
                         (message, table) ->
                                 assertThatThrownBy(() -> table.build().spec().fitted())

@@ -67,8 +67,7 @@ class CommitFailureTest {
                 DrivenSink.append(table, "first", 0, before.size());
                 Dataset earlier = Datasets.open(new Storage(), Storage.parse(store.path()), "");
                 List<StagedBatch> batches;
-                try (DrivenSink sink =
-                        new DrivenSink(table.setOverwrite(overwrite), "second", 2)) {
+                try (DrivenSink sink = new DrivenSink(table.setOverwrite(overwrite), "second", 2)) {
                     batches = sink.write(0, 100, 106).write(1, 106, 109).checkpoint();
                     if (commitsWithin(steps, store, sink, batches)) {
                         break;

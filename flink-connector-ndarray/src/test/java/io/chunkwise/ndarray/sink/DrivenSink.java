@@ -56,7 +56,7 @@ final class DrivenSink implements AutoCloseable {
                             spec,
                             StagedBatch.Origin.writerName(job, subtask, checkpointed),
                             parallelism,
-metrics));
+                            metrics));
         }
     }
 

@@ -124,7 +124,11 @@ class ForeignEncodingTest {
             <S2    |                                                              | STRING    | éa                      | does not fit char[2]
             """)
     void aValueReadsBackOrIsRefused(
-            String dtype, @Nullable String attributes, String sqlType, @Nullable String text, String outcome)
+            String dtype,
+            @Nullable String attributes,
+            String sqlType,
+            @Nullable String text,
+            String outcome)
             throws Exception {
         Files.writeString(folder.resolve(".zgroup"), "{\"zarr_format\": 2}");
         Path array = Files.createDirectory(folder.resolve("v"));
@@ -141,7 +145,8 @@ class ForeignEncodingTest {
                     case "TIMESTAMP" -> DataTypes.TIMESTAMP(3);
                     default -> DataTypes.STRING();
                 };
-        NdArraySinkBuilder table = NdArraySink.builder().setPath(folder.toString()).addColumn("v", type);
+        NdArraySinkBuilder table =
+                NdArraySink.builder().setPath(folder.toString()).addColumn("v", type);
         try (DrivenSink sink = new DrivenSink(table, "job", 1)) {
             sink.write(0, GenericRowData.of(text == null ? null : parse(sqlType, text)));
             sink.commit(sink.checkpoint());
@@ -194,7 +199,8 @@ class ForeignEncodingTest {
             String staged = set.stage(tile, staging).get(0);
             staging.sync();
             Files.createDirectories(target.getParent());
-            Files.move(root.resolve(Staging.key(staged)), target, StandardCopyOption.REPLACE_EXISTING);
+            Files.move(
+                    root.resolve(Staging.key(staged)), target, StandardCopyOption.REPLACE_EXISTING);
         }
     }
 
@@ -209,9 +215,11 @@ class ForeignEncodingTest {
     }
 
     private static List<String> values(Path path, String name, DataType type) throws Exception {
-        NdArraySource source = NdArraySource.builder().setPath(path.toString()).addColumn(name, type).build();
+        NdArraySource source =
+                NdArraySource.builder().setPath(path.toString()).addColumn(name, type).build();
         RowData.FieldGetter getter = RowData.createFieldGetter(type.getLogicalType(), 0);
-        try (var driver = SourceDriver.start(source, 1, row -> String.valueOf(getter.getFieldOrNull(row)))) {
+        try (var driver =
+                SourceDriver.start(source, 1, row -> String.valueOf(getter.getFieldOrNull(row)))) {
             return driver.finishAll();
         }
     }

@@ -143,7 +143,11 @@ class GridSinkITCase {
                     Files.createDirectory(folder.resolve(store)).resolve(".zgroup"),
                     "{\"zarr_format\": 2}");
             writeBytes(folder.resolve(store + "/v"), 1, 2);
-            sql.execute(table(store, "t INT, v INT, PRIMARY KEY (t) NOT ENFORCED", folder.resolve(store)));
+            sql.execute(
+                    table(
+                            store,
+                            "t INT, v INT, PRIMARY KEY (t) NOT ENFORCED",
+                            folder.resolve(store)));
         }
         writeBytes(folder.resolve("down/t"), 9, 7);
         assertFails("INSERT INTO down VALUES (8, 0)", "it ends at t = 7, and a row has t = 8");

@@ -51,7 +51,8 @@ class InterruptedBatchITCase {
 
         public Integer eval(String parent) throws Exception {
             for (File store : requireNonNull(new File(parent).listFiles())) {
-                Eventually.holds("a commit", () -> new File(store, ".chunkwise/log/2.done").exists());
+                Eventually.holds(
+                        "a commit", () -> new File(store, ".chunkwise/log/2.done").exists());
             }
             checkState(!FAILED.add(parent), "injected");
             return 0;
@@ -110,7 +111,7 @@ class InterruptedBatchITCase {
                 END""");
         sql.tables().createTemporaryFunction("fail", FailAfterCommits.class);
         sql.set("taskmanager.numberOfTaskSlots", "2")
-.set("jobmanager.execution.failover-strategy", "full")
+                .set("jobmanager.execution.failover-strategy", "full")
                 .set("restart-strategy.type", "fixed-delay")
                 .set("restart-strategy.fixed-delay.delay", "0 s")
                 .execute("CREATE TABLE nowhere (v INT) WITH ('connector' = 'blackhole')")
@@ -134,7 +135,9 @@ class InterruptedBatchITCase {
     }
 
     private List<Long> values(String table) {
-        return sql.rows("SELECT v FROM " + table).stream().map(row -> row.<Long>getFieldAs(0)).toList();
+        return sql.rows("SELECT v FROM " + table).stream()
+                .map(row -> row.<Long>getFieldAs(0))
+                .toList();
     }
 
     /** A request that hangs until its thread is interrupted. */

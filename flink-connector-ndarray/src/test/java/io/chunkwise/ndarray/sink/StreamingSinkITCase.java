@@ -146,12 +146,18 @@ class StreamingSinkITCase {
         Path local = folder.resolve("store");
         try (ObjectStore store = new ObjectStore(local)) {
             JobClient job = job(store, 1, new Configuration()).executeAsync();
-            Eventually.holds("a commit", () -> Files.exists(local.resolve(".chunkwise/log/1.done")));
+            Eventually.holds(
+                    "a commit", () -> Files.exists(local.resolve(".chunkwise/log/1.done")));
             Eventually.holds(
                     "another job has got a commit in",
                     () ->
                             catchThrowable(
-                                            () -> DrivenSink.append(DrivenSink.table(store.path()), "other", -1, 0))
+                                            () ->
+                                                    DrivenSink.append(
+                                                            DrivenSink.table(store.path()),
+                                                            "other",
+                                                            -1,
+                                                            0))
                                     == null);
             assertThatThrownBy(job.getJobExecutionResult()::get)
                     .hasStackTraceContaining("another writer has changed the store")

@@ -56,7 +56,8 @@ class WideStringsTest {
                         Job.class.getName(),
                         folder.resolve("store").toString());
         assertThat(job.err())
-                .contains("the strings of 'name' are too long for chunks of [4096]", "StoreCommitter")
+                .contains(
+                        "the strings of 'name' are too long for chunks of [4096]", "StoreCommitter")
                 .doesNotContain("OutOfMemoryError");
         assertThat(DrivenSink.ids(folder.resolve("store"))).isEqualTo(DrivenSink.range(0, 3));
     }

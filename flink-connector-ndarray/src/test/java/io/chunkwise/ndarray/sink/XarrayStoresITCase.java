@@ -49,7 +49,8 @@ class XarrayStoresITCase {
                 "INSERT INTO weather SELECT *" + later + " AND (lat > 0 OR lon > 0)",
                 "lat = 0.0, lon = 0.0, but 'count' has no fill value");
         assertFails(
-                "INSERT INTO weather SELECT `time`, lat, lon, t2m, packed, flipped, `count`, NOT land, source, time_bnds" + later,
+                "INSERT INTO weather SELECT `time`, lat, lon, t2m, packed, flipped, `count`, NOT land, source, time_bnds"
+                        + later,
                 "but a row differs from the store");
 
         sql.execute(

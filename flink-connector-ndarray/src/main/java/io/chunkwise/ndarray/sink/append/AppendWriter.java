@@ -87,7 +87,8 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
         this.chunking = layout != null ? layout.extent().chunking() : spec.asked().chunking();
         this.expectedLength = target.length();
         this.batch =
-                newBatch(files, new StagedBatch.Origin(writer, 1, target.metadata().commitNumber()));
+                newBatch(
+                        files, new StagedBatch.Origin(writer, 1, target.metadata().commitNumber()));
         ByteBudget budget = spec.sizing().newWriterBudget(writers);
         budget.registerMetrics(metrics);
         this.batchBytes = SinkSizing.batchBytes(budget);
@@ -236,7 +237,11 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
         private int rows;
 
         Filling() throws IOException, InterruptedException {
-            set = spec.tiles(chunking != null ? chunking : Chunking.unsharded(List.of(defaultRows(0))));
+            set =
+                    spec.tiles(
+                            chunking != null
+                                    ? chunking
+                                    : Chunking.unsharded(List.of(defaultRows(0))));
             set.requireHeap();
             fixedBytes = set.tileBytes();
             leasedBytes = fixedBytes;

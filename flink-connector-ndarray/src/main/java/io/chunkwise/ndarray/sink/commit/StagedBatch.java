@@ -92,8 +92,8 @@ public sealed interface StagedBatch {
     /**
      * Consecutive rows.
      *
-     * @param files if the rows fill a tile, its Zarr files; else one file of cells. Only a
-     *     batch leads to that file, so the batch's version is also the file's.
+     * @param files if the rows fill a tile, its Zarr files; else one file of cells. Only a batch
+     *     leads to that file, so the batch's version is also the file's.
      */
     record Piece(int rows, List<String> files) {}
 

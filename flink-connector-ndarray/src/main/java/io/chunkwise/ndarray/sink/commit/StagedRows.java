@@ -57,7 +57,10 @@ final class StagedRows {
 
     List<Run> runs() {
         return batches.stream()
-                .flatMap(batch -> batch.pieces().stream().map(piece -> new Run(batch.chunking(), piece)))
+                .flatMap(
+                        batch ->
+                                batch.pieces().stream()
+                                        .map(piece -> new Run(batch.chunking(), piece)))
                 .toList();
     }
 

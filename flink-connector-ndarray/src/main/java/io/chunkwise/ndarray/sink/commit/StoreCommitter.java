@@ -99,7 +99,10 @@ public final class StoreCommitter implements Committer<StagedBatch> {
         boolean sweep = spec.overwrite() || spec.store().isGrid();
         transaction.commit(
                 spec.overwrite(),
-                label -> sweep || origins.stream().anyMatch(own -> own.supersedes(label, committed)));
+                label ->
+                        sweep
+                                || origins.stream()
+                                        .anyMatch(own -> own.supersedes(label, committed)));
     }
 
     /**
@@ -136,7 +139,9 @@ public final class StoreCommitter implements Committer<StagedBatch> {
         }
         StoreLayout layout = target.layout();
         target.metadata()
-                .write(layout == null ? spec.newLayout(extent) : layout.withExtent(extent), transaction);
+                .write(
+                        layout == null ? spec.newLayout(extent) : layout.withExtent(extent),
+                        transaction);
         return true;
     }
 

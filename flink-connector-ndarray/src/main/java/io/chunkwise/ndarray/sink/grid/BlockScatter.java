@@ -74,7 +74,12 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
                 new Planned(
                         plan.axes().stream().map(Axis::new).toList(),
                         IntStream.range(0, grids.size())
-                                .mapToObj(i -> new Cutter(i, grids.get(i), BUFFER_BYTES / grids.size()))
+                                .mapToObj(
+                                        i ->
+                                                new Cutter(
+                                                        i,
+                                                        grids.get(i),
+                                                        BUFFER_BYTES / grids.size()))
                                 .toList());
         if (getRuntimeContext().getTaskInfo().getIndexOfThisSubtask() == 0) {
             for (int writer = 0; writer < writers; writer++) {
@@ -123,7 +128,8 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
         out.writeInt(grid);
         out.writeLong(tile);
         content.accept(out);
-        output.collect(new StreamRecord<>(Tuple2.of((int) (tile % writers), out.getCopyOfBuffer())));
+        output.collect(
+                new StreamRecord<>(Tuple2.of((int) (tile % writers), out.getCopyOfBuffer())));
     }
 
     /** Gathers the fragments of one grid of tiles. */
@@ -143,7 +149,9 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
             this.mostBytes = mostBytes;
         }
 
-        /** An empty fragment makes sure that a tile without rows is written, or is found lacking. */
+        /**
+         * An empty fragment makes sure that a tile without rows is written, or is found lacking.
+         */
         void callForTilesThatMustExist() throws IOException {
             if (!grid.set().canOmitTiles()) {
                 for (var tiles = grid.newTiles().iterator(); tiles.hasNext(); ) {

@@ -73,7 +73,10 @@ final class GridExtension {
         if (isUnlabelled(0)
                 && IntStream.of(counting(0, stored.size()).indexesOf(more)).anyMatch(i -> i < 0)) {
             throw refusal(
-                    "'" + name(0) + "' has no coordinate, so its keys must count on from " + (last + 1));
+                    "'"
+                            + name(0)
+                            + "' has no coordinate, so its keys must count on from "
+                            + (last + 1));
         }
     }
 
@@ -90,7 +93,8 @@ final class GridExtension {
 
     private KeyValues coordinate(int axis) throws IOException {
         long length = layout.extent().shape().get(axis);
-        KeyCollector.requireFewEnough(layout.path(), layout.spec(), Limits.product(length, Long.BYTES));
+        KeyCollector.requireFewEnough(
+                layout.path(), layout.spec(), Limits.product(length, Long.BYTES));
         if (isUnlabelled(axis)) {
             return counting(axis, length);
         }

@@ -82,7 +82,9 @@ final class GridPlanner extends RichFlatMapFunction<byte[], byte[]> {
                 existing != null
                         ? existing.withExtent(new Extent(shape, existing.extent().chunking()))
                         : spec.newLayout(
-                                new Extent(shape, asked != null ? asked : defaultChunking(shape, summary)));
+                                new Extent(
+                                        shape,
+                                        asked != null ? asked : defaultChunking(shape, summary)));
         for (TileSet set : layout.tileSets()) {
             set.requireHeap();
         }

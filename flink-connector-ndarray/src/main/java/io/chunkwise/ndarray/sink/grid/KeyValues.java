@@ -166,9 +166,15 @@ final class KeyValues {
         if (time != null) {
             value = time.calendar().format(floating ? time.micros(number) : time.micros(bits));
         } else if (floating) {
-            value = spec.width() == Double.BYTES ? Double.toString(number) : Float.toString((float) number);
+            value =
+                    spec.width() == Double.BYTES
+                            ? Double.toString(number)
+                            : Float.toString((float) number);
         } else {
-            value = spec.kind() == ElementType.Kind.UINT ? Long.toUnsignedString(bits) : Long.toString(bits);
+            value =
+                    spec.kind() == ElementType.Kind.UINT
+                            ? Long.toUnsignedString(bits)
+                            : Long.toString(bits);
         }
         return spec.name() + " = " + value;
     }

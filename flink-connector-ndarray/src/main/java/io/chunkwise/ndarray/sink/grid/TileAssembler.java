@@ -28,8 +28,8 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.flink.util.Preconditions.checkState;
 
 /**
- * Sorts the fragments of its tiles, spilling what its budget cannot hold, and hands them to a {@link
- * TileWriter}. At the end it emits one row, which holds the serialized {@link StagedBatch}.
+ * Sorts the fragments of its tiles, spilling what its budget cannot hold, and hands them to a
+ * {@link TileWriter}. At the end it emits one row, which holds the serialized {@link StagedBatch}.
  */
 final class TileAssembler extends AbstractStreamOperator<RowData>
         implements OneInputStreamOperator<Tuple2<Integer, byte[]>, RowData>, BoundedOneInput {
@@ -54,7 +54,10 @@ final class TileAssembler extends AbstractStreamOperator<RowData>
         budget.registerMetrics(getMetricGroup());
         SpillFolder spills =
                 SpillFolder.of(
-                        getContainingTask().getEnvironment().getTaskManagerInfo().getConfiguration(),
+                        getContainingTask()
+                                .getEnvironment()
+                                .getTaskManagerInfo()
+                                .getConfiguration(),
                         task.getIndexOfThisSubtask());
         sorting = new Sorting(budget, spills, new ExternalSort(budget, spills));
     }
@@ -64,7 +67,9 @@ final class TileAssembler extends AbstractStreamOperator<RowData>
         byte[] bytes = record.getValue().f1;
         int length = bytes.length - Fragment.KEY_BYTES;
         if (ByteBuffer.wrap(bytes).getInt() == BlockScatter.PLAN) {
-            plan = GridPlan.read(spec, new DataInputDeserializer(bytes, Fragment.KEY_BYTES, length));
+            plan =
+                    GridPlan.read(
+                            spec, new DataInputDeserializer(bytes, Fragment.KEY_BYTES, length));
         } else {
             requireNonNull(sorting)
                     .fragments()
@@ -91,7 +96,8 @@ final class TileAssembler extends AbstractStreamOperator<RowData>
                 writer.add(
                         key.getInt(),
                         key.getLong(),
-                        new DataInputDeserializer(next.array(), next.valueOffset(), next.valueLength()));
+                        new DataInputDeserializer(
+                                next.array(), next.valueOffset(), next.valueLength()));
             }
             Object batch = StagedBatch.SERIALIZER.serialize(writer.finish());
             output.collect(new StreamRecord<>(GenericRowData.of(batch)));

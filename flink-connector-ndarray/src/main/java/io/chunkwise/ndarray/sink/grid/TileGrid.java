@@ -100,7 +100,8 @@ final class TileGrid {
     /** The keys of a cell in a tile. */
     String describe(long tile, int cell) {
         long[] position = position(tile);
-        return axes().mapToObj(axis -> plan.axes().get(axis).describe((int) index(position, cell, axis)))
+        return axes().mapToObj(
+                        axis -> plan.axes().get(axis).describe((int) index(position, cell, axis)))
                 .collect(Collectors.joining(", "));
     }
 

@@ -43,7 +43,9 @@ final class TileWriter implements AutoCloseable {
         this.plan = plan;
         this.grids = plan.tileGrids();
         this.files = spec.files();
-        this.origin = new StagedBatch.Origin(StagedBatch.Origin.writerName(run, 0, false), 1, plan.baseCommit());
+        this.origin =
+                new StagedBatch.Origin(
+                        StagedBatch.Origin.writerName(run, 0, false), 1, plan.baseCommit());
         this.staging = new Staging(files, origin.label());
         this.writes = new WriteBehind(spec.path().getName(), budget);
     }
@@ -58,10 +60,13 @@ final class TileWriter implements AutoCloseable {
             TileSet chunks = plan.layout().coordinate(axis);
             KeyValues values = plan.axes().get(axis);
             int length = chunks.cells();
-            for (int from = (int) plan.start() / length * length; from < values.size(); from += length) {
+            for (int from = (int) plan.start() / length * length;
+                    from < values.size();
+                    from += length) {
                 try (Tile tile = chunks.allocate()) {
                     tile.fill(0, length);
-                    values.copyTo(from, Math.min(length, values.size() - from), tile.buffers().get(0));
+                    values.copyTo(
+                            from, Math.min(length, values.size() - from), tile.buffers().get(0));
                     stage(chunks, tile, new long[] {from / length}, from < plan.start());
                 }
             }
@@ -84,7 +89,13 @@ final class TileWriter implements AutoCloseable {
         staging.sync();
         finished = true;
         return new StagedBatch.Tiles(
-                origin, plan.start(), plan.layout().extent(), rows, staging.bytes(), additions, replacements);
+                origin,
+                plan.start(),
+                plan.layout().extent(),
+                rows,
+                staging.bytes(),
+                additions,
+                replacements);
     }
 
     @Override

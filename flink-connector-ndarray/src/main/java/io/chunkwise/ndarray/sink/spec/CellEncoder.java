@@ -116,7 +116,8 @@ public final class CellEncoder {
     private void encodeValue(RowData row, int field, CellBuffer into, int index) {
         boolean missing = row.isNullAt(field);
         if (copiesFloats && !missing) {
-            FLOATS.set(into.bytes().array(), index * Float.BYTES, requireNumber(row.getFloat(field)));
+            FLOATS.set(
+                    into.bytes().array(), index * Float.BYTES, requireNumber(row.getFloat(field)));
         } else if (copiesDoubles && !missing) {
             double value = row.getDouble(field);
             requireNumber((float) value);

@@ -42,7 +42,10 @@ final class NumberEncoder {
         this.root = type.getTypeRoot();
         this.precision = root == LogicalTypeRoot.DECIMAL ? LogicalTypeChecks.getPrecision(type) : 0;
         this.times =
-                spec.meaning().time().map(units -> new TimeEncoder(spec, units, type, this, unfit)).orElse(null);
+                spec.meaning()
+                        .time()
+                        .map(units -> new TimeEncoder(spec, units, type, this, unfit))
+                        .orElse(null);
         this.floating = spec.kind() == ElementType.Kind.FLOAT;
         this.packed = spec.meaning().isPacked();
         boolean signed = spec.kind() == ElementType.Kind.INT;
@@ -51,7 +54,11 @@ final class NumberEncoder {
         this.most = signed || unused == 0 ? Long.MAX_VALUE >> unused : -1L >>> unused;
         this.missing =
                 spec.meaning().missing().stream()
-                        .flatMap(value -> value.matches("-?0\\.0") ? Stream.of("0.0", "-0.0") : Stream.of(value))
+                        .flatMap(
+                                value ->
+                                        value.matches("-?0\\.0")
+                                                ? Stream.of("0.0", "-0.0")
+                                                : Stream.of(value))
                         .mapToLong(value -> spec.bitsAt(spec.element(value), 0))
                         .toArray();
     }
@@ -83,7 +90,10 @@ final class NumberEncoder {
     long ofInteger(long value) {
         if (floating || packed) {
             long bits = ofReal((double) value);
-            if (!packed && BigDecimal.valueOf(value).compareTo(new BigDecimal(spec.type().round((double) value))) != 0) {
+            if (!packed
+                    && BigDecimal.valueOf(value)
+                                    .compareTo(new BigDecimal(spec.type().round((double) value)))
+                            != 0) {
                 throw outOfRange(value);
             }
             return bits;
@@ -155,7 +165,9 @@ final class NumberEncoder {
                 floating
                         ? Double.toString(spec.type().doubleAt(element, 0))
                         : least < 0 ? Long.toString(bits) : Long.toUnsignedString(bits);
-        return unfit.apply(CellEncoder.collision(spec, packed ? "a value that is packed as " + stored : stored));
+        return unfit.apply(
+                CellEncoder.collision(
+                        spec, packed ? "a value that is packed as " + stored : stored));
     }
 
     private UnfitValueException outOfRange(Object value) {
@@ -167,7 +179,10 @@ final class NumberEncoder {
                         + ", which does not fit "
                         + spec.type()
                         + (packed
-                                ? " with the scale " + meaning.scale() + " and the offset " + meaning.offset()
+                                ? " with the scale "
+                                        + meaning.scale()
+                                        + " and the offset "
+                                        + meaning.offset()
                                 : ""));
     }
 }

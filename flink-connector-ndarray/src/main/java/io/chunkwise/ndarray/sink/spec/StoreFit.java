@@ -93,7 +93,12 @@ final class StoreFit {
         return new StoreLayout(
                 sink.path(),
                 new StoreSpec(
-                        version, dimensions, coordinates, unlabelled, variables, table.attributes()),
+                        version,
+                        dimensions,
+                        coordinates,
+                        unlabelled,
+                        variables,
+                        table.attributes()),
                 new Extent(shape, chunking),
                 chunkings);
     }

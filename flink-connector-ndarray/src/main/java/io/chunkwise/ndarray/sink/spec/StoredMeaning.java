@@ -51,7 +51,13 @@ final class StoredMeaning {
                     && attributes.get(name) != null
                     && !given.equals(attributes.text(name))) {
                 throw new IOException(
-                        "it has the " + name + " '" + attributes.get(name) + "', not '" + given + "'");
+                        "it has the "
+                                + name
+                                + " '"
+                                + attributes.get(name)
+                                + "', not '"
+                                + given
+                                + "'");
             }
         }
         // A column that states the units of a time holds the numbers themselves.
@@ -132,7 +138,8 @@ final class StoredMeaning {
                                 .filter(
                                         other ->
                                                 other.text("bounds").equals(field.name())
-                                                        || other.text("climatology").equals(field.name())))
+                                                        || other.text("climatology")
+                                                                .equals(field.name())))
                 .map(stating -> stating.text(name))
                 .filter(value -> !value.isEmpty())
                 .findFirst()

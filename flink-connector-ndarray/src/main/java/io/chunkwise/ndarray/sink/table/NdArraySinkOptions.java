@@ -14,7 +14,8 @@ public final class NdArraySinkOptions {
             ConfigOptions.key("sink.zarr-version")
                     .intType()
                     .noDefaultValue()
-                    .withDescription("The version of Zarr to write: 2 or 3. By default it is that of the store that is added to, or else 3.");
+                    .withDescription(
+                            "The version of Zarr to write: 2 or 3. By default it is that of the store that is added to, or else 3.");
 
     public static final ConfigOption<String> CHUNKS =
             ConfigOptions.key("sink.chunks")

@@ -15,8 +15,8 @@ import java.util.Set;
  *
  * @param number one more than that of the commit before; 0 stands for no commit
  * @param lastOverwrite the number of the last commit that replaced the whole store, or 0
- * @param writers the last sequence number committed for each recent writer, the oldest first;
- *     and for each recent job, the number of its last commit
+ * @param writers the last sequence number committed for each recent writer, the oldest first; and
+ *     for each recent job, the number of its last commit
  * @param additions chunks that the earlier metadata does not reach
  * @param replacements last chunks, which keep the cells that they had
  * @param documents metadata in the order in which it is placed, so the root's is last
@@ -37,7 +37,8 @@ public record Commit(
         List<Span> abandoned) {
 
     static final Commit NONE =
-            new Commit(0, 0, Map.of(), Map.of(), Map.of(), Map.of(), List.of(), List.of(), List.of());
+            new Commit(
+                    0, 0, Map.of(), Map.of(), Map.of(), Map.of(), List.of(), List.of(), List.of());
 
     /** Consecutive rows of the store. */
     public record Span(long start, long count) {

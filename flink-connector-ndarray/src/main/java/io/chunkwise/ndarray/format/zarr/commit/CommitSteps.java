@@ -40,8 +40,7 @@ final class CommitSteps {
     }
 
     /** Does all but mark the commit as done. */
-    static void carryOut(StoreFiles files, Commit commit)
-            throws IOException, InterruptedException {
+    static void carryOut(StoreFiles files, Commit commit) throws IOException, InterruptedException {
         if (commit.overwrites()) {
             withdrawMetadata(files, commit);
             deleteOthers(files, commit);

@@ -136,7 +136,9 @@ public final class Transaction {
         long number = previous.number() + 1;
         writers.put(job, number);
         Set<String> spent = new TreeSet<>(Set.of(staging.folder()));
-        Staging.folders(files).stream().filter(folder -> isSpent.test(Staging.label(folder))).forEach(spent::add);
+        Staging.folders(files).stream()
+                .filter(folder -> isSpent.test(Staging.label(folder)))
+                .forEach(spent::add);
         Commit commit =
                 new Commit(
                         number,
@@ -148,7 +150,9 @@ public final class Transaction {
                         List.copyOf(spent),
                         claimed,
                         abandoned.subList(
-                                overwrite ? abandoned.size() : Math.max(0, abandoned.size() - REMEMBERED_SPANS),
+                                overwrite
+                                        ? abandoned.size()
+                                        : Math.max(0, abandoned.size() - REMEMBERED_SPANS),
                                 abandoned.size()));
         // An intent that cannot be carried out would block the store for good.
         files.forEach(

@@ -48,7 +48,9 @@ final class ArrayDocuments {
         ObjectNode array = MAPPER.createObjectNode().set("shape", fileShape);
         array.put(
                 "data_type",
-                spec.isText() ? "string" : spec.holdsStrings() ? dtype(spec) : spec.type().toString());
+                spec.isText()
+                        ? "string"
+                        : spec.holdsStrings() ? dtype(spec) : spec.type().toString());
         extension(array.putObject("chunk_grid"), "regular").set("chunk_shape", fileShape);
         array.set("fill_value", value(spec, coding.background()));
         ArrayNode codecs = array.putArray("codecs");

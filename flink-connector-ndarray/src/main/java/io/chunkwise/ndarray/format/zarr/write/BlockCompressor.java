@@ -18,7 +18,13 @@ enum BlockCompressor {
         int compressInto(Bytes plain, int level, Bytes target) {
             return LZ4Factory.fastestInstance()
                     .fastCompressor()
-                    .compress(plain.array(), plain.offset(), plain.length(), target.array(), target.offset(), target.length());
+                    .compress(
+                            plain.array(),
+                            plain.offset(),
+                            plain.length(),
+                            target.array(),
+                            target.offset(),
+                            target.length());
         }
     },
     ZSTD {
@@ -30,7 +36,13 @@ enum BlockCompressor {
         @Override
         int compressInto(Bytes plain, int level, Bytes target) {
             try (ZstdCompressCtx zstd = new ZstdCompressCtx().setLevel(level).setChecksum(true)) {
-                return zstd.compressByteArray(target.array(), target.offset(), target.length(), plain.array(), plain.offset(), plain.length());
+                return zstd.compressByteArray(
+                        target.array(),
+                        target.offset(),
+                        target.length(),
+                        plain.array(),
+                        plain.offset(),
+                        plain.length());
             }
         }
     };

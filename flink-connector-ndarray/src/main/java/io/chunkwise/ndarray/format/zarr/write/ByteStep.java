@@ -92,8 +92,20 @@ public record ByteStep(Method method, int level, int width) implements Serializa
             return out.narrow(
                     0,
                     method == Method.GZIP
-                            ? deflate.gzipCompress(in, plain.offset(), plain.length(), out.array(), 0, out.length())
-                            : deflate.zlibCompress(in, plain.offset(), plain.length(), out.array(), 0, out.length()));
+                            ? deflate.gzipCompress(
+                                    in,
+                                    plain.offset(),
+                                    plain.length(),
+                                    out.array(),
+                                    0,
+                                    out.length())
+                            : deflate.zlibCompress(
+                                    in,
+                                    plain.offset(),
+                                    plain.length(),
+                                    out.array(),
+                                    0,
+                                    out.length()));
         }
     }
 

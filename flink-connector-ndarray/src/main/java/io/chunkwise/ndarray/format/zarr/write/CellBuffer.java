@@ -123,8 +123,15 @@ public final class CellBuffer implements AutoCloseable {
         int otherStart = other.bytes.offset() + to * step;
         int size = count * step;
         return spec.isText()
-                ? Arrays.equals(texts, start, start + size, other.texts, otherStart, otherStart + size)
-                : Arrays.equals(bytes.array(), start, start + size, other.bytes.array(), otherStart, otherStart + size);
+                ? Arrays.equals(
+                        texts, start, start + size, other.texts, otherStart, otherStart + size)
+                : Arrays.equals(
+                        bytes.array(),
+                        start,
+                        start + size,
+                        other.bytes.array(),
+                        otherStart,
+                        otherStart + size);
     }
 
     /** What the strings that were put here take, on the heap or in a chunk. */

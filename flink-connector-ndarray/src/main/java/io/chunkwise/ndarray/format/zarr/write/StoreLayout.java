@@ -74,7 +74,11 @@ public record StoreLayout(
     List<Dimension> dimensions(ArraySpec array) {
         List<Dimension> all =
                 IntStream.range(0, spec.dimensions().size())
-                        .mapToObj(axis -> new Dimension(spec.dimensions().get(axis), extent.shape().get(axis)))
+                        .mapToObj(
+                                axis ->
+                                        new Dimension(
+                                                spec.dimensions().get(axis),
+                                                extent.shape().get(axis)))
                         .toList();
         int axis = spec.coordinates().indexOf(array);
         return axis < 0 ? all : List.of(all.get(axis));

@@ -64,15 +64,29 @@ public record StoreSpec(
         for (ArraySpec variable : variables) {
             List<Object> parts =
                     new ArrayList<>(
-                            List.of(variable.name(), variable.type(), variable.length(), String.valueOf(variable.fill())));
+                            List.of(
+                                    variable.name(),
+                                    variable.type(),
+                                    variable.length(),
+                                    String.valueOf(variable.fill())));
             if (!variable.isStandard(version)) {
                 ArrayCoding coding = variable.coding();
                 Meaning meaning = variable.meaning();
                 parts.addAll(coding.order());
-                Collections.addAll(parts, coding.elementsPerChunk(), coding.elementsPerFile(), coding.bigEndian());
-                Collections.addAll(parts, coding.shardIndex().first(), coding.shardIndex().checksummed());
-                coding.steps().forEach(step -> Collections.addAll(parts, step.method(), step.width()));
-                Collections.addAll(parts, meaning.timeUnits(), Double.toHexString(meaning.scale()), Double.toHexString(meaning.offset()));
+                Collections.addAll(
+                        parts,
+                        coding.elementsPerChunk(),
+                        coding.elementsPerFile(),
+                        coding.bigEndian());
+                Collections.addAll(
+                        parts, coding.shardIndex().first(), coding.shardIndex().checksummed());
+                coding.steps()
+                        .forEach(step -> Collections.addAll(parts, step.method(), step.width()));
+                Collections.addAll(
+                        parts,
+                        meaning.timeUnits(),
+                        Double.toHexString(meaning.scale()),
+                        Double.toHexString(meaning.offset()));
             }
             parts.forEach(part -> described.add(part.toString()));
         }

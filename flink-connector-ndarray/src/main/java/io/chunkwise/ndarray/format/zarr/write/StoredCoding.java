@@ -77,7 +77,8 @@ public final class StoredCoding {
         Function<int[], List<Integer>> reordered =
                 shape ->
                         IntStream.range(0, rank)
-                                .mapToObj(axis -> axes.contains(axis) ? shape[axes.indexOf(axis)] : 1)
+                                .mapToObj(
+                                        axis -> axes.contains(axis) ? shape[axes.indexOf(axis)] : 1)
                                 .toList();
         return new Chunking(
                 reordered.apply(variable.chunks().chunkShape()),
@@ -107,7 +108,9 @@ public final class StoredCoding {
         JsonNode keys = document.path("chunk_key_encoding");
         keyPrefix = name(keys).equals("default") ? "c" : "";
         keySeparator =
-                keys.path("configuration").path("separator").asText(keyPrefix.isEmpty() ? "." : "/");
+                keys.path("configuration")
+                        .path("separator")
+                        .asText(keyPrefix.isEmpty() ? "." : "/");
         JsonNode codecs = document.path("codecs");
         if (codecs.size() == 1 && name(codecs.get(0)).equals(SHARDING)) {
             JsonNode sharding = codecs.get(0).path("configuration");
@@ -123,7 +126,8 @@ public final class StoredCoding {
     private static ArrayCoding.ShardIndex shardIndex(JsonNode sharding) throws IOException {
         JsonNode codecs = sharding.path("index_codecs");
         boolean checksummed = name(codecs.path(1)).equals("crc32c");
-        if (codecs.size() != (checksummed ? 2 : 1) || isBigEndian(codecs.path(0).path("configuration"))) {
+        if (codecs.size() != (checksummed ? 2 : 1)
+                || isBigEndian(codecs.path(0).path("configuration"))) {
             throw new IOException("its shards' index has the codecs " + codecs);
         }
         return new ArrayCoding.ShardIndex(
@@ -138,7 +142,13 @@ public final class StoredCoding {
                 List<Integer> earlier = order;
                 order =
                         IntStream.range(0, earlier.size())
-                                .mapToObj(i -> earlier.get(configuration.path("order").path(i).asInt()))
+                                .mapToObj(
+                                        i ->
+                                                earlier.get(
+                                                        configuration
+                                                                .path("order")
+                                                                .path(i)
+                                                                .asInt()))
                                 .toList();
             }
             case "bytes" -> bigEndian = isBigEndian(configuration);
@@ -153,7 +163,10 @@ public final class StoredCoding {
                 add(ByteStep.Method.DELTA, 0, variable.type().width());
             }
             case "shuffle" ->
-                    add(ByteStep.Method.SHUFFLE, 0, Math.max(1, configuration.path("elementsize").asInt(Integer.BYTES)));
+                    add(
+                            ByteStep.Method.SHUFFLE,
+                            0,
+                            Math.max(1, configuration.path("elementsize").asInt(Integer.BYTES)));
             case "blosc" ->
                     add(
                             configuration.path("cname").asText().matches("zstd|zlib")

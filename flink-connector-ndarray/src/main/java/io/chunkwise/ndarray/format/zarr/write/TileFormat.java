@@ -170,7 +170,12 @@ final class TileFormat {
         }
         if (count(shape) > 0) {
             tile.asBox(tileStrides)
-                    .copyTo(origin, chunk.asBox(strides), new int[shape.length], shape, spec.width());
+                    .copyTo(
+                            origin,
+                            chunk.asBox(strides),
+                            new int[shape.length],
+                            shape,
+                            spec.width());
         }
     }
 
