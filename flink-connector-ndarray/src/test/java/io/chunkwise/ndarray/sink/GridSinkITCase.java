@@ -92,7 +92,7 @@ class GridSinkITCase {
                 List.of("n", "134999 - n", "MOD(n, 30) * 4500 + n / 30", "MOD(n * 7919, 135000)");
         List<String> layouts =
                 List.of(
-                        "sink.chunks=7,13,11",
+                        "sink.chunks=7,13,11;sink.memory-budget=64kb",
                         "sink.zarr-version=2",
                         "sink.chunks=30,4,4",
                         "sink.chunks=4,5,6;sink.shards=8,25,12");

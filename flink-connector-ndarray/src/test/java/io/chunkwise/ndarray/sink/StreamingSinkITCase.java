@@ -40,14 +40,15 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 import static io.chunkwise.ndarray.sink.DrivenSink.ids;
 import static io.chunkwise.ndarray.sink.DrivenSink.range;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 /** Appending from a stream, on a cluster. */
 @Timeout(120)
@@ -142,23 +143,20 @@ class StreamingSinkITCase {
     }
 
     @Test
-    void aSecondWriterEndsTheJobDespiteItsRestartStrategy() throws Exception {
+    void aSecondWriterEndsTheJobAlsoAfterARestart() throws Exception {
         Path local = folder.resolve("store");
         try (ObjectStore store = new ObjectStore(local)) {
+            AtomicBoolean struck = new AtomicBoolean();
+            store.beforeEachChange(
+                    change -> {
+                        if (change.equals("put .chunkwise/log/1.done") && !struck.getAndSet(true)) {
+                            Files.writeString(local.resolve(".chunkwise/log/1.done"), "\n");
+                            assertThatCode(() -> DrivenSink.append(DrivenSink.table(local), "other", -1, 0))
+                                    .doesNotThrowAnyException();
+                            throw new IOException("injected, so that the job restarts");
+                        }
+                    });
             JobClient job = job(store, 1, new Configuration()).executeAsync();
-            Eventually.holds(
-                    "a commit", () -> Files.exists(local.resolve(".chunkwise/log/1.done")));
-            Eventually.holds(
-                    "another job has got a commit in",
-                    () ->
-                            catchThrowable(
-                                            () ->
-                                                    DrivenSink.append(
-                                                            DrivenSink.table(store.path()),
-                                                            "other",
-                                                            -1,
-                                                            0))
-                                    == null);
             assertThatThrownBy(job.getJobExecutionResult()::get)
                     .hasStackTraceContaining("another writer has changed the store")
                     .hasStackTraceContaining("The failure is not recoverable");
