@@ -151,7 +151,13 @@ class StreamingSinkITCase {
                     change -> {
                         if (change.equals("put .chunkwise/log/1.done") && !struck.getAndSet(true)) {
                             Files.writeString(local.resolve(".chunkwise/log/1.done"), "\n");
-                            assertThatCode(() -> DrivenSink.append(DrivenSink.table(local), "other", -1, 0))
+                            assertThatCode(
+                                            () ->
+                                                    DrivenSink.append(
+                                                            DrivenSink.table(local),
+                                                            "other",
+                                                            -1,
+                                                            0))
                                     .doesNotThrowAnyException();
                             throw new IOException("injected, so that the job restarts");
                         }
