@@ -90,7 +90,7 @@ final class ChunkReader {
         if (chunk instanceof StoredChunk.WholeFile file) {
             try (Bytes start = storage.readStart(file.file(), limit)) {
                 if (start == null) {
-                    return null;
+                    return file.ifMissing().locate();
                 }
                 if (start.length() < limit) {
                     return new StoredChunk.Held(
@@ -158,10 +158,11 @@ final class ChunkReader {
         if (chunk instanceof StoredChunk.Computed computed) {
             return computed.cells().get();
         }
-        Bytes stored = storage.readWhole(chunk.file(), likelyStoredBytes(), maxStoredBytes());
+        StoredChunk.WholeFile file = (StoredChunk.WholeFile) chunk;
+        Bytes stored = storage.readWhole(file.file(), likelyStoredBytes(), maxStoredBytes());
         return stored == null
-                ? variable.chunks().fill()
-                : decode(position, chunk, ((StoredChunk.WholeFile) chunk).decoder(), stored);
+                ? read(position, file.ifMissing().locate(), shared)
+                : decode(position, chunk, file.decoder(), stored);
     }
 
     /** The part of a file that the chunk still needs, if any. */

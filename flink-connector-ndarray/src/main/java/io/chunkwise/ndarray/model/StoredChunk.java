@@ -7,6 +7,8 @@ import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.util.function.SupplierWithException;
 
+import org.jspecify.annotations.Nullable;
+
 import java.io.IOException;
 import java.util.function.UnaryOperator;
 
@@ -16,8 +18,19 @@ public sealed interface StoredChunk {
 
     Path file();
 
-    /** A chunk that is a file of its own. If there is no such file, the chunk was never written. */
-    record WholeFile(Path file, ChunkDecoder decoder) implements StoredChunk {}
+    /**
+     * A chunk that is a file of its own.
+     *
+     * @param ifMissing where else the chunk is if there is no such file; null if it was never
+     *     written
+     */
+    record WholeFile(Path file, ChunkDecoder decoder, Elsewhere ifMissing) implements StoredChunk {}
+
+    /** Looks further for a chunk whose file is missing. */
+    @FunctionalInterface
+    interface Elsewhere {
+        @Nullable StoredChunk locate() throws IOException;
+    }
 
     /** A chunk inside a larger file. */
     record Part(ByteRange range, ChunkDecoder decoder) implements StoredChunk {

@@ -5,9 +5,13 @@ import io.chunkwise.ndarray.format.Datasets;
 import io.chunkwise.ndarray.format.zarr.commit.ConcurrentWriterException;
 import io.chunkwise.ndarray.format.zarr.commit.StoreFiles;
 import io.chunkwise.ndarray.format.zarr.commit.Transaction;
+import io.chunkwise.ndarray.grid.Box;
+import io.chunkwise.ndarray.grid.IndexRanges;
+import io.chunkwise.ndarray.grid.Placement;
+import io.chunkwise.ndarray.grid.Region;
+import io.chunkwise.ndarray.grid.RegionReader;
 import io.chunkwise.ndarray.model.Cells;
 import io.chunkwise.ndarray.model.Dataset;
-import io.chunkwise.ndarray.model.StoredChunk;
 import io.chunkwise.ndarray.model.Variable;
 import io.chunkwise.ndarray.sink.commit.StagedBatch;
 
@@ -26,6 +30,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
 
 import static io.chunkwise.ndarray.sink.DrivenSink.ids;
@@ -112,6 +117,21 @@ class CommitFailureTest {
 
             DrivenSink.append(table, "on purpose", 6, 13);
             assertThat(ids(store.path())).hasSize(20);
+        }
+    }
+
+    @Test
+    void aScanThatBeganBeforeTheFirstCommitFindsALastChunkThatIsBeingReplaced() throws Exception {
+        try (ObjectStore store = new ObjectStore(folder)) {
+            NdArraySinkBuilder table = DrivenSink.table(store.path()).setChunks(4);
+            DrivenSink.append(table, "another tool", 0, 6);
+            FileUtils.deleteDirectory(folder.resolve(".chunkwise").toFile());
+            Dataset earlier = Datasets.open(new Storage(), Storage.parse(store.path()), "");
+
+            failAfterTheIntent(store, table, 6, 13);
+
+            assertThat(folder.resolve("id/c/1")).doesNotExist();
+            assertThat(idAt(earlier, 5)).isEqualTo(5);
         }
     }
 
@@ -229,10 +249,15 @@ class CommitFailureTest {
 
     private static long idAt(Dataset dataset, int row) throws IOException {
         Variable id = dataset.variable("id").orElseThrow();
-        int length = id.chunks().chunkShape()[0];
-        StoredChunk.Held chunk = (StoredChunk.Held) id.chunks().locate(new long[] {row / length});
-        try (Cells cells = chunk.decoder().decode(chunk.bytes())) {
-            return id.type().longAt(cells.bytes(), cells.offset() + row % length * cells.stride(0));
+        Region region =
+                new RegionReader(
+                                new Storage(),
+                                new Placement(id, List.of(0), false),
+                                0,
+                                new LongAdder())
+                        .read(new Box(List.of(IndexRanges.of(row, row + 1))));
+        try (Cells cells = region.cells()) {
+            return id.type().longAt(cells.bytes(), (int) region.base() + row * cells.stride(0));
         }
     }
 

@@ -8,24 +8,29 @@ import io.chunkwise.ndarray.model.StoredChunk;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
+import java.util.Arrays;
+import java.util.stream.IntStream;
 
 /**
- * The chunks of a store that our sink writes. Those that a commit may be moving are read through
- * the {@link StoreView}, since a file that is missing for a moment must not pass for fill values.
+ * The chunks of a store that our sink may be committing to. Those that a commit may be moving are
+ * read through the {@link StoreView}, since a file that is missing for a moment must not pass for
+ * fill values.
  */
 final class CommittedChunks implements ChunkGrid {
 
     private final FileChunks chunks;
     private final StoreView view;
 
-    /** The first position along the first dimension whose file can still grow. */
-    private final long firstGrowing;
+    /** Along each dimension, the first position whose file can still grow. */
+    private final long[] firstGrowing;
 
-    CommittedChunks(FileChunks chunks, StoreView view, long length) {
+    CommittedChunks(FileChunks chunks, StoreView view, long[] shape) {
         this.chunks = chunks;
         this.view = view;
-        int perFile = chunks.fileShape()[0];
-        this.firstGrowing = length / perFile * (perFile / chunks.chunkShape()[0]);
+        int[] file = chunks.fileShape();
+        int[] chunk = chunks.chunkShape();
+        this.firstGrowing = new long[shape.length];
+        Arrays.setAll(firstGrowing, axis -> shape[axis] / file[axis] * (file[axis] / chunk[axis]));
     }
 
     @Override
@@ -38,16 +43,36 @@ final class CommittedChunks implements ChunkGrid {
         return chunks.fileShape();
     }
 
+    /** A shard takes two requests, and the last ones are replaced at every append. */
     @Override
     public boolean locatesByReading(long[] position) {
-        return position[0] >= firstGrowing || view.isPending();
+        return view.isPending()
+                || (view.commitNumber() > 0
+                        && !(chunks instanceof ZarrChunks)
+                        && position[0] >= firstGrowing[0]);
     }
 
     @Override
     public @Nullable StoredChunk locate(long[] position) throws IOException {
-        if (!locatesByReading(position)) {
-            return chunks.locate(position);
+        if (locatesByReading(position)) {
+            return throughView(position);
         }
+        StoredChunk chunk = chunks.locate(position);
+        if (chunk instanceof StoredChunk.WholeFile file && canGrow(position)) {
+            return new StoredChunk.WholeFile(
+                    file.file(),
+                    file.decoder(),
+                    () -> view.isCurrent() ? null : throughView(position));
+        }
+        return chunk;
+    }
+
+    private boolean canGrow(long[] position) {
+        return IntStream.range(0, firstGrowing.length)
+                .anyMatch(axis -> position[axis] >= firstGrowing[axis]);
+    }
+
+    private @Nullable StoredChunk throughView(long[] position) throws IOException {
         FileChunks.Found found =
                 view.chunk(
                         chunks.file(position),

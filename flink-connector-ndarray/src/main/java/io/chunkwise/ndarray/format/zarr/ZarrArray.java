@@ -86,10 +86,7 @@ abstract class ZarrArray {
             }
             missing.addAll(missingValues(type));
             FileChunks stored = chunks(type, shape.length);
-            chunks =
-                    view.commitNumber() == 0 || shape.length == 0
-                            ? stored
-                            : new CommittedChunks(stored, view, shape[0]);
+            chunks = shape.length == 0 ? stored : new CommittedChunks(stored, view, shape);
         } catch (IOException e) {
             chunks = ChunkGrid.refused(dimensions.size(), folder + ": " + e.getMessage());
         }

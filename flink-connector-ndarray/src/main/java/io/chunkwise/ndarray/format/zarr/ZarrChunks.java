@@ -49,7 +49,7 @@ final class ZarrChunks implements FileChunks {
 
     @Override
     public StoredChunk locate(long[] position) throws IOException {
-        return new StoredChunk.WholeFile(file(position), decoder);
+        return new StoredChunk.WholeFile(file(position), decoder, () -> null);
     }
 
     @Override

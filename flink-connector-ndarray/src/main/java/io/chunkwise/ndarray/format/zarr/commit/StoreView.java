@@ -51,11 +51,11 @@ public final class StoreView {
             StoreView view = new StoreView(files);
             try {
                 T result = opener.open(view);
-                if (view.isCurrent(view.opened)) {
+                if (view.isCurrent()) {
                     return result;
                 }
             } catch (IOException e) {
-                if (view.isCurrent(view.opened)) {
+                if (view.isCurrent()) {
                     throw e;
                 }
             }
@@ -75,6 +75,11 @@ public final class StoreView {
     /** Whether that commit was still being carried out when the view was opened. */
     public boolean isPending() {
         return opened.pending() != null;
+    }
+
+    /** Whether no commit has begun since the view was opened. It asks the store. */
+    public boolean isCurrent() throws IOException {
+        return isCurrent(opened);
     }
 
     /** Reads a metadata file, from within {@link #open}. */
