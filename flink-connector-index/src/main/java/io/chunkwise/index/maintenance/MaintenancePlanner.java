@@ -10,41 +10,29 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Looks at the latest version and decides which tasks to start. One thread uses it at a time. */
 final class MaintenancePlanner {
 
-    /** Fewer rows are sorted sooner by one task than by two and a merge. */
-    private static final long FEWEST_ROWS_TO_SHARE = 1 << 21;
-
     private final MaintenanceScope scope;
-    private final CompactionPlanner compactions = new CompactionPlanner();
-    private final Map<Integer, Long> unindexedSince = new HashMap<>();
+    private final BuildPlanner builds;
+    private final CompactionPlanner compactions;
+    private final RemapPlanner remaps = new RemapPlanner();
+    private final IndexGauges gauges;
+
     private boolean checked;
-
-    /** A run that must end leaves later appends alone. */
-    private int lastFragment = Integer.MAX_VALUE;
-
-    private volatile long unindexedRows;
-    private volatile long segments;
-    private volatile long behindSinceMillis = Long.MAX_VALUE;
 
     MaintenancePlanner(MaintenanceScope scope, MetricGroup metrics) {
         this.scope = scope;
-        metrics.gauge("unindexedRows", () -> unindexedRows);
-        metrics.gauge("indexSegments", () -> segments);
-        metrics.gauge(
-                "indexLagMillis",
-                () -> Math.max(0, System.currentTimeMillis() - behindSinceMillis));
+        this.builds = new BuildPlanner(scope.budgetBytes());
+        this.compactions = new CompactionPlanner(scope.budgetBytes());
+        this.gauges = new IndexGauges(metrics);
     }
 
     /**
@@ -60,94 +48,55 @@ final class MaintenancePlanner {
                 scope.check(snapshot);
                 checked = true;
             }
-            if (ending && lastFragment == Integer.MAX_VALUE && running.isEmpty()) {
-                lastFragment =
-                        snapshot.fragments().keySet().stream()
-                                .max(Comparator.naturalOrder())
-                                .orElse(-1);
+            if (ending && running.isEmpty()) {
+                builds.stopAfter(snapshot);
             }
             List<BTree> trees = new ArrayList<>();
             for (String column : scope.columns()) {
                 trees.add(BTree.of(snapshot, column));
             }
-            measure(snapshot, trees);
+            gauges.update(snapshot, trees);
 
             List<MaintenanceTask> tasks = new ArrayList<>(running);
+            List<MaintenanceTask> due = remaps.due(snapshot);
             for (BTree tree : steps.contains(Step.BUILD) ? trees : List.<BTree>of()) {
-                tasks.addAll(builds(snapshot, tree, tasks, workers - tasks.size()));
+                tasks.addAll(
+                        builds.next(snapshot, tree, claimed(tasks, due), workers - tasks.size()));
+            }
+            for (MaintenanceTask remap : due) {
+                if (canStartRewrite(tasks, workers, ending)
+                        && Collections.disjoint(busySegments(tasks), remap.segments())) {
+                    tasks.add(remap);
+                }
             }
             // Before merges, which under steady ingestion would keep the youngest segments busy.
             if (canStartRewrite(tasks, workers, ending)
                     && !Collections.disjoint(steps, Set.of(Step.COMPACT_TIERS, Step.COMPACT_ALL))) {
-                Optional.ofNullable(
-                                compactions.next(
-                                        snapshot,
-                                        idle(snapshot, trees, tasks),
-                                        busySegments(tasks),
-                                        steps.contains(Step.COMPACT_ALL)))
+                compactions
+                        .next(
+                                snapshot,
+                                idle(snapshot, trees, claimed(tasks, due)),
+                                busySegments(tasks),
+                                steps.contains(Step.COMPACT_ALL))
                         .ifPresent(tasks::add);
             }
             for (BTree tree : trees) {
-                List<Segment> merged =
-                        canStartRewrite(tasks, workers, ending)
-                                ? toMerge(tree, steps, tasks, ending)
-                                : List.of();
-                if (!merged.isEmpty()) {
-                    long rows = merged.stream().mapToLong(Segment::rows).sum();
+                List<UUID> merged =
+                        toMerge(tree, steps, tasks, ending).stream().map(Segment::id).toList();
+                if (!merged.isEmpty() && canStartRewrite(tasks, workers, ending)) {
                     tasks.add(
                             MaintenanceTask.of(
-                                    MaintenanceTask.Kind.MERGE,
-                                    tree.column(),
-                                    List.of(),
-                                    merged.stream().map(Segment::id).toList(),
-                                    rows));
+                                    MaintenanceTask.Kind.MERGE, tree.column(), List.of(), merged));
                 }
             }
             return List.copyOf(tasks.subList(running.size(), tasks.size()));
         }
     }
 
-    private List<MaintenanceTask> builds(
-            Snapshot snapshot, BTree tree, List<MaintenanceTask> tasks, int free)
-            throws IOException {
-        List<Integer> fragments = new ArrayList<>();
-        for (int id : tree.unindexed()) {
-            long rows = snapshot.fragment(id).getNumRows();
-            if (id <= lastFragment
-                    && tasks.stream().noneMatch(task -> holds(task, tree, id, rows))) {
-                fragments.add(id);
-            }
-        }
-        long rowsLeft = snapshot.rowCount(fragments);
-        long parts = Math.min(free, 1 + rowsLeft / FEWEST_ROWS_TO_SHARE);
-        List<MaintenanceTask> builds = new ArrayList<>();
-        for (int from = 0; parts > 0 && from < fragments.size(); parts--) {
-            int to = from;
-            long rows = 0;
-            while (to < fragments.size() && (parts == 1 || rows < rowsLeft / parts)) {
-                rows += snapshot.fragment(fragments.get(to++)).getNumRows();
-            }
-            builds.add(
-                    MaintenanceTask.of(
-                            MaintenanceTask.Kind.BUILD,
-                            tree.column(),
-                            fragments.subList(from, to),
-                            List.of(),
-                            rows));
-            rowsLeft -= rows;
-            from = to;
-        }
-        return builds;
-    }
-
-    private static boolean holds(MaintenanceTask task, BTree tree, int fragment, long rows) {
-        return switch (task.kind()) {
-            case BUILD ->
-                    task.column().equals(tree.column()) && task.fragments().contains(fragment);
-            // A fragment of this size is likely the compaction's own, which it is about to remap.
-            case COMPACT -> task.rows() == rows;
-            case MERGE -> false;
-        };
+    /** A remap that has to wait still claims its fragment. */
+    private static List<MaintenanceTask> claimed(
+            List<MaintenanceTask> tasks, List<MaintenanceTask> due) {
+        return Stream.concat(tasks.stream(), due.stream()).toList();
     }
 
     /** One worker stays free for builds, so that a long merge does not make the index lag. */
@@ -189,21 +138,5 @@ final class MaintenancePlanner {
         trees.forEach(tree -> tree.unindexed().forEach(idle::remove));
         tasks.forEach(task -> task.fragments().forEach(idle::remove));
         return idle;
-    }
-
-    private void measure(Snapshot snapshot, List<BTree> trees) throws IOException {
-        Set<Integer> behind =
-                trees.stream()
-                        .flatMap(tree -> tree.unindexed().stream())
-                        .collect(Collectors.toSet());
-        long now = System.currentTimeMillis();
-        unindexedSince.keySet().retainAll(behind);
-        behind.forEach(fragment -> unindexedSince.putIfAbsent(fragment, now));
-        behindSinceMillis =
-                unindexedSince.values().stream()
-                        .min(Comparator.naturalOrder())
-                        .orElse(Long.MAX_VALUE);
-        unindexedRows = snapshot.rowCount(behind);
-        segments = trees.stream().mapToLong(tree -> tree.segments().size()).sum();
     }
 }

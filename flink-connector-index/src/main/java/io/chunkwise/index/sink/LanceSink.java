@@ -1,6 +1,7 @@
 package io.chunkwise.index.sink;
 
 import io.chunkwise.core.sink.SinkInput;
+import io.chunkwise.core.source.PathLineage;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -12,7 +13,6 @@ import org.apache.flink.api.connector.sink2.SupportsCommitter;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
-import org.apache.flink.streaming.api.connector.sink2.CommittableMessageTypeInfo;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -109,19 +109,16 @@ public final class LanceSink<T>
     @Override
     public DataStream<CommittableMessage<LanceCommit>> addPreCommitTopology(
             DataStream<CommittableMessage<StagedFile>> staged) {
-        return staged.global()
-                .transform(
-                        "Gatherer",
-                        CommittableMessageTypeInfo.of(() -> LanceCommit.SERIALIZER),
-                        new CommitGatherer(target))
-                .setParallelism(1)
-                .setMaxParallelism(1)
-                .global();
+        try {
+            return new LanceGatherer(target).addTo(staged, null, () -> LanceCommit.SERIALIZER);
+        } catch (IOException e) {
+            throw new ValidationException(e.getMessage(), e);
+        }
     }
 
     @Override
     public Committer<LanceCommit> createCommitter(CommitterInitContext context) throws IOException {
-        // Without a checkpoint, a later attempt may read the commit of an earlier one again.
+        // Without a checkpoint, a later attempt repeats the commit of an earlier one.
         long ofEarlierAttempts = context.getTaskInfo().getAttemptNumber() > 0 ? Long.MAX_VALUE : -1;
         Committer<LanceCommit> committer =
                 new LanceCommitter(
@@ -143,6 +140,6 @@ public final class LanceSink<T>
 
     @Override
     public LineageVertex getLineageVertex() {
-        return () -> List.of(target.location().lineage());
+        return () -> List.of(PathLineage.of(target.location().flinkPath()));
     }
 }

@@ -1,5 +1,7 @@
 package io.chunkwise.index.source;
 
+import io.chunkwise.core.source.Backlog;
+import io.chunkwise.index.dataset.ExclusiveAppend;
 import io.chunkwise.index.dataset.LanceLocation;
 import io.chunkwise.index.dataset.Snapshot;
 
@@ -29,7 +31,7 @@ final class Appends {
     }
 
     /** At first, all the rows of the latest version; later, those of each newer append. */
-    Backlog poll() throws IOException {
+    Backlog<Long, FragmentSplit> poll() throws IOException {
         List<FragmentSplit> found = new ArrayList<>();
         try (Snapshot latest = location.latest()) {
             if (seen == 0) {
@@ -47,16 +49,18 @@ final class Appends {
             }
             seen = latest.version();
         }
-        return new Backlog(seen, found);
+        return new Backlog<>(seen, found);
     }
 
     private List<FragmentSplit> appendedBy(long version) throws IOException {
         try (Snapshot snapshot = location.at(version);
-                Transaction transaction = snapshot.transactionUnlessCompaction()) {
+                Transaction transaction = snapshot.transaction()) {
             Operation operation = transaction == null ? null : transaction.operation();
             List<FragmentMetadata> added = List.of();
             if (operation instanceof Append append) {
                 added = append.fragments();
+            } else if (operation instanceof Update update && ExclusiveAppend.is(update)) {
+                added = update.newFragments();
             } else if (operation instanceof Overwrite overwrite && wasEmpty(version - 1)) {
                 added = overwrite.fragments();
             } else if (operation instanceof Overwrite
