@@ -19,6 +19,11 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <scope>test</scope>
+    </dependency>
     <!-- These order the build. The tests run the SQL jars, in other processes. -->
     <dependency>
       <groupId>io.chunkwise</groupId>

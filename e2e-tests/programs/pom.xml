@@ -52,6 +52,17 @@
           <version>${flink.version}</version>
         </dependency>
         <dependency>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-sql-gateway</artifactId>
+          <version>${flink.version}</version>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
           <groupId>org.apache.logging.log4j</groupId>
           <artifactId>log4j-slf4j-impl</artifactId>
           <version>2.25.3</version>
@@ -64,22 +75,12 @@
       </dependencies>
     </profile>
     <profile>
-      <id>sql-client</id>
+      <!-- What a Flink keeps outside lib/. Each is one jar. -->
+      <id>optional</id>
       <dependencies>
         <dependency>
           <groupId>org.apache.flink</groupId>
           <artifactId>flink-sql-client</artifactId>
-          <version>${flink.version}</version>
-          <exclusions>
-            <exclusion>
-              <groupId>*</groupId>
-              <artifactId>*</artifactId>
-            </exclusion>
-          </exclusions>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.flink</groupId>
-          <artifactId>flink-sql-gateway</artifactId>
           <version>${flink.version}</version>
           <exclusions>
             <exclusion>
@@ -99,11 +100,6 @@
             </exclusion>
           </exclusions>
         </dependency>
-      </dependencies>
-    </profile>
-    <profile>
-      <id>parquet</id>
-      <dependencies>
         <dependency>
           <groupId>org.apache.flink</groupId>
           <artifactId>flink-sql-parquet</artifactId>
@@ -115,14 +111,20 @@
             </exclusion>
           </exclusions>
         </dependency>
-      </dependencies>
-    </profile>
-    <profile>
-      <id>s3-native</id>
-      <dependencies>
         <dependency>
           <groupId>org.apache.flink</groupId>
           <artifactId>flink-s3-fs-native</artifactId>
+          <version>${flink.version}</version>
+          <exclusions>
+            <exclusion>
+              <groupId>*</groupId>
+              <artifactId>*</artifactId>
+            </exclusion>
+          </exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.flink</groupId>
+          <artifactId>flink-s3-fs-hadoop</artifactId>
           <version>${flink.version}</version>
           <exclusions>
             <exclusion>

@@ -1,0 +1,117 @@
+package io.chunkwise.e2e.rig;
+
+import io.chunkwise.testing.Eventually;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Comparator;
+import java.util.stream.Stream;
+import java.net.URI;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A session cluster of separate processes, which end with their {@link FlinkHome}. */
+public final class FlinkCluster {
+
+    /** Between two questions to the REST API. */
+    public static final Duration PAUSE = Duration.ofMillis(100);
+
+    private static final ObjectMapper JSON = new ObjectMapper();
+
+    /** Soft references would hide whether a class loader is still in use. */
+    private static final String NO_SOFT_REFERENCES = "-XX:SoftRefLRUPolicyMSPerMB=0";
+
+    private final FlinkHome home;
+    private final JavaProcess jobManager;
+    private final Map<String, JavaProcess> taskManagers = new LinkedHashMap<>();
+    private int taskManagersStarted;
+
+    /** Starts the processes, and does not wait for them. */
+    public FlinkCluster(FlinkHome home, int taskManagerCount) throws IOException {
+        this.home = home;
+        this.jobManager =
+                home.start(
+                        "jobmanager",
+                        "INFO",
+                        home.lib(),
+                        "-Xmx1g",
+                        NO_SOFT_REFERENCES,
+                        "org.apache.flink.runtime.entrypoint.StandaloneSessionClusterEntrypoint",
+                        "--configDir",
+                        ".");
+        for (int i = 0; i < taskManagerCount; i++) {
+            startTaskManager();
+        }
+    }
+
+    /** Waits until the registered TaskManagers are just those that are alive. */
+    public void awaitTaskManagers() throws Exception {
+        Eventually.holds(
+                "the TaskManagers have registered",
+                PAUSE,
+                () -> {
+                    for (JavaProcess process : processes()) {
+                        process.requireAlive();
+                    }
+                    try {
+                        List<String> registered = get("/taskmanagers").findValuesAsText("id");
+                        return registered.size() == taskManagers.size()
+                                && taskManagers.keySet().containsAll(registered);
+                    } catch (IOException notUpYet) {
+                        return false;
+                    }
+                });
+    }
+
+    /** Kills a TaskManager outright, and starts another. */
+    public void replace(String taskManager) throws IOException {
+        taskManagers.remove(taskManager).close();
+        startTaskManager();
+    }
+
+    /** The JobManager and the living TaskManagers. */
+    public List<JavaProcess> processes() {
+        return Stream.concat(Stream.of(jobManager), taskManagers.values().stream()).toList();
+    }
+
+    /** The job that was submitted last. */
+    public Job lastJob() throws IOException {
+        return get("/jobs/overview")
+                .required("jobs")
+                .valueStream()
+                .max(Comparator.comparingLong(job -> job.required("start-time").asLong()))
+                .map(job -> new Job(this, job.required("jid").asText()))
+                .orElseThrow();
+    }
+
+    JsonNode get(String path) throws IOException {
+        URI uri = URI.create("http://" + JavaProcess.LOOPBACK + ":" + home.restPort() + path);
+        try (InputStream in = uri.toURL().openStream()) {
+            return JSON.readTree(in);
+        }
+    }
+
+    private void startTaskManager() throws IOException {
+        String id = "tm" + ++taskManagersStarted;
+        taskManagers.put(
+                id,
+                home.start(
+                        "taskmanager",
+                        "INFO",
+                        home.lib(),
+                        "-Xmx512m",
+                        "-XX:MaxDirectMemorySize=256m",
+                        "-XX:MaxMetaspaceSize=256m",
+                        NO_SOFT_REFERENCES,
+                        "org.apache.flink.runtime.taskexecutor.TaskManagerRunner",
+                        "--configDir",
+                        ".",
+                        "-Dtaskmanager.resource-id=" + id,
+                        "-Dcluster.registration.error-delay=250ms"));
+    }
+}
