@@ -5,6 +5,7 @@ import org.apache.flink.configuration.JobManagerOptions;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.runtime.testutils.InMemoryReporter;
 import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.apache.flink.test.junit5.MiniClusterExtension;
 
@@ -39,5 +40,15 @@ public final class TestCluster {
     /** For a static field with {@code @RegisterExtension}. */
     public static MiniClusterExtension extension() {
         return new MiniClusterExtension(configuration());
+    }
+
+    /** The same, with its metrics going to a reporter. */
+    public static MiniClusterExtension extension(InMemoryReporter metrics) {
+        Configuration options = new Configuration(configuration().getConfiguration());
+        return new MiniClusterExtension(
+                new MiniClusterResourceConfiguration.Builder()
+                        .setConfiguration(metrics.addToConfiguration(options))
+                        .setNumberSlotsPerTaskManager(SLOTS)
+                        .build());
     }
 }

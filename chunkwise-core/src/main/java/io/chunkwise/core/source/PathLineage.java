@@ -5,6 +5,7 @@ import org.apache.flink.api.connector.source.Boundedness;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.streaming.api.lineage.LineageDataset;
 import org.apache.flink.streaming.api.lineage.LineageDatasetFacet;
+import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.lineage.SourceLineageVertex;
 
 import java.net.URI;
@@ -28,7 +29,17 @@ public record PathLineage(String namespace, String name) implements LineageDatas
     }
 
     public static SourceLineageVertex source(Path path, Boundedness boundedness) {
-        return new SourceVertex(List.of(of(path)), boundedness);
+        return source(List.of(path), boundedness);
+    }
+
+    public static SourceLineageVertex source(List<Path> paths, Boundedness boundedness) {
+        return new SourceVertex(
+                paths.stream().<LineageDataset>map(PathLineage::of).distinct().toList(),
+                boundedness);
+    }
+
+    public static LineageVertex sink(Path path) {
+        return () -> List.of(of(path));
     }
 
     @Override

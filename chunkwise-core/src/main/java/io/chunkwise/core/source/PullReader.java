@@ -97,8 +97,12 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
             }
         }
         if (recordsLeft == 0) {
+            if (!requested) {
+                return InputStatus.END_OF_INPUT;
+            }
             // A split sent to a finished task would count as a lost event and fail the job.
-            return requested ? InputStatus.NOTHING_AVAILABLE : InputStatus.END_OF_INPUT;
+            reply = new CompletableFuture<>();
+            return InputStatus.NOTHING_AVAILABLE;
         }
         return nextBatch(output);
     }

@@ -3,6 +3,7 @@ package io.chunkwise.bucket.layout;
 import io.chunkwise.core.io.Storage;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.fs.FSDataOutputStream;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
@@ -28,6 +29,10 @@ import java.util.regex.Pattern;
 public final class CommitLog {
 
     private static final String FOLDER = "_chunkwise/log";
+
+    /** Copies of the entries that swept files, which are never forgotten. */
+    private static final String SWEEPS = "_chunkwise/swept";
+
     private static final String ENTRY = ".json";
     private static final String DONE = ".done";
     private static final Pattern NAME = Pattern.compile("(\\d{18})(\\.json|\\.done)");
@@ -91,10 +96,31 @@ public final class CommitLog {
             folder.move(file, folder.replaced(name));
             folder.delete(Storage.child(file.getParent(), "." + file.getName() + ".crc"));
         }
-        folder.root()
-                .getFileSystem()
-                .create(path(number, DONE), FileSystem.WriteMode.OVERWRITE)
-                .close();
+        if (!entry.swept().isEmpty()) {
+            folder.publish(folder.path(SWEEPS + "/" + number + ENTRY), entry.toJson());
+            for (String hiddenName : entry.swept()) {
+                folder.delete(Storage.child(folder.stagedFolder(), hiddenName));
+            }
+        }
+        try (FSDataOutputStream out =
+                folder.root()
+                        .getFileSystem()
+                        .create(path(number, DONE), FileSystem.WriteMode.OVERWRITE)) {
+            // Flink's native S3 plugin cannot delete an empty file.
+            out.write('\n');
+        }
+    }
+
+    /** Whether a commit has deleted this staged file as abandoned. */
+    boolean wasSwept(DataFile file) throws IOException {
+        for (FileStatus sweep : folder.list(folder.path(SWEEPS))) {
+            if (LogEntry.read(folder, sweep.getPath())
+                    .swept()
+                    .contains(TableFolder.hiddenName(file.name()))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     void forget(long number) throws IOException {

@@ -1,6 +1,9 @@
 package io.chunkwise.bucket.layout;
 
+import io.chunkwise.core.source.StateSerializer;
+
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.core.memory.DataInputView;
 import org.apache.flink.core.memory.DataOutputView;
 
@@ -21,6 +24,19 @@ import static org.apache.flink.util.Preconditions.checkState;
  */
 @Internal
 public record DataFile(String name, long length) {
+
+    public static final SimpleVersionedSerializer<DataFile> SERIALIZER =
+            new StateSerializer<>("sorted-bucket staged file", 1) {
+                @Override
+                protected void write(DataFile file, DataOutputView out) throws IOException {
+                    file.write(out);
+                }
+
+                @Override
+                protected DataFile read(int version, DataInputView in) throws IOException {
+                    return DataFile.read(in);
+                }
+            };
 
     private static final Pattern BUCKET_ID = Pattern.compile("(.*)_(\\d{1,9})(\\..*)?");
     private static final Pattern HIVE = Pattern.compile("(\\d+_\\d+|bucket_\\d+).*");

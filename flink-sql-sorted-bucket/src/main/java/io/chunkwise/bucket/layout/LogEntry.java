@@ -14,8 +14,10 @@ import java.util.List;
  *
  * @param id the same whenever this commit is repeated
  * @param keepUntil when, in milliseconds since 1970, the removed files may be deleted
+ * @param swept the {@link TableFolder#hiddenName}s of abandoned staged files, which it deletes
  */
-record LogEntry(String id, long keepUntil, List<DataFile> added, List<String> removed) {
+record LogEntry(
+        String id, long keepUntil, List<DataFile> added, List<String> removed, List<String> swept) {
 
     private static final int VERSION = 1;
 
@@ -32,7 +34,8 @@ record LogEntry(String id, long keepUntil, List<DataFile> added, List<String> re
                             .propertyStream()
                             .map(added -> new DataFile(added.getKey(), added.getValue().asLong()))
                             .toList(),
-                    record.required("removed").valueStream().map(JsonNode::asText).toList());
+                    record.required("removed").valueStream().map(JsonNode::asText).toList(),
+                    record.path("swept").valueStream().map(JsonNode::asText).toList());
         } catch (IllegalArgumentException e) {
             throw new IOException(file + ": the file is corrupt: " + e.getMessage(), e);
         }
@@ -44,6 +47,12 @@ record LogEntry(String id, long keepUntil, List<DataFile> added, List<String> re
         ObjectNode lengths = record.putObject("added");
         added.forEach(file -> lengths.put(file.name(), file.length()));
         removed.forEach(record.putArray("removed")::add);
+        swept.forEach(record.putArray("swept")::add);
         return record;
+    }
+
+    /** What a committer needs of an entry that is done. */
+    LogEntry keeping(List<String> stillReplaced) {
+        return new LogEntry(id, keepUntil, List.of(), stillReplaced, List.of());
     }
 }

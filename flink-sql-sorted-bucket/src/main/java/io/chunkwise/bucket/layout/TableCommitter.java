@@ -3,6 +3,7 @@ package io.chunkwise.bucket.layout;
 import io.chunkwise.bucket.BucketTable;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.core.fs.Path;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 
 import java.io.FileNotFoundException;
@@ -51,7 +52,8 @@ public final class TableCommitter {
         }
         while (true) {
             CommitLog.Span span = catchUp();
-            if (isCommitted(commit, span)) {
+            StagedFiles staged = StagedFiles.list(folder);
+            if (isCommitted(commit, staged.lacking(commit), span)) {
                 // A task that ran again has staged the same rows under new names.
                 discard(commit);
                 break;
@@ -61,7 +63,8 @@ public final class TableCommitter {
                             commit.id(),
                             System.currentTimeMillis() + retention.toMillis(),
                             commit.files(),
-                            replacedFiles(commit));
+                            replacedFiles(commit),
+                            staged.abandonedBefore(commit));
             if (log.append(span.last() + 1, entry)) {
                 log.finish(span.last() + 1, entry);
                 remember(span.last() + 1, entry);
@@ -90,28 +93,28 @@ public final class TableCommitter {
     }
 
     private void remember(long number, LogEntry entry) {
-        known.put(number, new LogEntry(entry.id(), entry.keepUntil(), List.of(), entry.removed()));
+        known.put(number, entry.keeping(entry.removed()));
     }
 
-    private boolean isCommitted(Commit commit, CommitLog.Span span) throws IOException {
+    private boolean isCommitted(Commit commit, List<DataFile> gone, CommitLog.Span span)
+            throws IOException {
         if (known.values().stream().anyMatch(entry -> entry.id().equals(commit.id()))) {
             return true;
-        }
-        List<DataFile> gone = new ArrayList<>();
-        for (DataFile file : commit.files()) {
-            if (!folder.exists(folder.staged(file.name()))) {
-                gone.add(file);
-            }
         }
         if (gone.isEmpty()) {
             return false;
         }
-        // Only a commit moves staged files, and the log may have forgotten this one.
+        Path first = folder.staged(gone.get(0).name());
+        if (log.wasSwept(gone.get(0))) {
+            throw new FileNotFoundException(
+                    first
+                            + ": the file waited over a week for its commit, so another job deleted it");
+        }
+        // Otherwise only a commit moves staged files, and the log may have forgotten this one.
         if (span.first() > 1 && gone.size() == commit.files().size()) {
             return true;
         }
-        throw new FileNotFoundException(
-                folder.staged(gone.get(0).name()) + ": the file was deleted before its commit");
+        throw new FileNotFoundException(first + ": the file was deleted before its commit");
     }
 
     private List<String> replacedFiles(Commit commit) throws IOException {
@@ -150,8 +153,7 @@ public final class TableCommitter {
                 for (String name : entry.removed()) {
                     folder.delete(folder.replaced(name));
                 }
-                numbered.setValue(
-                        new LogEntry(entry.id(), entry.keepUntil(), List.of(), List.of()));
+                numbered.setValue(entry.keeping(List.of()));
             }
         }
         while (known.size() > ENTRIES_KEPT && known.firstEntry().getValue().keepUntil() <= now) {

@@ -38,8 +38,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 @Internal
 public final class TableFolder {
 
-    private static final String STAGED = "_chunkwise/staged/";
-    private static final String REPLACED = "_chunkwise/replaced/";
+    private static final String STAGED = "_chunkwise/staged";
+    private static final String REPLACED = "_chunkwise/replaced";
     private static final int MAX_RECORD_BYTES = 256 << 20;
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -60,7 +60,7 @@ public final class TableFolder {
 
     /** Where a file lies until it is committed. */
     public Path staged(String name) throws IOException {
-        return path(STAGED + UUID.nameUUIDFromBytes(name.getBytes(UTF_8)));
+        return Storage.child(stagedFolder(), hiddenName(name));
     }
 
     public ParquetFile open(DataFile file, LongAdder bytesRead) throws IOException {
@@ -99,8 +99,17 @@ public final class TableFolder {
                 || name.endsWith("._COPYING_");
     }
 
+    /** What a file is called while it is staged or replaced. */
+    static String hiddenName(String name) {
+        return UUID.nameUUIDFromBytes(name.getBytes(UTF_8)).toString();
+    }
+
+    Path stagedFolder() throws IOException {
+        return path(STAGED);
+    }
+
     Path replaced(String name) throws IOException {
-        return path(REPLACED + UUID.nameUUIDFromBytes(name.getBytes(UTF_8)));
+        return Storage.child(path(REPLACED), hiddenName(name));
     }
 
     boolean exists(Path file) throws IOException {
@@ -163,7 +172,7 @@ public final class TableFolder {
 
     /** Makes a record appear whole, unless the file exists. Says whether it did. */
     boolean publish(Path file, JsonNode record) throws IOException {
-        Path draft = path(STAGED + UUID.randomUUID());
+        Path draft = Storage.child(stagedFolder(), UUID.randomUUID().toString());
         try {
             try (FSDataOutputStream out = create(draft)) {
                 out.write(JSON.writerWithDefaultPrettyPrinter().writeValueAsBytes(record));

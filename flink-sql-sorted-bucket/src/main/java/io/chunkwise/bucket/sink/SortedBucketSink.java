@@ -10,14 +10,13 @@ import io.chunkwise.bucket.layout.Partitions;
 import io.chunkwise.bucket.layout.TableCommitter;
 import io.chunkwise.bucket.layout.TableFiles;
 import io.chunkwise.bucket.layout.TableFolder;
-import io.chunkwise.bucket.layout.TableLineage;
 import io.chunkwise.bucket.parquet.ParquetSchemas;
 import io.chunkwise.core.SharedOptions;
 import io.chunkwise.core.io.Storage;
 import io.chunkwise.core.memory.ByteBudget;
 import io.chunkwise.core.merge.SpillFolder;
 import io.chunkwise.core.sink.SinkInput;
-import io.chunkwise.core.source.StateSerializer;
+import io.chunkwise.core.source.PathLineage;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.annotation.PublicEvolving;
@@ -33,14 +32,10 @@ import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.MemorySize;
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
-import org.apache.flink.core.memory.DataInputView;
-import org.apache.flink.core.memory.DataOutputView;
 import org.apache.flink.streaming.api.connector.sink2.CommittableMessage;
-import org.apache.flink.streaming.api.connector.sink2.CommittableMessageTypeInfo;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreCommitTopology;
 import org.apache.flink.streaming.api.connector.sink2.SupportsPreWriteTopology;
 import org.apache.flink.streaming.api.datastream.DataStream;
-import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.lineage.LineageVertex;
 import org.apache.flink.streaming.api.lineage.LineageVertexProvider;
 import org.apache.flink.table.api.ValidationException;
@@ -54,7 +49,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.UUID;
 
 /**
  * Writes a table that Spark reads as bucketed and sorted, exactly once.
@@ -176,18 +170,7 @@ public final class SortedBucketSink
     @Override
     public DataStream<CommittableMessage<Commit>> addPreCommitTopology(
             DataStream<CommittableMessage<DataFile>> files) {
-        SingleOutputStreamOperator<CommittableMessage<Commit>> commits =
-                files.global()
-                        .transform(
-                                "Gather",
-                                CommittableMessageTypeInfo.of(() -> Commit.SERIALIZER),
-                                new CommitGatherer(UUID.randomUUID().toString(), overwrite))
-                        .forceNonParallel();
-        // Flink wants a uid here exactly if the sink, and so its writer, has one.
-        if (files.getTransformation().getInputs().get(0).getUid() != null) {
-            commits.uid("gather");
-        }
-        return commits.global();
+        return new BucketGatherer(overwrite).addTo(files, "gather", () -> Commit.SERIALIZER);
     }
 
     @Override
@@ -208,17 +191,7 @@ public final class SortedBucketSink
 
     @Override
     public SimpleVersionedSerializer<DataFile> getWriteResultSerializer() {
-        return new StateSerializer<>("staged file", 1) {
-            @Override
-            protected void write(DataFile file, DataOutputView out) throws IOException {
-                file.write(out);
-            }
-
-            @Override
-            protected DataFile read(int version, DataInputView in) throws IOException {
-                return DataFile.read(in);
-            }
-        };
+        return DataFile.SERIALIZER;
     }
 
     @Override
@@ -228,7 +201,7 @@ public final class SortedBucketSink
 
     @Override
     public LineageVertex getLineageVertex() {
-        return new TableLineage(List.of(table));
+        return PathLineage.sink(table.path());
     }
 
     private static SortedBucketSink withDefaults(BucketTable table, @Nullable Overwrite overwrite) {

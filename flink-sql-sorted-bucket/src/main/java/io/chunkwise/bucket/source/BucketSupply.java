@@ -5,9 +5,12 @@ import io.chunkwise.bucket.scan.BucketScan;
 import io.chunkwise.bucket.scan.FileChoice;
 import io.chunkwise.bucket.scan.FilePart;
 import io.chunkwise.bucket.scan.TableRead;
+import io.chunkwise.core.source.Backlog;
 import io.chunkwise.core.source.SplitSupply;
 
+import org.apache.flink.api.common.typeutils.base.BooleanSerializer;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
+import org.apache.flink.core.io.SimpleVersionedSerializer;
 import org.apache.flink.util.FlinkRuntimeException;
 
 import org.jspecify.annotations.Nullable;
@@ -22,7 +25,14 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** Lists the tables once, cuts them into splits, and hands out the largest first. */
-final class BucketSupply implements SplitSupply<BucketSplit, PendingSplits> {
+final class BucketSupply implements SplitSupply<BucketSplit, Backlog<Boolean, BucketSplit>> {
+
+    /** Its mark says whether the tables have been listed. */
+    static final SimpleVersionedSerializer<Backlog<Boolean, BucketSplit>> SERIALIZER =
+            Backlog.serializer(
+                    "sorted-bucket enumerator state",
+                    BooleanSerializer.INSTANCE,
+                    BucketSplit.SERIALIZER);
 
     private static final long SMALLEST_SPLIT = 32 << 10;
     private static final long LARGEST_SPLIT = 128 << 20;
@@ -32,10 +42,10 @@ final class BucketSupply implements SplitSupply<BucketSplit, PendingSplits> {
 
     private boolean planned;
 
-    BucketSupply(BucketScan scan, PendingSplits restored) {
+    BucketSupply(BucketScan scan, Backlog<Boolean, BucketSplit> restored) {
         this.scan = scan;
         this.pending = new ArrayDeque<>(restored.splits());
-        this.planned = restored.planned();
+        this.planned = restored.searched();
     }
 
     @Override
@@ -68,8 +78,8 @@ final class BucketSupply implements SplitSupply<BucketSplit, PendingSplits> {
     }
 
     @Override
-    public PendingSplits progress() {
-        return new PendingSplits(planned, List.copyOf(pending));
+    public Backlog<Boolean, BucketSplit> progress() {
+        return new Backlog<>(planned, List.copyOf(pending));
     }
 
     private List<BucketSplit> byBucket() throws IOException {

@@ -1,13 +1,14 @@
 package io.chunkwise.bucket.source;
 
 import io.chunkwise.bucket.BucketTable;
-import io.chunkwise.bucket.layout.TableLineage;
 import io.chunkwise.bucket.parquet.ParquetSchemas;
 import io.chunkwise.bucket.scan.BucketScan;
 import io.chunkwise.bucket.scan.ScanStep;
 import io.chunkwise.bucket.scan.TableRead;
 import io.chunkwise.core.SharedOptions;
 import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.core.source.Backlog;
+import io.chunkwise.core.source.PathLineage;
 import io.chunkwise.core.source.PullEnumerator;
 import io.chunkwise.core.source.PullReader;
 import io.chunkwise.core.source.PullState;
@@ -58,7 +59,7 @@ import static org.apache.flink.util.Preconditions.checkArgument;
  */
 @PublicEvolving
 public final class SortedBucketSource<T>
-        implements Source<T, BucketSplit, PullState<BucketSplit, PendingSplits>>,
+        implements Source<T, BucketSplit, PullState<BucketSplit, Backlog<Boolean, BucketSplit>>>,
                 ResultTypeQueryable<T>,
                 DynamicParallelismInference,
                 LineageVertexProvider {
@@ -143,7 +144,8 @@ public final class SortedBucketSource<T>
 
     @Override
     public LineageVertex getLineageVertex() {
-        return new TableLineage(scan.reads().stream().map(TableRead::table).toList());
+        return PathLineage.source(
+                scan.reads().stream().map(read -> read.table().path()).toList(), getBoundedness());
     }
 
     @Override
@@ -162,15 +164,17 @@ public final class SortedBucketSource<T>
     }
 
     @Override
-    public SplitEnumerator<BucketSplit, PullState<BucketSplit, PendingSplits>> createEnumerator(
-            SplitEnumeratorContext<BucketSplit> context) {
-        return restoreEnumerator(context, new PullState<>(List.of(), PendingSplits.NOT_PLANNED));
+    public SplitEnumerator<BucketSplit, PullState<BucketSplit, Backlog<Boolean, BucketSplit>>>
+            createEnumerator(SplitEnumeratorContext<BucketSplit> context) {
+        return restoreEnumerator(
+                context, new PullState<>(List.of(), new Backlog<>(false, List.of())));
     }
 
     @Override
-    public SplitEnumerator<BucketSplit, PullState<BucketSplit, PendingSplits>> restoreEnumerator(
-            SplitEnumeratorContext<BucketSplit> context,
-            PullState<BucketSplit, PendingSplits> state) {
+    public SplitEnumerator<BucketSplit, PullState<BucketSplit, Backlog<Boolean, BucketSplit>>>
+            restoreEnumerator(
+                    SplitEnumeratorContext<BucketSplit> context,
+                    PullState<BucketSplit, Backlog<Boolean, BucketSplit>> state) {
         return new PullEnumerator<>(
                 context, new BucketSupply(scan, state.progress()), state.returned());
     }
@@ -181,9 +185,9 @@ public final class SortedBucketSource<T>
     }
 
     @Override
-    public SimpleVersionedSerializer<PullState<BucketSplit, PendingSplits>>
+    public SimpleVersionedSerializer<PullState<BucketSplit, Backlog<Boolean, BucketSplit>>>
             getEnumeratorCheckpointSerializer() {
-        return PullState.serializer(BucketSplit.SERIALIZER, PendingSplits.SERIALIZER);
+        return PullState.serializer(BucketSplit.SERIALIZER, BucketSupply.SERIALIZER);
     }
 
     private static BucketScan scanOf(List<ScanStep> reads) {

@@ -25,7 +25,8 @@ import java.util.TreeMap;
 
 /**
  * The table that stands for a rewritten part of a query. Its options hold the whole scan, so that a
- * compiled plan can bring it back. Like the rest of such a plan, they are code.
+ * compiled plan can bring it back. Like the rest of such a plan, they are code, so no table that a
+ * user declares may have them.
  */
 @Internal
 public final class MergedTableFactory implements DynamicTableSourceFactory {
@@ -71,6 +72,14 @@ public final class MergedTableFactory implements DynamicTableSourceFactory {
 
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
+        if (isDeclared()) {
+            throw new ValidationException(
+                    "The connector '"
+                            + IDENTIFIER
+                            + "' is only for compiled plans. Use '"
+                            + SortedBucketTableFactory.IDENTIFIER
+                            + "'.");
+        }
         FactoryUtil.TableFactoryHelper helper = FactoryUtil.createTableFactoryHelper(this, context);
         ReadableConfig options = helper.getOptions();
         if (options.getOptional(VERSION).orElse(CURRENT_VERSION) > CURRENT_VERSION) {
@@ -86,6 +95,17 @@ public final class MergedTableFactory implements DynamicTableSourceFactory {
                 EncodingUtils.decodeStringToObject(
                         options.get(SCAN), BucketScan.class, context.getClassLoader()),
                 options.get(FactoryUtil.SOURCE_PARALLELISM));
+    }
+
+    /** A factory's context is the same for a declared table and for a plan's. Its caller is not. */
+    private static boolean isDeclared() {
+        return StackWalker.getInstance()
+                .walk(
+                        frames ->
+                                frames.anyMatch(
+                                        frame ->
+                                                frame.getClassName()
+                                                        .endsWith(".CatalogSourceTable")));
     }
 
     private record MergedSource(BucketScan scan, @Nullable Integer parallelism)

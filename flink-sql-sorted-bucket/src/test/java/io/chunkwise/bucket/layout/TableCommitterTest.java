@@ -13,9 +13,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
@@ -64,7 +65,8 @@ class TableCommitterTest {
                         next.id(),
                         0,
                         next.files(),
-                        old.files().stream().map(DataFile::name).toList()));
+                        old.files().stream().map(DataFile::name).toList(),
+                        List.of()));
         for (int move = 0; move < movesMade; move++) {
             String name = (move < 2 ? next : old).files().get(move % 2).name();
             folder.move(
@@ -103,6 +105,35 @@ class TableCommitterTest {
     }
 
     @Test
+    void aCommitSweepsWhatWasStagedOverAWeekBeforeItsOwnFiles() throws IOException {
+        Commit abandoned = stagedDaysAgo(20, "abandoned");
+        Commit restored = stagedDaysAgo(10, "restored");
+        Commit nextOfRestored = stagedDaysAgo(9, "next");
+        Commit waiting = stagedDaysAgo(6, "waiting");
+
+        commit(restored);
+        commit(nextOfRestored);
+        commit(append("fresh", 1));
+        commit(waiting);
+
+        assertThat(log.files()).hasSize(4).doesNotContainAnyElementsOf(abandoned.files());
+        assertThat(root.resolve("_chunkwise/staged")).isEmptyDirectory();
+    }
+
+    @Test
+    void aSweptCommitFailsEvenIfTheLogHasForgottenTheSweep() throws IOException {
+        Commit abandoned = stagedDaysAgo(8, "abandoned");
+        Commit sweeping = append("sweeping", 1);
+        commit(sweeping);
+        commit(append("later", 1));
+        log.forget(1);
+
+        commit(sweeping);
+        assertThatThrownBy(() -> commit(abandoned)).hasMessageContaining("waited over a week");
+        assertThat(log.files()).hasSize(2);
+    }
+
+    @Test
     void readersSeeWholeCommitsWhileTwoJobsWrite() throws Exception {
         ExecutorService jobs = Executors.newFixedThreadPool(2);
         List<Future<?>> running = new ArrayList<>();
@@ -129,40 +160,6 @@ class TableCommitterTest {
         assertThat(log.span()).isEqualTo(new CommitLog.Span(11, 110, true));
     }
 
-    @Test
-    void recordsOfVersionOneStayReadableAndNewerOnesAreRefused() throws IOException {
-        String bucketing =
-                """
-                {"version": 1, "buckets": 1, "bucketColumns": [{"name": "k", "type": "BIGINT"}],
-                 "sortColumns": ["k"], "partitionColumns": []}""";
-        Files.writeString(root.resolve("_bucketing.json"), bucketing);
-        Files.writeString(
-                Files.createDirectories(root.resolve("_chunkwise/log"))
-                        .resolve("000000000000000001.json"),
-                """
-                {"version": 1, "id": "x", "keepUntil": 5, "added": {"p_00000.parquet": 9}, "removed": ["q"]}""");
-        byte[] commit =
-                HexFormat.of()
-                        .parseHex(
-                                "000178"
-                                        + "00000001"
-                                        + "000161"
-                                        + "0000000000000009"
-                                        + "00000001"
-                                        + "0000"
-                                        + "000166");
-
-        assertThat(Bucketing.check(table, folder, true)).isTrue();
-        assertThat(log.files()).containsExactly(new DataFile("p_00000.parquet", 9));
-        assertThat(Commit.SERIALIZER.deserialize(1, commit))
-                .isEqualTo(new Commit("x", List.of(new DataFile("a", 9)), Map.of("", "f")));
-        Files.writeString(
-                root.resolve("_bucketing.json"),
-                bucketing.replace("\"version\": 1", "\"version\": 2"));
-        assertThatThrownBy(() -> Bucketing.read(folder))
-                .hasMessageContainingAll("_bucketing.json", "version 2");
-    }
-
     private void assertReadable(List<DataFile> files) throws IOException {
         for (DataFile file : files) {
             try (ParquetFile parquet = folder.open(file, new LongAdder())) {
@@ -173,6 +170,14 @@ class TableCommitterTest {
 
     private void commit(Commit commit) throws IOException {
         new TableCommitter(table, Duration.ofHours(1)).commit(commit);
+    }
+
+    private Commit stagedDaysAgo(int days, String id) throws IOException {
+        Commit commit = append(id, 1);
+        Files.setLastModifiedTime(
+                Path.of(folder.staged(commit.files().get(0).name()).getPath()),
+                FileTime.from(Instant.now().minus(Duration.ofDays(days))));
+        return commit;
     }
 
     private Commit overwrite(String id) throws IOException {

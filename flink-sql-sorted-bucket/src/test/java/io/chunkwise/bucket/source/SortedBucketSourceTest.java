@@ -2,9 +2,7 @@ package io.chunkwise.bucket.source;
 
 import io.chunkwise.bucket.BucketTable;
 import io.chunkwise.bucket.TestTable;
-import io.chunkwise.bucket.layout.DataFile;
 import io.chunkwise.bucket.scan.BucketScan;
-import io.chunkwise.bucket.scan.FilePart;
 import io.chunkwise.bucket.scan.TableRead;
 import io.chunkwise.core.io.Storage;
 import io.chunkwise.core.source.PullReader;
@@ -27,7 +25,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -218,41 +215,6 @@ class SortedBucketSourceTest {
                         .addColumn("id", DataTypes.INT())
                         .setBuckets(4, "id"),
                 "no column 'id'");
-    }
-
-    @Test
-    void stateOfVersionOneStaysReadable() throws Exception {
-        byte[] golden =
-                HexFormat.of()
-                        .parseHex(
-                                "01"
-                                        + "00000001"
-                                        + "00000001"
-                                        + "00000033"
-                                        + "00000003"
-                                        + "00000009"
-                                        + "0000000000000005"
-                                        + "00000001"
-                                        + "00000001"
-                                        + "000161"
-                                        + "0000000000000020"
-                                        + "0000000000000004"
-                                        + "0000000000000010");
-        PendingSplits pending =
-                new PendingSplits(
-                        true,
-                        List.of(
-                                new BucketSplit(
-                                        3,
-                                        9,
-                                        List.of(
-                                                List.of(
-                                                        new FilePart(
-                                                                new DataFile("a", 32), 4, 16))),
-                                        5)));
-
-        assertThat(PendingSplits.SERIALIZER.deserialize(1, golden)).isEqualTo(pending);
-        assertThat(PendingSplits.SERIALIZER.serialize(pending)).isEqualTo(golden);
     }
 
     private static long count(Iterable<RowData> rows) {

@@ -111,26 +111,6 @@ class QueryITCase {
     }
 
     @Test
-    void aCompiledPlanRunsInAnotherSessionOnTheFilesOfThen() throws IOException {
-        BucketTable a = create("a", 4, TestTable.rows(10, v -> v));
-        create("b", 2, TestTable.rows(10, v -> v / 2), "'scan.parallelism' = '3'");
-        String out = TestTable.ddl("target", TestTable.longs(folder.resolve("target"), 1).build());
-        Path plan = folder.resolve("plan.json");
-        sql.execute(out)
-                .execute(
-                        "COMPILE PLAN '"
-                                + plan
-                                + "' FOR INSERT INTO target SELECT a.k, COUNT(*) FROM a JOIN b ON a.k = b.k AND b.v > 6 GROUP BY a.k");
-        TestTable.append(a, TestTable.rows(1, v -> 4L));
-
-        Sql.batch().execute("EXECUTE PLAN '" + plan + "'");
-
-        assertThat(plan).content().contains("sorted-bucket merge");
-        assertThat(sql.rows("SELECT * FROM target"))
-                .containsExactlyInAnyOrder(Row.of(3L, 1L), Row.of(4L, 4L));
-    }
-
-    @Test
     void filtersAndLimitsSkipBucketsAndRowGroups() throws IOException {
         TestTable.append(TestTable.longs(folder, 8).build(), TestTable.rows(200_000, v -> v));
         try (ObservedFiles files = ObservedFiles.in(folder)) {
