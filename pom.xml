@@ -125,7 +125,7 @@
           <version>3.1.4</version>
         </plugin>
         <plugin>
-          <!-- Writes the class path that a launcher script hands to java. -->
+          <!-- Writes the class path that a launcher script hands to java, or that a SQL jar's NOTICE must cover. -->
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.8.1</version>
           <executions>
@@ -164,8 +164,10 @@
                     <artifact>*:*</artifact>
                     <excludes>
                       <exclude>module-info.class</exclude>
+                      <exclude>META-INF/DEPENDENCIES</exclude>
                       <exclude>META-INF/MANIFEST.MF</exclude>
                       <exclude>META-INF/maven/**</exclude>
+                      <exclude>META-INF/proguard/**</exclude>
                       <exclude>META-INF/versions/**</exclude>
                     </excludes>
                   </filter>
@@ -180,6 +182,12 @@
                   </transformer>
                   <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
                     <resource>META-INF/NOTICE</resource>
+                  </transformer>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                    <resource>META-INF/NOTICE.txt</resource>
+                  </transformer>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                    <resource>META-INF/FastDoubleParser-LICENSE</resource>
                   </transformer>
                 </transformers>
               </configuration>

@@ -78,6 +78,9 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+      </plugin>
+      <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <configuration>
           <artifactSet>
@@ -100,6 +103,13 @@
                 <exclude>mozilla/**</exclude>
               </excludes>
             </filter>
+            <!-- In lib/, these would join every job's bean validation. -->
+            <filter>
+              <artifact>org.openapitools:jackson-databind-nullable</artifact>
+              <excludes>
+                <exclude>META-INF/services/*.ValueExtractor</exclude>
+              </excludes>
+            </filter>
           </filters>
           <!-- Lance and Arrow keep their packages: native libraries bind by class name. -->
           <relocations>
@@ -118,6 +128,14 @@
             <relocation>
               <pattern>org.apache.hc</pattern>
               <shadedPattern>io.chunkwise.index.shaded.hc</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>org.openapitools.jackson</pattern>
+              <shadedPattern>io.chunkwise.index.shaded.openapitools</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>io.questdb.jar.jni</pattern>
+              <shadedPattern>io.chunkwise.index.shaded.jarjni</shadedPattern>
             </relocation>
           </relocations>
         </configuration>

@@ -100,6 +100,9 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+      </plugin>
+      <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <configuration>
           <!-- zstd-jni and jlibdeflate keep their packages: native libraries bind by class name. -->

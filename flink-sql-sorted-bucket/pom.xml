@@ -114,8 +114,26 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+      </plugin>
+      <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <configuration>
+          <filters combine.children="append">
+            <!-- parquet-column holds the same classes of fastutil, and more. -->
+            <filter>
+              <artifact>org.apache.parquet:parquet-hadoop</artifact>
+              <excludes>
+                <exclude>shaded/parquet/it/**</exclude>
+              </excludes>
+            </filter>
+            <filter>
+              <artifact>org.apache.parquet:parquet-format-structures</artifact>
+              <excludes>
+                <exclude>parquet.thrift</exclude>
+              </excludes>
+            </filter>
+          </filters>
           <!-- zstd-jni keeps its package: native libraries bind by class name. -->
           <relocations>
             <relocation>

@@ -141,22 +141,8 @@ final class Pipeline {
         stop(job);
     }
 
-    /** The tables or views have a right {@code id} and {@code level} for each reading, once. */
     void assertEveryRowOnce(List<String> tables) throws Exception {
-        String summary =
-                """
-                SELECT source, COUNT(*), COUNT(DISTINCT id), MIN(id), MAX(id),
-                  COUNT(*) FILTER (WHERE level = 2 * id)
-                FROM (%s) GROUP BY source
-                """;
-        List<String> selects =
-                tables.stream()
-                        .map("SELECT CAST('%1$s' AS STRING) source, id, level FROM %1$s"::formatted)
-                        .toList();
-        String once = "%1$d, %1$d, 0, %2$d, %1$d".formatted(rows(), rows() - 1);
-        assertThat(sql.rows(summary.formatted(String.join(" UNION ALL ", selects))))
-                .containsExactlyInAnyOrderElementsOf(
-                        tables.stream().map(table -> table + ", " + once).toList());
+        Readings.assertEachOnce(sql, rows(), tables);
     }
 
     /** A restart would hide a fault, so each must have come from Flink's loss of a process. */

@@ -1,8 +1,13 @@
 package io.chunkwise.e2e;
 
+import io.chunkwise.e2e.rig.SqlClient;
+
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.util.List;
+
+import static org.assertj.core.api.Assertions.assertThat;
 
 /** Made-up NetCDF files. Each has the next readings, by {@code id}, with a level of twice that. */
 final class Readings {
@@ -26,6 +31,24 @@ final class Readings {
             }
         }
         return bytes.toByteArray();
+    }
+
+    /** The tables or views have a right {@code id} and {@code level} for each reading, once. */
+    static void assertEachOnce(SqlClient sql, long rows, List<String> tables) throws Exception {
+        String summary =
+                """
+                SELECT source, COUNT(*), COUNT(DISTINCT id), MIN(id), MAX(id),
+                  COUNT(*) FILTER (WHERE level = 2 * id)
+                FROM (%s) GROUP BY source
+                """;
+        List<String> selects =
+                tables.stream()
+                        .map("SELECT CAST('%1$s' AS STRING) source, id, level FROM %1$s"::formatted)
+                        .toList();
+        String once = "%1$d, %1$d, 0, %2$d, %1$d".formatted(rows, rows - 1);
+        assertThat(sql.rows(summary.formatted(String.join(" UNION ALL ", selects))))
+                .containsExactlyInAnyOrderElementsOf(
+                        tables.stream().map(table -> table + ", " + once).toList());
     }
 
     private static byte[] header(int dataOffset) throws IOException {

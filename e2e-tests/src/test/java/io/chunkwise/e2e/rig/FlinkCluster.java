@@ -79,6 +79,10 @@ public final class FlinkCluster {
         return Stream.concat(Stream.of(jobManager), taskManagers.values().stream()).toList();
     }
 
+    public String version() throws IOException {
+        return get("/overview").required("flink-version").asText();
+    }
+
     /** The job that was submitted last. */
     public Job lastJob() throws IOException {
         return get("/jobs/overview")

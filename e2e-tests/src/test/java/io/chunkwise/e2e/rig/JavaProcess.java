@@ -7,8 +7,10 @@ import org.apache.flink.util.FileUtils;
 
 import java.io.File;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -104,6 +106,20 @@ public record JavaProcess(Process process, Path folder) implements AutoCloseable
                 () -> {
                     requireAlive();
                     return condition.test(output());
+                });
+    }
+
+    void awaitPort(int port) throws Exception {
+        Eventually.holds(
+                folder + " listens",
+                Duration.ofMillis(50),
+                () -> {
+                    requireAlive();
+                    try (Socket socket = new Socket(InetAddress.getByName(LOOPBACK), port)) {
+                        return socket.isConnected();
+                    } catch (ConnectException notYet) {
+                        return false;
+                    }
                 });
     }
 

@@ -40,7 +40,9 @@ public record Job(FlinkCluster cluster, String id) {
     /** A metric of its first source's enumerator; empty until the cluster has fetched it. */
     public String enumeratorMetric(String name) throws IOException {
         String metrics =
-                "/vertices/" + get("").requiredAt("/vertices/0/id").asText() + "/jm-operator-metrics";
+                "/vertices/"
+                        + get("").requiredAt("/vertices/0/id").asText()
+                        + "/jm-operator-metrics";
         for (String metric : get(metrics).findValuesAsText("id")) {
             if (metric.endsWith("." + name)) {
                 return get(metrics + "?get=" + URLEncoder.encode(metric, UTF_8))

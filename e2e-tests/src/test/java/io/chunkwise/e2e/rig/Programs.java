@@ -9,6 +9,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -44,27 +45,35 @@ public final class Programs {
         return Files.createDirectories(folder);
     }
 
+    /** Runs Maven in a project's folder, and has it write the project's class path to a file. */
+    public static List<Path> classPath(Path project, Path file, String... arguments)
+            throws IOException, InterruptedException {
+        List<String> command = new ArrayList<>(List.of("mvn", "-B", "-q"));
+        command.addAll(List.of(arguments));
+        command.add("org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath");
+        command.add("-Dmdep.regenerateFile");
+        command.add("-Dmdep.outputFile=" + file);
+        Command maven =
+                Command.run(
+                        project,
+                        Map.of("MAVEN_OPTS", String.join(" ", JavaProcess.QUICK_START)),
+                        command.toArray(String[]::new));
+        assertThat(maven.exitCode()).withFailMessage("%s%s", maven.out(), maven.err()).isZero();
+        return readClassPath(file);
+    }
+
+    public static List<Path> readClassPath(Path file) throws IOException {
+        return Stream.of(Files.readString(file).split(File.pathSeparator)).map(Path::of).toList();
+    }
+
     /** The jars of a profile in {@code programs/pom.xml}. */
     static List<Path> jars(String profile, String flinkVersion)
             throws IOException, InterruptedException {
-        Path pom = MODULE.resolve("programs/pom.xml");
-        Path list = MODULE.resolve("target/" + profile + "-" + flinkVersion + ".class-path");
-        if (list.toFile().lastModified() < pom.toFile().lastModified()) {
-            Command maven =
-                    Command.run(
-                            pom.getParent(),
-                            Map.of("MAVEN_OPTS", String.join(" ", JavaProcess.QUICK_START)),
-                            "mvn",
-                            "-B",
-                            "-q",
-                            "-P" + profile,
-                            "-Dflink.version=" + flinkVersion,
-                            "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath",
-                            "-Dmdep.regenerateFile",
-                            "-Dmdep.outputFile=" + list);
-            assertThat(maven.exitCode()).as(maven.out()).isZero();
-        }
-        return Stream.of(Files.readString(list).split(File.pathSeparator)).map(Path::of).toList();
+        Path project = MODULE.resolve("programs");
+        Path file = MODULE.resolve("target/" + profile + "-" + flinkVersion + ".class-path");
+        return file.toFile().lastModified() > project.resolve("pom.xml").toFile().lastModified()
+                ? readClassPath(file)
+                : classPath(project, file, "-P" + profile, "-Dflink.version=" + flinkVersion);
     }
 
     private static Path sqlJar(String module) {

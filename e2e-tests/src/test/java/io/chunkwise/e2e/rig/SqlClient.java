@@ -20,19 +20,33 @@ public final class SqlClient {
 
     /** Starts the process, and does not wait for it. */
     public SqlClient(FlinkHome home) throws Exception {
-        List<Path> classPath = new ArrayList<>(home.lib());
+        this(home, home.lib(), "embedded");
+    }
+
+    private SqlClient(FlinkHome home, List<Path> lib, String... mode) throws Exception {
+        List<Path> classPath = new ArrayList<>(lib);
         classPath.add(Programs.optional("flink-sql-client"));
         classPath.add(Programs.optional("flink-python"));
-        this.process =
-                home.start(
-                        "client",
-                        "WARN",
-                        classPath,
-                        "-Dorg.jline.terminal.dumb=true",
-                        "org.apache.flink.table.client.SqlClient",
-                        "embedded",
-                        "-hist",
-                        home.folder().resolve("history").toString());
+        List<String> arguments = new ArrayList<>();
+        arguments.add("-Dorg.jline.terminal.dumb=true");
+        arguments.add("org.apache.flink.table.client.SqlClient");
+        arguments.addAll(List.of(mode));
+        arguments.addAll(List.of("--history", home.folder().resolve("history").toString()));
+        this.process = home.start("client", "WARN", classPath, arguments.toArray(String[]::new));
+    }
+
+    /** For another release of Flink. Its SQL gateway plans the jobs; the client only talks to it. */
+    public static SqlClient throughGateway(FlinkHome home) throws Exception {
+        int port = JavaProcess.freePort();
+        home.set("sql-gateway.endpoint.rest.port", port)
+                .start("gateway", "INFO", home.lib(), "org.apache.flink.table.gateway.SqlGateway")
+                .awaitPort(port);
+        return new SqlClient(
+                home,
+                Programs.jars("flink", Programs.FLINK),
+                "gateway",
+                "--endpoint",
+                JavaProcess.LOOPBACK + ":" + port);
     }
 
     /** Runs one statement, and returns what the client prints, which may be an {@link #ERROR}. */
