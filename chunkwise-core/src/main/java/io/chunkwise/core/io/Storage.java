@@ -8,6 +8,7 @@ import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.FileSystem;
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.util.function.FunctionWithException;
+import org.apache.flink.util.function.SupplierWithException;
 
 import org.jspecify.annotations.Nullable;
 
@@ -118,14 +119,25 @@ public final class Storage {
                             + ": a web server lists no folders, so a Zarr store there needs consolidated metadata");
         }
         FileSystem fileSystem = fileSystem(folder);
-        FileStatus[] entries =
-                isLocal(fileSystem)
-                        ? LocalFolders.list(folder).toArray(FileStatus[]::new)
-                        : fileSystem.listStatus(folder);
+        List<FileStatus> entries =
+                isLocal(fileSystem) ? LocalFolders.list(folder) : listRemote(fileSystem, folder);
+        return entries.stream().sorted(Comparator.comparing(e -> e.getPath().getName())).toList();
+    }
+
+    private static List<FileStatus> listRemote(FileSystem fileSystem, Path folder)
+            throws IOException {
+        FileStatus[] entries;
+        try {
+            entries = checked(() -> fileSystem.listStatus(folder));
+        } catch (FileNotFoundException e) {
+            throw e;
+        } catch (IOException e) {
+            throw failure(folder, e);
+        }
         if (entries == null) {
             throw new IOException(folder + ": the folder cannot be listed");
         }
-        return Stream.of(entries).sorted(Comparator.comparing(e -> e.getPath().getName())).toList();
+        return List.of(entries);
     }
 
     /** Exactly the range; a file that is missing or ends before it is an error. */
@@ -216,6 +228,30 @@ public final class Storage {
         return unlessMissing(file, fileSystem -> fileSystem.open(file));
     }
 
+    /**
+     * Reads from a position until the buffer is full or the file ends, and returns the number of
+     * bytes. The caller names the file in any error.
+     */
+    public static int fill(FSDataInputStream in, long position, Bytes into) throws IOException {
+        int step = in instanceof HttpInput ? Integer.MAX_VALUE : READ_STEP;
+        return checked(
+                () -> {
+                    if (in.getPos() != position) {
+                        in.seek(position);
+                    }
+                    int filled = 0;
+                    while (filled < into.length()) {
+                        int wanted = Math.min(step, into.length() - filled);
+                        int count = in.read(into.array(), into.offset() + filled, wanted);
+                        if (count < 0) {
+                            break;
+                        }
+                        filled += count;
+                    }
+                    return filled;
+                });
+    }
+
     /** A stream on a file that should exist. A web server is not asked before the first read. */
     FSDataInputStream openExisting(Path file) throws IOException {
         FSDataInputStream in = isHttp(file) ? new HttpInput(file.toUri()) : open(file);
@@ -231,27 +267,15 @@ public final class Storage {
 
     private int fill(FSDataInputStream in, Path file, long position, Bytes into)
             throws IOException {
-        int filled = 0;
-        boolean http = in instanceof HttpInput;
         try {
-            if (in.getPos() != position) {
-                in.seek(position);
-            }
-            while (filled < into.length()) {
-                int step = Math.min(http ? Integer.MAX_VALUE : READ_STEP, into.length() - filled);
-                int count = in.read(into.array(), into.offset() + filled, step);
-                if (count < 0) {
-                    break;
-                }
-                filled += count;
-            }
+            int filled = fill(in, position, into);
+            bytesRead.add(filled);
+            return filled;
         } catch (IOException e) {
-            throw http && filled == 0 && e instanceof FileNotFoundException
+            throw in instanceof HttpInput && in.getPos() == position && e instanceof FileNotFoundException
                     ? new FileNotFoundException(file + ": no such file")
                     : failure(file, e);
         }
-        bytesRead.add(filled);
-        return filled;
     }
 
     private static boolean isLocal(FileSystem fileSystem) {
@@ -264,7 +288,7 @@ public final class Storage {
         FileSystem fileSystem = fileSystem(file);
         for (int attempt = 1; ; attempt++) {
             try {
-                return request.apply(fileSystem);
+                return checked(() -> request.apply(fileSystem));
             } catch (IOException e) {
                 if (isMissing(fileSystem, file, e)) {
                     return null;
@@ -283,7 +307,7 @@ public final class Storage {
         }
         try {
             // The Presto S3 plugin reports a missing key with an exception of its own.
-            return failure instanceof FileNotFoundException || !fileSystem.exists(file);
+            return failure instanceof FileNotFoundException || !checked(() -> fileSystem.exists(file));
         } catch (IOException e) {
             failure.addSuppressed(e);
             return false;
@@ -300,6 +324,15 @@ public final class Storage {
                 && (Files.isDirectory(parent)
                         ? Files.notExists(file, LinkOption.NOFOLLOW_LINKS)
                         : isMissingLocally(parent));
+    }
+
+    /** Flink's native S3 plugin lets its SDK's unchecked exceptions through. */
+    private static <T> T checked(SupplierWithException<T, IOException> request) throws IOException {
+        try {
+            return request.get();
+        } catch (RuntimeException e) {
+            throw new IOException(e.getMessage(), e);
+        }
     }
 
     private static IOException failure(Path file, IOException cause) {

@@ -1,5 +1,8 @@
 package io.chunkwise.bucket.parquet;
 
+import io.chunkwise.core.io.Storage;
+import io.chunkwise.core.memory.Bytes;
+
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.fs.FSDataInputStream;
 import org.apache.flink.table.types.logical.RowType;
@@ -27,9 +30,6 @@ public final class ParquetFile implements Closeable {
 
     private static final int TAIL = 8;
     private static final int MAX_FOOTER = 64 << 20;
-
-    /** The JDK copies each read through a native buffer of the same size. */
-    private static final int READ_STEP = 256 << 10;
 
     private final String name;
     private final FSDataInputStream in;
@@ -85,15 +85,8 @@ public final class ParquetFile implements Closeable {
     }
 
     void read(long position, byte[] into, int offset, int length) throws IOException {
-        if (in.getPos() != position) {
-            in.seek(position);
-        }
-        for (int done = 0; done < length; ) {
-            int count = in.read(into, offset + done, Math.min(READ_STEP, length - done));
-            if (count < 0) {
-                throw new EOFException("the file is truncated");
-            }
-            done += count;
+        if (Storage.fill(in, position, Bytes.wrap(into).borrow(offset, length)) < length) {
+            throw new EOFException("the file is truncated");
         }
         bytesRead.add(length);
     }
