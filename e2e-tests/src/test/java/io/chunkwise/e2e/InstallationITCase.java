@@ -44,7 +44,7 @@ class InstallationITCase {
         }
     }
 
-    /** The plans are not looked at: the rules are free to stay out of another planner. */
+    /** The rules are free to stay out of another planner, so the plain plans must work too. */
     @Test
     void theSameJarsGiveTheSameAnswersOnAnOlderFlink() throws Exception {
         try (FlinkHome home =
@@ -62,6 +62,12 @@ class InstallationITCase {
             Tour.arrays(sql, home.folder());
             Tour.buckets(sql, home.folder());
             Tour.lance(sql, home.folder(), "");
+            Tour.arraysWithBuckets(sql);
+
+            sql.set("sorted-bucket.optimizer.enabled", false);
+            sql.run("ALTER TABLE grid SET ('scan.push-down' = 'false')");
+            assertThat(Tour.arraysWithBuckets(sql))
+                    .doesNotContain(Tour.PUSHED_AGGREGATES, Tour.MERGED_BUCKETS);
         }
     }
 

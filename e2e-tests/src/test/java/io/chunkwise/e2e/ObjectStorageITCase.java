@@ -62,7 +62,7 @@ class ObjectStorageITCase {
 
         @Test
         void aCutRequestIsNoShortResult() throws Exception {
-            assertRightOrFails(Fate.CUT, getOf("/data/"), QUERY, "4, 7", "docs.lance");
+            assertCutIsRightOrFails(getOf("/data/"), QUERY, "4, 7", "docs.lance");
         }
     }
 
@@ -101,6 +101,8 @@ class ObjectStorageITCase {
                   INSERT OVERWRITE bucketed SELECT * FROM netcdf;
                 END
                 """;
+
+        private static final String STATISTICS = "table.optimizer.source.report-statistics-enabled";
 
         private final String scheme;
         private final String userAgent;
@@ -198,11 +200,14 @@ class ObjectStorageITCase {
         void aCutRequestIsNoShortResult() throws Exception {
             assertCutIsNoticed("chunked", "chunked.zarr/level/c/2");
             assertCutIsNoticed("netcdf", "netcdf/5.nc");
+            // The planner would meet the cut before any reader.
+            sql.set(STATISTICS, false);
             assertCutIsNoticed("bucketed", "_00002.c000.snappy.parquet");
+            sql.set(STATISTICS, true);
         }
 
         private void assertCutIsNoticed(String table, String file) throws Exception {
-            assertRightOrFails(Fate.CUT, getOf(file), allLevels(table), ALL_LEVELS, file);
+            assertCutIsRightOrFails(getOf(file), allLevels(table), ALL_LEVELS, file);
         }
 
         private static String allLevels(String table) {
@@ -228,10 +233,9 @@ class ObjectStorageITCase {
         }
 
         /** A client may go on from where a response ended, or give up. */
-        void assertRightOrFails(
-                Fate fate, Predicate<Request> hit, String query, String answer, String path)
+        void assertCutIsRightOrFails(Predicate<Request> hit, String query, String answer, String path)
                 throws Exception {
-            String output = attemptWith(fate, hit, query);
+            String output = attemptWith(Fate.CUT, hit, query);
             if (output.contains(SqlClient.ERROR)) {
                 assertFailsNaming(output, path);
             } else {

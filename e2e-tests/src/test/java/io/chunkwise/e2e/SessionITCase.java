@@ -6,6 +6,7 @@ import io.chunkwise.e2e.rig.Holdings;
 import io.chunkwise.e2e.rig.JavaProcess;
 import io.chunkwise.e2e.rig.Programs;
 import io.chunkwise.e2e.rig.SqlClient;
+import io.chunkwise.testing.Eventually;
 import io.chunkwise.testing.Project;
 
 import org.junit.jupiter.api.AfterAll;
@@ -22,9 +23,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 @Tag(Project.CONFORMANCE)
 class SessionITCase {
 
-    private static final int JOBS = 20;
+    /** Of five jobs each. Whatever one of those leaks is then held this many times. */
+    private static final int ROUNDS = 4;
 
-    /** Between them they run each source and sink, and one of them fails. */
+    /** Between them they run each source and sink. */
     private static final List<String> STATEMENTS =
             List.of(
                     "INSERT OVERWRITE grid SELECT id, v FROM bucketed",
@@ -69,7 +71,7 @@ class SessionITCase {
             before.add(Holdings.of(process));
         }
 
-        for (int jobs = 0; jobs < JOBS; jobs += STATEMENTS.size() + 1) {
+        for (int round = 0; round < ROUNDS; round++) {
             for (String statement : STATEMENTS) {
                 sql.run(statement);
             }
@@ -77,7 +79,12 @@ class SessionITCase {
         }
 
         for (Holdings held : before) {
-            held.awaitNoGrowth();
+            // Flink lets go of a job some time after its end.
+            Eventually.passes(
+                    FlinkCluster.PAUSE,
+                    () ->
+                            assertThat(held.growth())
+                                    .allSatisfy((kind, more) -> assertThat(more).as(kind).isLessThan(ROUNDS)));
         }
     }
 
@@ -87,6 +94,7 @@ class SessionITCase {
         sql.runScript(
                 """
                 CREATE TABLE ids (id BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000000',
+                  'number-of-rows' = '4000',
                   'fields.id.kind' = 'sequence', 'fields.id.start' = '1', 'fields.id.end' = '4000');
                 CREATE TABLE wide (id BIGINT, body STRING)
                 WITH ('connector' = 'lance', 'path' = '%s/wide.lance');

@@ -6,6 +6,7 @@ import io.chunkwise.testing.Project;
 
 import org.apache.flink.util.FileUtils;
 
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -32,6 +33,16 @@ class UserProjectITCase {
                     "flink-sql-sorted-bucket");
 
     @TempDir Path folder;
+
+    private final List<Path> links = new ArrayList<>();
+
+    /** So that nothing that deletes the folder can reach the user's repository. */
+    @AfterEach
+    void unlink() throws IOException {
+        for (Path link : links) {
+            Files.delete(link);
+        }
+    }
 
     @Test
     void itCompilesAndRunsADataStreamJob() throws Exception {
@@ -69,7 +80,7 @@ class UserProjectITCase {
      * Installs the build in a repository of its own. All other groups are links into the user's,
      * which so saves the downloads and gains nothing of ours.
      */
-    private static void installInto(Path repository) throws IOException {
+    private void installInto(Path repository) throws IOException {
         Path users = Path.of(System.getProperty("localRepository"));
         linkAllBut("io", users, repository);
         linkAllBut("chunkwise", users.resolve("io"), repository.resolve("io"));
@@ -94,11 +105,11 @@ class UserProjectITCase {
                         .resolve(artifact + "-" + Programs.VERSION + ending));
     }
 
-    private static void linkAllBut(String name, Path from, Path to) throws IOException {
+    private void linkAllBut(String name, Path from, Path to) throws IOException {
         Files.createDirectories(to);
         try (Stream<Path> entries = Files.list(from)) {
             for (Path entry : entries.filter(entry -> !entry.endsWith(name)).toList()) {
-                Files.createSymbolicLink(to.resolve(entry.getFileName()), entry);
+                links.add(Files.createSymbolicLink(to.resolve(entry.getFileName()), entry));
             }
         }
     }
