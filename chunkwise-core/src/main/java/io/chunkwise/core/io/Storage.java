@@ -24,7 +24,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 import static org.apache.flink.util.Preconditions.checkArgument;
 
@@ -272,7 +271,9 @@ public final class Storage {
             bytesRead.add(filled);
             return filled;
         } catch (IOException e) {
-            throw in instanceof HttpInput && in.getPos() == position && e instanceof FileNotFoundException
+            throw in instanceof HttpInput
+                            && in.getPos() == position
+                            && e instanceof FileNotFoundException
                     ? new FileNotFoundException(file + ": no such file")
                     : failure(file, e);
         }
@@ -307,7 +308,8 @@ public final class Storage {
         }
         try {
             // The Presto S3 plugin reports a missing key with an exception of its own.
-            return failure instanceof FileNotFoundException || !checked(() -> fileSystem.exists(file));
+            return failure instanceof FileNotFoundException
+                    || !checked(() -> fileSystem.exists(file));
         } catch (IOException e) {
             failure.addSuppressed(e);
             return false;
