@@ -27,14 +27,30 @@ import java.util.regex.Pattern;
 @Internal
 public final class NativeHeap {
 
-    private static final long SLACK_BYTES = 128 << 20;
+    private static final long LEAST_SLACK_BYTES = 32 << 20;
+    private static final long MOST_SLACK_BYTES = 192 << 20;
     private static final long BYTES_BETWEEN_LOOKS = 16 << 20;
+
+    /** Trims that come sooner than this show that the slack is too small. */
+    private static final long BYTES_BETWEEN_TRIMS = 128 << 20;
+
+    /** Just under the limit of glibc's dynamic threshold: see M_MMAP_THRESHOLD in mallopt(3). */
+    private static final long LARGEST_REUSED_BYTES = 31 << 20;
+
     private static final Pattern RESIDENT = Pattern.compile("RssAnon:\\s*(\\d+) kB");
     private static final Logger LOG = LoggerFactory.getLogger(NativeHeap.class);
     private static final AtomicLong PASSED = new AtomicLong();
 
-    /** About what the process needs. The first look trims, and so learns it. */
-    private static long neededBytes;
+    /** The resident bytes at which to trim. The first look does, and so learns what is in use. */
+    private static long ceiling;
+
+    private static long passedAtTrim;
+
+    static {
+        // glibc returns the end of an arena once twice the largest block that it has freed is
+        // unused there, which would be after each of Lance's pages. This block is never touched.
+        ArrowMemory.ALLOCATOR.buffer(LARGEST_REUSED_BYTES).close();
+    }
 
     private NativeHeap() {}
 
@@ -48,24 +64,26 @@ public final class NativeHeap {
 
     private static synchronized void trimIfOutgrown() {
         try {
-            long resident = residentBytes();
-            if (resident > neededBytes + SLACK_BYTES) {
+            if (residentBytes() > ceiling) {
                 ManagementFactory.getPlatformMBeanServer()
                         .invoke(
                                 new ObjectName("com.sun.management:type=DiagnosticCommand"),
                                 "systemTrimNativeHeap",
                                 null,
                                 null);
-                // One busy moment must not raise the mark by much.
-                long trimmed = residentBytes();
-                neededBytes =
-                        neededBytes == 0
-                                ? trimmed
-                                : Math.min(trimmed, neededBytes + SLACK_BYTES / 8);
+                moveCeiling(residentBytes());
             }
         } catch (IOException | JMException e) {
             LOG.debug("This JVM cannot trim its native heap.", e);
         }
+    }
+
+    /** It rises only when it must, so that the peak does not creep up with each busy moment. */
+    private static void moveCeiling(long used) {
+        boolean soon = PASSED.get() - passedAtTrim < BYTES_BETWEEN_TRIMS;
+        long wanted = ceiling == 0 ? Long.MAX_VALUE : ceiling + (soon ? LEAST_SLACK_BYTES : 0);
+        ceiling = Math.max(used + LEAST_SLACK_BYTES, Math.min(used + MOST_SLACK_BYTES, wanted));
+        passedAtTrim = PASSED.get();
     }
 
     private static long residentBytes() throws IOException {
