@@ -24,7 +24,7 @@
       <artifactId>jackson-databind</artifactId>
       <scope>test</scope>
     </dependency>
-    <!-- These order the build. The tests run the SQL jars, in other processes. -->
+    <!-- These order the build. What runs is the SQL jars, in other processes. -->
     <dependency>
       <groupId>io.chunkwise</groupId>
       <artifactId>flink-connector-ndarray</artifactId>

@@ -233,8 +233,8 @@ class ObjectStorageITCase {
         }
 
         /** A client may go on from where a response ended, or give up. */
-        void assertCutIsRightOrFails(Predicate<Request> hit, String query, String answer, String path)
-                throws Exception {
+        void assertCutIsRightOrFails(
+                Predicate<Request> hit, String query, String answer, String path) throws Exception {
             String output = attemptWith(Fate.CUT, hit, query);
             if (output.contains(SqlClient.ERROR)) {
                 assertFailsNaming(output, path);

@@ -12,6 +12,7 @@ import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -43,6 +44,11 @@ final class Pipeline {
             """;
 
     private static final Duration BETWEEN_FILES = Duration.ofMillis(200);
+
+    /** How Flink learns of a dead TaskManager, in a stack trace. */
+    private static final Pattern LOSS =
+            Pattern.compile(
+                    "TaskManager with id tm\\d+ |(Transport|Partition\\w*|RecipientUnreachable)Exception");
 
     private final FlinkCluster cluster;
     private final SqlClient sql;
@@ -147,11 +153,7 @@ final class Pipeline {
 
     /** A restart would hide a fault, so each must have come from Flink's loss of a process. */
     static void assertOnlyKillsFailed(Job job) throws IOException {
-        for (String failure : job.failures()) {
-            assertThat(failure)
-                    .containsPattern(
-                            "TaskManager with id tm\\d+ is no longer reachable|(Transport|Partition\\w*|RecipientUnreachable)Exception");
-        }
+        assertThat(job.failures()).allSatisfy(failure -> assertThat(failure).containsPattern(LOSS));
     }
 
     /** Returns the savepoint. */

@@ -84,7 +84,9 @@ class SessionITCase {
                     FlinkCluster.PAUSE,
                     () ->
                             assertThat(held.growth())
-                                    .allSatisfy((kind, more) -> assertThat(more).as(kind).isLessThan(ROUNDS)));
+                                    .allSatisfy(
+                                            (kind, more) ->
+                                                    assertThat(more).as(kind).isLessThan(ROUNDS)));
         }
     }
 

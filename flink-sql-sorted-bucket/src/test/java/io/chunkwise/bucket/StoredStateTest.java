@@ -1,5 +1,6 @@
 package io.chunkwise.bucket;
 
+import io.chunkwise.bucket.filter.RowFilter;
 import io.chunkwise.bucket.layout.Bucketing;
 import io.chunkwise.bucket.layout.Commit;
 import io.chunkwise.bucket.layout.CommitLog;
@@ -8,7 +9,6 @@ import io.chunkwise.bucket.layout.TableFolder;
 import io.chunkwise.bucket.scan.BucketScan;
 import io.chunkwise.bucket.scan.FilePart;
 import io.chunkwise.bucket.scan.TableRead;
-import io.chunkwise.bucket.filter.RowFilter;
 import io.chunkwise.bucket.sink.SortedBucketSink;
 import io.chunkwise.bucket.source.BucketSplit;
 import io.chunkwise.bucket.source.SortedBucketSource;

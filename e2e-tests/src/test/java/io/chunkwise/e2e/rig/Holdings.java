@@ -30,7 +30,8 @@ public record Holdings(JavaProcess process, Map<String, Integer> counts) {
     public static Holdings of(JavaProcess process) throws IOException {
         Path proc = Path.of("/proc/" + process.process().pid());
         Holdings held = new Holdings(process, new TreeMap<>());
-        held.count(proc.resolve("task"), task -> "thread " + Files.readString(task.resolve("comm")));
+        held.count(
+                proc.resolve("task"), task -> "thread " + Files.readString(task.resolve("comm")));
         held.count(proc.resolve("fd"), link -> "open " + Files.readSymbolicLink(link));
         held.count(process.scratchFolder(), file -> "scratch " + file.getFileName());
         assertThat(held.counts).containsKeys("thread java", "open socket:[#]");

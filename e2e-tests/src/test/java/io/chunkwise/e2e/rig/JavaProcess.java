@@ -58,11 +58,14 @@ public record JavaProcess(Process process, Path folder) implements AutoCloseable
         builder.environment().keySet().removeIf(name -> name.startsWith("AWS_"));
         builder.environment().put("AWS_EC2_METADATA_DISABLED", "true");
         builder.environment().putAll(environment);
-        return new JavaProcess(builder.start(), folder);
+        Process process = builder.start();
+        // For a run that ends before its owner has closed it.
+        Runtime.getRuntime().addShutdownHook(new Thread(process::destroyForcibly));
+        return new JavaProcess(process, folder);
     }
 
     static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getByName(LOOPBACK))) {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
         }
     }
@@ -115,7 +118,7 @@ public record JavaProcess(Process process, Path folder) implements AutoCloseable
                 Duration.ofMillis(50),
                 () -> {
                     requireAlive();
-                    try (Socket socket = new Socket(InetAddress.getByName(LOOPBACK), port)) {
+                    try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
                         return socket.isConnected();
                     } catch (ConnectException notYet) {
                         return false;

@@ -49,7 +49,7 @@ public final class S3Gate implements AutoCloseable {
     private static final String END_OF_HEAD = "\r\n\r\n";
 
     private final ServerSocket listener =
-            new ServerSocket(0, 256, InetAddress.getByName(JavaProcess.LOOPBACK));
+            new ServerSocket(0, 256, InetAddress.getLoopbackAddress());
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final Queue<Request> requests = new ConcurrentLinkedQueue<>();
     private final int serverPort;
@@ -109,7 +109,7 @@ public final class S3Gate implements AutoCloseable {
 
     private void relay(String head, InputStream body, OutputStream out, boolean cut)
             throws IOException {
-        try (Socket server = new Socket(JavaProcess.LOOPBACK, serverPort)) {
+        try (Socket server = new Socket(InetAddress.getLoopbackAddress(), serverPort)) {
             String last =
                     head.replaceAll("(?i)\r\nConnection: [^\r]*", "")
                             .replace(END_OF_HEAD, "\r\nConnection: close" + END_OF_HEAD);

@@ -4,6 +4,7 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,6 +16,8 @@ public final class SqlClient {
     public static final String ERROR = "[ERROR]";
 
     private static final String PROMPT = "Flink SQL> ";
+
+    private static final Pattern STATEMENT_END = Pattern.compile(";\n");
 
     private final JavaProcess process;
 
@@ -35,7 +38,9 @@ public final class SqlClient {
         this.process = home.start("client", "WARN", classPath, arguments.toArray(String[]::new));
     }
 
-    /** For another release of Flink. Its SQL gateway plans the jobs; the client only talks to it. */
+    /**
+     * For another release of Flink. Its SQL gateway plans the jobs; the client only talks to it.
+     */
     public static SqlClient throughGateway(FlinkHome home) throws Exception {
         int port = JavaProcess.freePort();
         home.set("sql-gateway.endpoint.rest.port", port)
@@ -71,7 +76,7 @@ public final class SqlClient {
 
     /** Runs statements that each end a line with a semicolon. */
     public void runScript(String script) throws Exception {
-        for (String statement : script.split(";\n")) {
+        for (String statement : STATEMENT_END.splitAsStream(script).toList()) {
             run(statement);
         }
     }
