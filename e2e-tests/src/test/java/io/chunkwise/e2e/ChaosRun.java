@@ -122,6 +122,7 @@ class ChaosRun {
                         "level")
                 .awaitExit();
         Job index = cluster.lastJob();
+        cluster.shareClassesOf(copy.taskManagers("Gather").get(0));
 
         for (int kill = 1; kill <= KILLS; kill++) {
             pipeline.feedUntil("both jobs run", () -> copy.isRunning() && index.isRunning());

@@ -36,7 +36,7 @@ final class Pipeline {
 
     private static final String COPY =
             """
-            EXECUTE STATEMENT SET BEGIN
+            STATEMENT SET BEGIN
               INSERT INTO in_lance SELECT * FROM arriving;
               INSERT INTO in_buckets SELECT * FROM arriving;
               INSERT INTO in_zarr SELECT * FROM arriving;
@@ -53,6 +53,7 @@ final class Pipeline {
     private final FlinkCluster cluster;
     private final SqlClient sql;
     private final Path folder;
+    private String submission = "EXECUTE " + COPY;
     private int files;
 
     Pipeline(FlinkCluster cluster, SqlClient sql, Path folder) throws Exception {
@@ -76,13 +77,21 @@ final class Pipeline {
         return (long) files * Readings.PER_FILE;
     }
 
+    /** Has the job start from a compiled plan from now on. */
+    void compilePlan() throws Exception {
+        String plan = "PLAN '" + folder.resolve("plan.json") + "'";
+        sql.set("execution.runtime-mode", "streaming");
+        sql.run("COMPILE " + plan + " FOR " + COPY);
+        submission = "EXECUTE " + plan;
+    }
+
     /** Submits the job, and waits for its first checkpoint. */
     Job start(int parallelism) throws Exception {
         sql.set("execution.runtime-mode", "streaming");
         sql.set("table.dml-sync", false);
         sql.set("parallelism.default", parallelism);
         sql.set("execution.checkpointing.interval", "300ms");
-        sql.run(COPY);
+        sql.run(submission);
         sql.run("RESET");
         Job job = cluster.lastJob();
         feedThroughCheckpoints(job, 1);

@@ -57,4 +57,25 @@ class PipelineITCase {
         sql.run(JOIN);
         pipeline.assertEveryRowOnce(List.of("in_lance", "in_buckets", "in_zarr", "joined"));
     }
+
+    /** Flink takes plain SQL's operator ids from the chains, which a sink with fewer writers cuts. */
+    @Test
+    void aCompiledPlanResumesPastTheWritersThatTheBudgetsCarry(FullCluster shared) throws Exception {
+        SqlClient sql = shared.session("planned");
+        Pipeline pipeline = new Pipeline(shared.cluster(), sql, Programs.freshFolder("planned"));
+        for (String sink : Pipeline.SINKS) {
+            sql.run("ALTER TABLE " + sink + " SET ('sink.memory-budget' = '16mb')");
+        }
+        pipeline.compilePlan();
+
+        Job first = pipeline.start(1);
+        pipeline.feedThroughCheckpoints(first, 3);
+        Job second = pipeline.resume(first, 2);
+        pipeline.finish(second);
+
+        assertThat(second.restores()).isOne();
+        assertThat(second.taskManagers("Source")).hasSize(2);
+        assertThat(second.taskManagers("Writer")).hasSameSizeAs(Pipeline.SINKS);
+        pipeline.assertEveryRowOnce(Pipeline.SINKS);
+    }
 }

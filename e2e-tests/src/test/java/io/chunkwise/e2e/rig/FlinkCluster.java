@@ -8,6 +8,8 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -74,6 +76,11 @@ public final class FlinkCluster {
         startTaskManager();
     }
 
+    /** Has those that start from now on map the classes that this one has loaded, which is quick. */
+    public void shareClassesOf(String taskManager) throws IOException, InterruptedException {
+        taskManagers.get(taskManager).diagnose("VM.cds dynamic_dump " + classArchive());
+    }
+
     /** The JobManager and the living TaskManagers. */
     public List<JavaProcess> processes() {
         return Stream.concat(Stream.of(jobManager), taskManagers.values().stream()).toList();
@@ -100,6 +107,10 @@ public final class FlinkCluster {
         }
     }
 
+    private Path classArchive() {
+        return home.folder().resolve("taskmanager.jsa");
+    }
+
     private void startTaskManager() throws IOException {
         String id = "tm" + ++taskManagersStarted;
         taskManagers.put(
@@ -111,6 +122,9 @@ public final class FlinkCluster {
                         "-Xmx512m",
                         "-XX:MaxDirectMemorySize=256m",
                         "-XX:MaxMetaspaceSize=256m",
+                        Files.exists(classArchive())
+                                ? "-XX:SharedArchiveFile=" + classArchive()
+                                : "-XX:+RecordDynamicDumpInfo",
                         NO_SOFT_REFERENCES,
                         "org.apache.flink.runtime.taskexecutor.TaskManagerRunner",
                         "--configDir",
