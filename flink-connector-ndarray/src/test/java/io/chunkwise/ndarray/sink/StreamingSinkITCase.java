@@ -40,12 +40,14 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 import static io.chunkwise.ndarray.sink.DrivenSink.ids;
 import static io.chunkwise.ndarray.sink.DrivenSink.range;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 /** Appending from a stream, on a cluster. */
@@ -137,6 +139,34 @@ class StreamingSinkITCase {
                                 range(0, ROWS).stream().map(id -> id + "n" + id).toList());
                 writer.getJobExecutionResult().get();
             }
+        }
+    }
+
+    @Test
+    void aSecondWriterEndsTheJobAlsoAfterARestart() throws Exception {
+        Path local = folder.resolve("store");
+        try (ObjectStore store = new ObjectStore(local)) {
+            AtomicBoolean struck = new AtomicBoolean();
+            store.beforeEachChange(
+                    change -> {
+                        if (change.equals("put .chunkwise/log/1.done") && !struck.getAndSet(true)) {
+                            Files.writeString(local.resolve(".chunkwise/log/1.done"), "\n");
+                            assertThatCode(
+                                            () ->
+                                                    DrivenSink.append(
+                                                            DrivenSink.table(local),
+                                                            "other",
+                                                            -1,
+                                                            0))
+                                    .doesNotThrowAnyException();
+                            throw new IOException("injected, so that the job restarts");
+                        }
+                    });
+            JobClient job = job(store, 1, new Configuration()).executeAsync();
+            assertThatThrownBy(job.getJobExecutionResult()::get)
+                    .hasStackTraceContaining("another writer has changed the store")
+                    .hasStackTraceContaining("The failure is not recoverable");
+            assertThat(ids(store.path())).doesNotHaveDuplicates().endsWith(-1L);
         }
     }
 
