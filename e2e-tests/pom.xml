@@ -19,7 +19,12 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
-    <!-- These order the build. The tests run the SQL jars, in other processes. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- These order the build. What runs is the SQL jars, in other processes. -->
     <dependency>
       <groupId>io.chunkwise</groupId>
       <artifactId>flink-connector-ndarray</artifactId>
