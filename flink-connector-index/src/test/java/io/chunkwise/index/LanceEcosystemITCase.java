@@ -6,6 +6,7 @@ import io.chunkwise.index.maintenance.IndexMaintenance;
 import io.chunkwise.index.sink.LanceSink;
 import io.chunkwise.index.sink.LanceSinkBuilder;
 import io.chunkwise.index.source.LanceSource;
+import io.chunkwise.testing.TestCluster;
 
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -39,8 +40,7 @@ class LanceEcosystemITCase {
 
     private static final InMemoryReporter METRICS = InMemoryReporter.createWithRetainedMetrics();
 
-    @RegisterExtension
-    static final MiniClusterExtension CLUSTER = Clusters.with(METRICS::addToConfiguration);
+    @RegisterExtension static final MiniClusterExtension CLUSTER = TestCluster.extension(METRICS);
 
     @TempDir Path folder;
 

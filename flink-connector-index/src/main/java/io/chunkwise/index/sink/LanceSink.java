@@ -27,7 +27,6 @@ import org.apache.flink.util.function.SerializableFunction;
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
-import java.util.List;
 
 /**
  * Appends rows to a Lance dataset exactly once, or replaces its rows atomically. It creates the
@@ -140,6 +139,6 @@ public final class LanceSink<T>
 
     @Override
     public LineageVertex getLineageVertex() {
-        return () -> List.of(PathLineage.of(target.location().flinkPath()));
+        return PathLineage.sink(target.location().flinkPath());
     }
 }

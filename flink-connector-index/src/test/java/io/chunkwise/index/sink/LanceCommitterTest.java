@@ -218,13 +218,15 @@ class LanceCommitterTest {
         try (Snapshot stale = lance.location().latest()) {
             lance.appendIds(24, 25);
             replay(stage(25, 26, false));
+            lance.run(dataset -> dataset.delete("id = 1"));
+            lance.run(Dataset::compact);
             stale.commit(new LanceCommitter(target, -1).against(stale, commit), Map.of());
         }
-        assertThat(lance.ids(new ScanOptions.Builder().filter("id >= 0"))).isEqualTo(range(1, 26));
+        assertThat(lance.ids(new ScanOptions.Builder().filter("id >= 0"))).isEqualTo(range(2, 26));
     }
 
     @Test
-    void withStableRowIdsTheRowsCountAsInserted() throws IOException {
+    void withStableRowIdsTheRowsGetIdsAndCountAsInserted() throws IOException {
         lance = new LanceJudge(folder.resolve("stable"));
         Dataset.write()
                 .allocator(LanceJudge.ALLOCATOR)
@@ -236,9 +238,18 @@ class LanceCommitterTest {
         target =
                 new LanceTarget(lance.location(), COLUMNS, Map.of(), false, 1 << 30, 1 << 20, null);
         replay(stage(0, 2, false));
+        lance.createBTree("id");
         replay(stage(2, 5, false));
         assertThat(lance.column("_row_created_at_version", new ScanOptions.Builder()))
-                .containsExactly(2L, 2L, 3L, 3L, 3L);
+                .containsExactly(2L, 2L, 4L, 4L, 4L);
+        assertThat(lance.column("_rowid", new ScanOptions.Builder())).isEqualTo(range(0, 5));
+        assertThat(lance.get(Dataset::getIndexes).get(0).fragments().orElseThrow())
+                .containsExactly(0);
+        assertThat(lance.ids(new ScanOptions.Builder().filter("id >= 1"))).isEqualTo(range(1, 5));
+        try (Dataset dataset = lance.open()) {
+            assertThat(LanceJudge.values(dataset.takeRows(List.of(1L, 3L), List.of("id")), "id"))
+                    .containsExactly(1L, 3L);
+        }
     }
 
     @Test

@@ -1,10 +1,10 @@
 package io.chunkwise.index.sink;
 
 import io.chunkwise.core.memory.ByteBudget;
-import io.chunkwise.index.Clusters;
 import io.chunkwise.index.LanceJudge;
 import io.chunkwise.index.dataset.LanceLocation;
 import io.chunkwise.index.sink.FaultySink.Fault;
+import io.chunkwise.testing.TestCluster;
 
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -55,8 +55,7 @@ class LanceSinkITCase {
     private static final long MIB = 1 << 20;
     private static final InMemoryReporter METRICS = InMemoryReporter.createWithRetainedMetrics();
 
-    @RegisterExtension
-    static final MiniClusterExtension CLUSTER = Clusters.with(METRICS::addToConfiguration);
+    @RegisterExtension static final MiniClusterExtension CLUSTER = TestCluster.extension(METRICS);
 
     @TempDir Path folder;
 

@@ -1,10 +1,11 @@
 package io.chunkwise.index.sink;
 
-import io.chunkwise.index.Clusters;
 import io.chunkwise.index.LanceJudge;
+import io.chunkwise.testing.TestCluster;
 
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.JobManagerOptions;
+import org.apache.flink.runtime.testutils.MiniClusterResourceConfiguration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.test.junit5.MiniClusterExtension;
@@ -27,9 +28,16 @@ class StartOverITCase {
 
     @RegisterExtension
     static final MiniClusterExtension CLUSTER =
-            Clusters.with(
-                    settings ->
-                            settings.set(JobManagerOptions.EXECUTION_FAILOVER_STRATEGY, "full"));
+            new MiniClusterExtension(
+                    new MiniClusterResourceConfiguration.Builder()
+                            .setConfiguration(
+                                    new Configuration(
+                                                    TestCluster.configuration().getConfiguration())
+                                            .set(
+                                                    JobManagerOptions.EXECUTION_FAILOVER_STRATEGY,
+                                                    "full"))
+                            .setNumberSlotsPerTaskManager(TestCluster.SLOTS)
+                            .build());
 
     @TempDir Path folder;
 
