@@ -152,11 +152,10 @@ public final class SourceDriver<T, S extends SourceSplit, E, R> implements AutoC
                 splits.add(source.getSplitSerializer().serialize(split));
             }
         }
-        return new Checkpoint(
-                ByteBuffer.wrap(
-                        source.getEnumeratorCheckpointSerializer()
-                                .serialize(enumerator.snapshotState(1))),
-                splits);
+        byte[] state =
+                source.getEnumeratorCheckpointSerializer().serialize(enumerator.snapshotState(1));
+        enumerator.notifyCheckpointComplete(1);
+        return new Checkpoint(ByteBuffer.wrap(state), splits);
     }
 
     @Override

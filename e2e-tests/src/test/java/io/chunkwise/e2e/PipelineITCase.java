@@ -58,9 +58,12 @@ class PipelineITCase {
         pipeline.assertEveryRowOnce(List.of("in_lance", "in_buckets", "in_zarr", "joined"));
     }
 
-    /** Flink takes plain SQL's operator ids from the chains, which a sink with fewer writers cuts. */
+    /**
+     * Flink takes plain SQL's operator ids from the chains, which a sink with fewer writers cuts.
+     */
     @Test
-    void aCompiledPlanResumesPastTheWritersThatTheBudgetsCarry(FullCluster shared) throws Exception {
+    void aCompiledPlanResumesPastTheWritersThatTheBudgetsCarry(FullCluster shared)
+            throws Exception {
         SqlClient sql = shared.session("planned");
         Pipeline pipeline = new Pipeline(shared.cluster(), sql, Programs.freshFolder("planned"));
         for (String sink : Pipeline.SINKS) {

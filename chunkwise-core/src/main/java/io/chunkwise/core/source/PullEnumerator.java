@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -21,6 +22,10 @@ import java.util.Set;
 /**
  * Answers each request with one split, so a fast reader takes what a slow one has not started. All
  * methods run on the coordinator thread.
+ *
+ * <p>From its own part of a checkpoint until a reader's, it sends that reader nothing. Flink would
+ * hold such an event back anyway, and forgets it if the reader dies. The next checkpoint then waits
+ * for the event until it times out, and meanwhile no reader gets a split.
  */
 @Internal
 public final class PullEnumerator<S extends SourceSplit, P>
@@ -32,6 +37,14 @@ public final class PullEnumerator<S extends SourceSplit, P>
     private final Set<Integer> waitingReaders = new LinkedHashSet<>();
     private final Map<Integer, SourceEvent> lastBulletins = new HashMap<>();
 
+    /** Those whose request has had no reply at all. */
+    private final Set<Integer> unacknowledged = new HashSet<>();
+
+    /** Those that have yet to pass {@link #lastCheckpoint}. */
+    private final Set<Integer> behind = new HashSet<>();
+
+    private long lastCheckpoint;
+
     public PullEnumerator(
             SplitEnumeratorContext<S> context, SplitSupply<S, P> supply, List<S> returned) {
         this.context = context;
@@ -41,16 +54,7 @@ public final class PullEnumerator<S extends SourceSplit, P>
 
     @Override
     public void start() {
-        supply.start(
-                context,
-                () -> {
-                    // A bounded source's reader may have finished, and an event for it would count
-                    // as lost.
-                    if (supply.isContinuous()) {
-                        context.registeredReaders().keySet().forEach(this::inform);
-                    }
-                    answerRequests();
-                });
+        supply.start(context, () -> update(context.registeredReaders().keySet()));
     }
 
     @Override
@@ -62,28 +66,44 @@ public final class PullEnumerator<S extends SourceSplit, P>
     @Override
     public void handleSplitRequest(int subtask, @Nullable String hostname) {
         waitingReaders.add(subtask);
+        unacknowledged.add(subtask);
         answerRequests();
-        if (supply.isContinuous() && waitingReaders.contains(subtask)) {
-            context.sendEventToSourceReader(subtask, new NoSplitYet());
-        }
     }
 
     @Override
     public void handleSourceEvent(int subtask, SourceEvent event) {
-        supply.handle(event);
-        answerRequests();
+        if (!(event instanceof CheckpointPassed passed)) {
+            supply.handle(event);
+            answerRequests();
+        } else if (passed.checkpointId() >= lastCheckpoint && behind.remove(subtask)) {
+            update(Set.of(subtask));
+        }
     }
 
     @Override
     public void addSplitsBack(List<S> splits, int subtask) {
         waitingReaders.remove(subtask);
         returned.addAll(splits);
+        // A restart aborts every checkpoint, and Flink does not always say so.
+        behind.clear();
         answerRequests();
     }
 
     @Override
     public PullState<S, P> snapshotState(long checkpointId) {
+        lastCheckpoint = checkpointId;
+        behind.addAll(context.registeredReaders().keySet());
         return new PullState<>(List.copyOf(returned), supply.progress());
+    }
+
+    @Override
+    public void notifyCheckpointComplete(long checkpointId) {
+        checkpointEnded(checkpointId);
+    }
+
+    @Override
+    public void notifyCheckpointAborted(long checkpointId) {
+        checkpointEnded(checkpointId);
     }
 
     @Override
@@ -91,17 +111,39 @@ public final class PullEnumerator<S extends SourceSplit, P>
         supply.close();
     }
 
+    private void checkpointEnded(long checkpointId) {
+        if (checkpointId >= lastCheckpoint && !behind.isEmpty()) {
+            behind.clear();
+            update(context.registeredReaders().keySet());
+        }
+    }
+
+    private void update(Set<Integer> readers) {
+        // A bounded source's reader may have finished, and an event for it would count as lost.
+        if (supply.isContinuous()) {
+            readers.stream().filter(reader -> !behind.contains(reader)).forEach(this::inform);
+        }
+        answerRequests();
+    }
+
     private void answerRequests() {
         waitingReaders.retainAll(context.registeredReaders().keySet());
         for (Iterator<Integer> readers = waitingReaders.iterator(); readers.hasNext(); ) {
             int reader = readers.next();
+            if (behind.contains(reader)) {
+                continue;
+            }
             inform(reader);
+            boolean isNew = unacknowledged.remove(reader);
             S split = returned.isEmpty() ? supply.next(reader) : returned.remove();
             if (split != null) {
                 context.assignSplit(split, reader);
             } else if (supply.isExhausted()) {
                 context.signalNoMoreSplits(reader);
             } else {
+                if (isNew && supply.isContinuous()) {
+                    context.sendEventToSourceReader(reader, new NoSplitYet());
+                }
                 continue;
             }
             readers.remove();

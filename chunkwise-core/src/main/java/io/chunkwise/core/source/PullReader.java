@@ -162,6 +162,7 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
 
     @Override
     public List<S> snapshotState(long checkpointId) {
+        context.sendSourceEventToCoordinator(new CheckpointPassed(checkpointId));
         return unfinishedSplits();
     }
 

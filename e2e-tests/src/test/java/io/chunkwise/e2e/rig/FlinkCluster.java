@@ -76,7 +76,9 @@ public final class FlinkCluster {
         startTaskManager();
     }
 
-    /** Has those that start from now on map the classes that this one has loaded, which is quick. */
+    /**
+     * Has those that start from now on map the classes that this one has loaded, which is quick.
+     */
     public void shareClassesOf(String taskManager) throws IOException, InterruptedException {
         taskManagers.get(taskManager).diagnose("VM.cds dynamic_dump " + classArchive());
     }
