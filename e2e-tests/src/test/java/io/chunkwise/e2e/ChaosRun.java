@@ -78,7 +78,7 @@ class ChaosRun {
     private SqlClient sql;
     private Pipeline pipeline;
 
-    /** Two TaskManagers carry the jobs, and a third is ready to take a dead one's place. */
+    /** Three TaskManagers carry the jobs, and a fourth is ready to take a dead one's place. */
     @BeforeEach
     void startCluster(TestInfo test) throws Exception {
         home =
@@ -92,7 +92,7 @@ class ChaosRun {
         home.set("restart-strategy.type", "fixed-delay")
                 .set("restart-strategy.fixed-delay.delay", "500ms")
                 .set("restart-strategy.fixed-delay.attempts", Integer.MAX_VALUE);
-        cluster = new FlinkCluster(home, 3);
+        cluster = new FlinkCluster(home, 4);
         sql = new SqlClient(home);
         cluster.awaitTaskManagers();
         pipeline = new Pipeline(cluster, sql, home.folder());
@@ -125,10 +125,14 @@ class ChaosRun {
         cluster.shareClassesOf(copy.taskManagers("Gather").get(0));
 
         for (int kill = 1; kill <= KILLS; kill++) {
-            pipeline.feedUntil("both jobs run", () -> copy.isRunning() && index.isRunning());
-            String victim = anyOf(copy.taskManagers(""));
+            Job target = kill % 4 == 0 ? index : copy;
+            pipeline.feedThroughCheckpoints(copy, 1);
+            pipeline.feedUntil(
+                    "the job has left all dead TaskManagers",
+                    () -> target.isRunning() && cluster.areAlive(target.taskManagers("")));
+            String victim = anyOf(target.taskManagers(""));
             Thread.sleep(random.nextInt(LONGEST_WAIT_MILLIS));
-            pipeline.kill(victim, copy);
+            pipeline.kill(victim, target);
             System.out.printf("kill %d: %s, after %,d rows%n", kill, victim, pipeline.rows());
         }
         cluster.awaitTaskManagers();

@@ -134,10 +134,10 @@ final class Pipeline {
 
     /** Kills a TaskManager outright, and waits until the job has recovered from that. */
     void kill(String taskManager, Job job) throws Exception {
-        int restores = job.restores();
+        int failures = job.failures().size();
         cluster.replace(taskManager);
-        feedUntil("the job is restored", () -> job.restores() > restores);
-        feedThroughCheckpoints(job, 1);
+        feedUntil("the job has failed", () -> job.failures().size() > failures);
+        feedUntil("the job runs again", job::isRunning);
     }
 
     /** Waits for the last file's rows, and stops the job. It takes a free slot. */

@@ -42,11 +42,13 @@ class PipelineITCase {
         Job first = pipeline.start(2);
         pipeline.feedThroughCheckpoints(first, 3);
         pipeline.kill(first.taskManagers("Committer").get(0), first);
+        pipeline.feedThroughCheckpoints(first, 1);
         shared.cluster().awaitTaskManagers();
         Job second = pipeline.resume(first, 3);
         pipeline.finish(second);
 
         Pipeline.assertOnlyKillsFailed(first);
+        assertThat(first.restores()).isPositive();
         assertThat(second.failures()).isEmpty();
         assertThat(second.restores()).isOne();
         assertThat(second.taskManagers("Source")).hasSize(3);

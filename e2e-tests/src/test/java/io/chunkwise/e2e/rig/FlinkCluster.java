@@ -63,11 +63,15 @@ public final class FlinkCluster {
                     try {
                         List<String> registered = get("/taskmanagers").findValuesAsText("id");
                         return registered.size() == taskManagers.size()
-                                && taskManagers.keySet().containsAll(registered);
+                                && areAlive(registered);
                     } catch (IOException notUpYet) {
                         return false;
                     }
                 });
+    }
+
+    public boolean areAlive(List<String> taskManagerIds) {
+        return taskManagers.keySet().containsAll(taskManagerIds);
     }
 
     /** Kills a TaskManager outright, and starts another. */

@@ -82,6 +82,8 @@ public final class FlinkHome implements AutoCloseable {
         // A dead process is noticed by the first heartbeat that cannot be sent, a slow one never.
         set("heartbeat.interval", "250ms");
         set("heartbeat.rpc-failure-threshold", 1);
+        // After this time a job would fail for want of a slot, and not wait for one.
+        set("resourcemanager.standalone.start-up-time", "1d");
         set("pekko.ask.timeout", "1min");
         set("web.refresh-interval", "100ms");
         set("web.exception-history-size", 1000);
