@@ -62,8 +62,7 @@ public final class FlinkCluster {
                     }
                     try {
                         List<String> registered = get("/taskmanagers").findValuesAsText("id");
-                        return registered.size() == taskManagers.size()
-                                && areAlive(registered);
+                        return registered.size() == taskManagers.size() && areAlive(registered);
                     } catch (IOException notUpYet) {
                         return false;
                     }
