@@ -27,13 +27,8 @@ public interface SplitSupply<S extends SourceSplit, P> extends AutoCloseable {
      */
     void start(SplitEnumeratorContext<S> context, Runnable onChange);
 
-    /** A new split, or null if there is none at the moment. */
-    @Nullable S next();
-
-    /** As {@link #next()}, for a supply to which it matters who asks. */
-    default @Nullable S next(int reader) {
-        return next();
-    }
+    /** A new split for the reader that asks, or null if there is none at the moment. */
+    @Nullable S next(int reader);
 
     /** Whether there will never be another split. */
     boolean isExhausted();

@@ -99,7 +99,7 @@ class PullEnumeratorTest {
         }
 
         @Override
-        public @Nullable Named next() {
+        public @Nullable Named next(int reader) {
             return found.poll();
         }
 

@@ -80,7 +80,7 @@ final class TaskSupply implements SplitSupply<MaintenanceTask, Boolean> {
     }
 
     @Override
-    public @Nullable MaintenanceTask next() {
+    public @Nullable MaintenanceTask next(int reader) {
         return unassigned.poll();
     }
 

@@ -62,7 +62,7 @@ final class FragmentSupply implements SplitSupply<FragmentSplit, Backlog<Long, F
     }
 
     @Override
-    public @Nullable FragmentSplit next() {
+    public @Nullable FragmentSplit next(int reader) {
         FragmentSplit split = pending.poll();
         if (split == null) {
             return null;

@@ -68,7 +68,7 @@ final class BucketSupply implements SplitSupply<BucketSplit, Backlog<Boolean, Bu
     }
 
     @Override
-    public @Nullable BucketSplit next() {
+    public @Nullable BucketSplit next(int reader) {
         return pending.poll();
     }
 

@@ -124,11 +124,6 @@ public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
     }
 
     @Override
-    public @Nullable ScanSplit next() {
-        return next(0);
-    }
-
-    @Override
     public @Nullable ScanSplit next(int reader) {
         if (pending.isEmpty()) {
             return null;

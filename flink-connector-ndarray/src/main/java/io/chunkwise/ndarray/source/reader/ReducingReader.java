@@ -50,6 +50,8 @@ public final class ReducingReader extends ForwardingReader {
 
     @Override
     public List<ScanSplit> snapshotState(long checkpointId) {
+        // The inner reader has to see the checkpoint, though its own position is not kept.
+        super.snapshotState(checkpointId);
         return List.copyOf(sinceFlush);
     }
 
