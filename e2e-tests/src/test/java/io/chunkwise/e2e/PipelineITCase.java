@@ -42,11 +42,13 @@ class PipelineITCase {
         Job first = pipeline.start(2);
         pipeline.feedThroughCheckpoints(first, 3);
         pipeline.kill(first.taskManagers("Committer").get(0), first);
+        pipeline.feedThroughCheckpoints(first, 1);
         shared.cluster().awaitTaskManagers();
         Job second = pipeline.resume(first, 3);
         pipeline.finish(second);
 
         Pipeline.assertOnlyKillsFailed(first);
+        assertThat(first.restores()).isPositive();
         assertThat(second.failures()).isEmpty();
         assertThat(second.restores()).isOne();
         assertThat(second.taskManagers("Source")).hasSize(3);
@@ -58,9 +60,12 @@ class PipelineITCase {
         pipeline.assertEveryRowOnce(List.of("in_lance", "in_buckets", "in_zarr", "joined"));
     }
 
-    /** Flink takes plain SQL's operator ids from the chains, which a sink with fewer writers cuts. */
+    /**
+     * Flink takes plain SQL's operator ids from the chains, which a sink with fewer writers cuts.
+     */
     @Test
-    void aCompiledPlanResumesPastTheWritersThatTheBudgetsCarry(FullCluster shared) throws Exception {
+    void aCompiledPlanResumesPastTheWritersThatTheBudgetsCarry(FullCluster shared)
+            throws Exception {
         SqlClient sql = shared.session("planned");
         Pipeline pipeline = new Pipeline(shared.cluster(), sql, Programs.freshFolder("planned"));
         for (String sink : Pipeline.SINKS) {

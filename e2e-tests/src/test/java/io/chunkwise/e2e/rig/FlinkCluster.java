@@ -62,12 +62,15 @@ public final class FlinkCluster {
                     }
                     try {
                         List<String> registered = get("/taskmanagers").findValuesAsText("id");
-                        return registered.size() == taskManagers.size()
-                                && taskManagers.keySet().containsAll(registered);
+                        return registered.size() == taskManagers.size() && areAlive(registered);
                     } catch (IOException notUpYet) {
                         return false;
                     }
                 });
+    }
+
+    public boolean areAlive(List<String> taskManagerIds) {
+        return taskManagers.keySet().containsAll(taskManagerIds);
     }
 
     /** Kills a TaskManager outright, and starts another. */
@@ -76,7 +79,9 @@ public final class FlinkCluster {
         startTaskManager();
     }
 
-    /** Has those that start from now on map the classes that this one has loaded, which is quick. */
+    /**
+     * Has those that start from now on map the classes that this one has loaded, which is quick.
+     */
     public void shareClassesOf(String taskManager) throws IOException, InterruptedException {
         taskManagers.get(taskManager).diagnose("VM.cds dynamic_dump " + classArchive());
     }
