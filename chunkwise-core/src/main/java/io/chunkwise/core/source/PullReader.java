@@ -46,6 +46,7 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
     private final Deque<S> splits = new ArrayDeque<>();
 
     private @Nullable RecordBatch<T, S> batch;
+    private @Nullable CheckpointPassed passed;
     private long recordsLeft;
     private long bytesReported;
     private CompletableFuture<Void> reply = CompletableFuture.completedFuture(null);
@@ -82,6 +83,10 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
 
     @Override
     public InputStatus pollNext(ReaderOutput<T> output) throws IOException {
+        if (passed != null) {
+            context.sendSourceEventToCoordinator(passed);
+            passed = null;
+        }
         if (!reply.isDone()) {
             // If the task failed now, Flink could report the lost reply instead of the cause.
             return InputStatus.NOTHING_AVAILABLE;
@@ -162,7 +167,13 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
 
     @Override
     public List<S> snapshotState(long checkpointId) {
-        context.sendSourceEventToCoordinator(new CheckpointPassed(checkpointId));
+        // Flink opens its gateway only after this call, so the next poll tells the enumerator.
+        passed = new CheckpointPassed(checkpointId);
+        CompletableFuture<Void> awaited = isAvailable();
+        if (!reply.isDone()) {
+            reply = new CompletableFuture<>();
+        }
+        awaited.complete(null);
         return unfinishedSplits();
     }
 

@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
 
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -49,6 +50,22 @@ class PullReaderTest {
             reader.addSplits(List.of(new Word("more")));
             assertThat(reader.isAvailable()).isDone();
             assertThat(reader.pollNext(output)).isEqualTo(InputStatus.END_OF_INPUT);
+        }
+    }
+
+    @Test
+    void aCheckpointIsReportedByThePollAfterIt() throws Exception {
+        try (PullReader<String, Word> reader =
+                new PullReader<>(context, new Words(), new ByteBudget(1 << 20), 2, 1)) {
+            reader.start();
+            CompletableFuture<Void> asleep = reader.isAvailable();
+            reader.snapshotState(7);
+            assertThat(context.getSentEvents()).isEmpty();
+            assertThat(asleep).isDone();
+
+            assertThat(reader.pollNext(output)).isEqualTo(InputStatus.NOTHING_AVAILABLE);
+            assertThat(context.getSentEvents()).containsExactly(new CheckpointPassed(7));
+            assertThat(reader.isAvailable()).isNotDone();
         }
     }
 
