@@ -46,7 +46,8 @@
     <quick>false</quick>
     <test.excludedGroups>conformance</test.excludedGroups>
     <!-- Tests are mostly start-up, which the optimizing compiler would only slow down. -->
-    <test.jvmArgs>-Xmx2g -XX:TieredStopAtLevel=1 -XX:+UseSerialGC --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED</test.jvmArgs>
+    <!-- With the first compiler alone, the code cache would be too small for many planners in one JVM. -->
+    <test.jvmArgs>-Xmx2g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED</test.jvmArgs>
     <errorprone.args>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:MissingSummary:OFF</errorprone.args>
   </properties>
 

@@ -30,7 +30,10 @@ public record JavaProcess(Process process, Path folder) implements AutoCloseable
 
     /** These processes are mostly start-up, which the optimizing compiler would only slow down. */
     public static final List<String> QUICK_START =
-            List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
+            List.of(
+                    "-XX:TieredStopAtLevel=1",
+                    "-XX:ReservedCodeCacheSize=240m",
+                    "-XX:+UseSerialGC");
 
     private static final Path BIN = Path.of(System.getProperty("java.home"), "bin");
 
