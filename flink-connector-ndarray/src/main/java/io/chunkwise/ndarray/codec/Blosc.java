@@ -15,12 +15,12 @@ import java.util.List;
 @Internal
 public final class Blosc implements Codec {
 
-    private static final int HEADER_BYTES = 16;
+    public static final int HEADER_BYTES = 16;
     private static final int NEWEST_VERSION = 2;
-    private static final int BYTE_SHUFFLE = 0x01;
-    private static final int STORED = 0x02;
+    public static final int BYTE_SHUFFLE = 0x01;
+    public static final int STORED = 0x02;
     private static final int BIT_SHUFFLE = 0x04;
-    private static final int UNSPLIT = 0x10;
+    public static final int UNSPLIT = 0x10;
     private static final int WIDEST_SPLIT_TYPE = 16;
     private static final int SHORTEST_SPLIT = 128;
 

@@ -18,8 +18,8 @@ public record Shuffle(int width) implements Codec {
     private static final VarHandle LONGS =
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
-    private static final long EVEN_BYTES = 0x00ff00ff00ff00ffL;
-    private static final long EVEN_SHORTS = 0x0000ffff0000ffffL;
+    public static final long EVEN_BYTES = 0x00ff00ff00ff00ffL;
+    public static final long EVEN_SHORTS = 0x0000ffff0000ffffL;
     private static final long LOW_INT = 0xffffffffL;
 
     @Override
@@ -157,12 +157,12 @@ public record Shuffle(int width) implements Codec {
     }
 
     /** Interleaves the even lanes of two words. */
-    private static long lows(long first, long second, int laneBits, long evenLanes) {
+    public static long lows(long first, long second, int laneBits, long evenLanes) {
         return first ^ (differing(first, second, laneBits, evenLanes) << laneBits);
     }
 
     /** Interleaves the odd lanes of two words. */
-    private static long highs(long first, long second, int laneBits, long evenLanes) {
+    public static long highs(long first, long second, int laneBits, long evenLanes) {
         return second ^ differing(first, second, laneBits, evenLanes);
     }
 

@@ -241,20 +241,22 @@ public final class TableInference {
     }
 
     private void requireOneCrs() {
-        List<Dataset> located =
+        record Located(Dataset dataset, Crs crs) {}
+        List<Located> located =
                 samples.stream()
-                        .map(Sampler.Sample::dataset)
-                        .filter(dataset -> Crs.of(dataset).isStated())
+                        .map(sample -> new Located(sample.dataset(), Crs.of(sample.dataset())))
+                        .filter(sample -> sample.crs().isStated())
                         .toList();
-        for (Dataset dataset : located) {
-            if (Crs.of(dataset).clashesWith(Crs.of(located.get(0)))) {
+        for (Located other : located) {
+            Located first = located.get(0);
+            if (other.crs().clashesWith(first.crs())) {
                 throw new ValidationException(
                         String.format(
                                 "The CRS is %s in %s, but %s in %s. To read them together all the same, declare the table.",
-                                Crs.of(located.get(0)),
-                                describe(located.get(0)),
-                                Crs.of(dataset),
-                                describe(dataset)));
+                                first.crs(),
+                                describe(first.dataset()),
+                                other.crs(),
+                                describe(other.dataset())));
             }
         }
     }

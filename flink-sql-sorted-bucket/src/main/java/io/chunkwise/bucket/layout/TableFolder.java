@@ -81,7 +81,7 @@ public final class TableFolder {
 
     /** Remote file systems are durable once a stream is closed, but a local disk is not. */
     public void makeDurable(FSDataOutputStream out) throws IOException {
-        if (isLocal()) {
+        if (!Storage.isRemote(root)) {
             out.sync();
         }
     }
@@ -179,7 +179,7 @@ public final class TableFolder {
                 makeDurable(out);
             }
             root.getFileSystem().mkdirs(file.getParent());
-            if (isLocal()) {
+            if (!Storage.isRemote(root)) {
                 // A local rename would replace another job's file.
                 Files.createLink(
                         new File(file.getPath()).toPath(), new File(draft.getPath()).toPath());
@@ -197,10 +197,6 @@ public final class TableFolder {
         } finally {
             delete(draft);
         }
-    }
-
-    private boolean isLocal() throws IOException {
-        return "file".equals(root.getFileSystem().getUri().getScheme());
     }
 
     private void walk(Path folder, String prefix, Map<String, DataFile> files) throws IOException {

@@ -5,18 +5,20 @@ import io.chunkwise.ndarray.codec.Blosc;
 
 import java.nio.ByteBuffer;
 
+import static io.chunkwise.ndarray.codec.Blosc.BYTE_SHUFFLE;
+import static io.chunkwise.ndarray.codec.Blosc.HEADER_BYTES;
+import static io.chunkwise.ndarray.codec.Blosc.STORED;
+import static io.chunkwise.ndarray.codec.Blosc.UNSPLIT;
+
 /**
  * Writes the container that {@link Blosc} reads. Its header tells a reader how it was made, so it
  * may stand in an array that asks for another of Blosc's compressors or shuffles.
  */
 final class BloscEncoder {
 
-    private static final int HEADER_BYTES = 16;
     private static final int VERSION = 2;
     private static final int COMPRESSOR_VERSION = 1;
-    private static final int BYTE_SHUFFLE = 0x01;
-    private static final int STORED = 0x02;
-    private static final int UNSPLIT = 0x10;
+
     private static final int LZ4 = 1 << 5;
     private static final int ZSTD = 4 << 5;
     private static final int WIDEST_ELEMENT = 255;

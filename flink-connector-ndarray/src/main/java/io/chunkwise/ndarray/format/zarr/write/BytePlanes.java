@@ -7,6 +7,11 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 
+import static io.chunkwise.ndarray.codec.Shuffle.EVEN_BYTES;
+import static io.chunkwise.ndarray.codec.Shuffle.EVEN_SHORTS;
+import static io.chunkwise.ndarray.codec.Shuffle.highs;
+import static io.chunkwise.ndarray.codec.Shuffle.lows;
+
 /** The inverse of {@link Shuffle}: the first byte of every element, then the second, and so on. */
 final class BytePlanes {
 
@@ -14,8 +19,6 @@ final class BytePlanes {
             MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
     private static final VarHandle LONGS =
             MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final long EVEN_BYTES = 0x00ff00ff00ff00ffL;
-    private static final long EVEN_SHORTS = 0x0000ffff0000ffffL;
 
     private BytePlanes() {}
 
@@ -47,10 +50,10 @@ final class BytePlanes {
             long cells15 = pair(in, at + width, width);
             long cells26 = pair(in, at + 2 * width, width);
             long cells37 = pair(in, at + 3 * width, width);
-            long evenLow = (cells04 & EVEN_SHORTS) | ((cells26 & EVEN_SHORTS) << Short.SIZE);
-            long oddLow = (cells15 & EVEN_SHORTS) | ((cells37 & EVEN_SHORTS) << Short.SIZE);
-            long evenHigh = ((cells04 >>> Short.SIZE) & EVEN_SHORTS) | (cells26 & ~EVEN_SHORTS);
-            long oddHigh = ((cells15 >>> Short.SIZE) & EVEN_SHORTS) | (cells37 & ~EVEN_SHORTS);
+            long evenLow = lows(cells04, cells26, Short.SIZE, EVEN_SHORTS);
+            long oddLow = lows(cells15, cells37, Short.SIZE, EVEN_SHORTS);
+            long evenHigh = highs(cells04, cells26, Short.SIZE, EVEN_SHORTS);
+            long oddHigh = highs(cells15, cells37, Short.SIZE, EVEN_SHORTS);
             putTwo(out, target + i, plane, evenLow, oddLow);
             putTwo(out, target + 2 * plane + i, plane, evenHigh, oddHigh);
         }
@@ -63,7 +66,7 @@ final class BytePlanes {
     }
 
     private static void putTwo(byte[] out, int at, int plane, long even, long odd) {
-        LONGS.set(out, at, (even & EVEN_BYTES) | ((odd & EVEN_BYTES) << Byte.SIZE));
-        LONGS.set(out, at + plane, ((even >>> Byte.SIZE) & EVEN_BYTES) | (odd & ~EVEN_BYTES));
+        LONGS.set(out, at, lows(even, odd, Byte.SIZE, EVEN_BYTES));
+        LONGS.set(out, at + plane, highs(even, odd, Byte.SIZE, EVEN_BYTES));
     }
 }
