@@ -1,14 +1,14 @@
 package io.chunkwise.planner.input;
 
+import io.chunkwise.core.source.UntimedOutput;
+
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.common.ExecutionConfig;
-import org.apache.flink.api.common.eventtime.Watermark;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.api.connector.source.SourceEvent;
-import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.api.connector.source.SourceReaderContext;
 import org.apache.flink.api.connector.source.SourceSplit;
@@ -54,15 +54,17 @@ import static java.util.Objects.requireNonNull;
  *
  * <ol>
  *   <li>It hands the reader every row of its first input, and then starts it.
- *   <li>It hands it the splits of its second input, a {@link SplitRelay}. After each it polls the
- *       reader until that asks for another, so the reader's prefetch never runs dry.
+ *   <li>It hands the reader the splits of its second input, a {@link SplitRelay}. After each split
+ *       it polls the reader until the reader asks for another, so the reader's prefetch never runs
+ *       dry.
  *   <li>After the last split it polls the reader to its end.
  * </ol>
  *
  * <p>With an {@link InputPartitioning}, a third input has the rows that are not broadcast. The
  * reader gets those too before it starts.
  *
- * <p>It has no state. After a failure the task runs again, and the enumerator has its splits back.
+ * <p>The operator has no state. After a failure the task runs again, and the enumerator gets the
+ * task's splits back.
  */
 @Internal
 public final class InputOperator<S extends SourceSplit> extends AbstractStreamOperatorV2<RowData>
@@ -83,7 +85,7 @@ public final class InputOperator<S extends SourceSplit> extends AbstractStreamOp
     private final boolean shuffled;
     private int rowInputsLeft;
     private boolean wantsSplit;
-    private boolean ended;
+    private boolean readerEnded;
 
     private InputOperator(
             StreamOperatorParameters<RowData> parameters,
@@ -98,7 +100,7 @@ public final class InputOperator<S extends SourceSplit> extends AbstractStreamOp
         this.context = new ReaderContext(parameters.getContainingTask().getEnvironment());
     }
 
-    /** The source's rows, given the rows of its inputs. */
+    /** Builds the transformation that produces the source's rows from the rows of its inputs. */
     public static <S extends SourceSplit> Transformation<RowData> transformation(
             Source<RowData, S, ?> source,
             RowType type,
@@ -171,7 +173,7 @@ public final class InputOperator<S extends SourceSplit> extends AbstractStreamOp
         } else {
             wantsSplit = false;
             reader().notifyNoMoreSplits();
-            while (!ended) {
+            while (!readerEnded) {
                 poll();
             }
         }
@@ -197,7 +199,7 @@ public final class InputOperator<S extends SourceSplit> extends AbstractStreamOp
             throw new InterruptedException("The task was cancelled.");
         }
         InputStatus status = reader().pollNext(results);
-        ended = status == InputStatus.END_OF_INPUT;
+        readerEnded = status == InputStatus.END_OF_INPUT;
         if (status == InputStatus.NOTHING_AVAILABLE && !wantsSplit) {
             reader().isAvailable().get();
         }
@@ -232,7 +234,7 @@ public final class InputOperator<S extends SourceSplit> extends AbstractStreamOp
                             List.of(
                                     SimpleVersionedSerialization.readVersionAndDeSerialize(
                                             source.getSplitSerializer(), element.getValue())));
-            while (!wantsSplit && !ended) {
+            while (!wantsSplit && !readerEnded) {
                 poll();
             }
         }
@@ -290,35 +292,13 @@ public final class InputOperator<S extends SourceSplit> extends AbstractStreamOp
     }
 
     /** Batch mode has no use for times or watermarks. */
-    private final class Results implements ReaderOutput<RowData> {
+    private final class Results implements UntimedOutput<RowData> {
         private final StreamRecord<RowData> record = new StreamRecord<>(new GenericRowData(0));
 
         @Override
         public void collect(RowData row) {
             output.collect(record.replace(row));
         }
-
-        @Override
-        public void collect(RowData row, long timestamp) {
-            collect(row);
-        }
-
-        @Override
-        public void emitWatermark(Watermark watermark) {}
-
-        @Override
-        public void markIdle() {}
-
-        @Override
-        public void markActive() {}
-
-        @Override
-        public SourceOutput<RowData> createOutputForSplit(String splitId) {
-            return this;
-        }
-
-        @Override
-        public void releaseOutputForSplit(String splitId) {}
     }
 
     private static final class Factory<S extends SourceSplit>
