@@ -40,7 +40,9 @@ public abstract class ChangelogContract {
     private static final int KEYS = 40;
     private static final List<RowKind> KINDS = List.of(RowKind.values());
 
-    /** More than a commit makes, so that some commits are not interrupted. */
+    /**
+     * More changes to the storage than a commit makes, so that some commits are not interrupted.
+     */
     private static final int MOST_CHANGES = 4;
 
     @TempDir protected Path folder;
@@ -51,7 +53,9 @@ public abstract class ChangelogContract {
         /** The job restarts before a checkpoint, and loses the changes. */
         RESTART,
         CRASH_IN_COMMIT,
-        /** The committer is replaced, the job goes on, and then it wakes. */
+        /**
+         * The committer pauses and is replaced, the job goes on, and then the old committer wakes.
+         */
         PAUSE_IN_COMMIT
     }
 
@@ -64,11 +68,11 @@ public abstract class ChangelogContract {
     /** The rows that the format's own reader finds. */
     protected abstract List<List<Object>> rows(String path) throws Exception;
 
-    /** The same, for each state in which a reader could have found the table. */
+    /** The rows of each state in which a reader could have found the table. */
     protected abstract List<List<List<Object>>> history(String path) throws Exception;
 
     static IntStream seeds() {
-        return IntStream.range(0, Integer.getInteger("chunkwise.seeds", 2));
+        return Seeds.stream(2);
     }
 
     @ParameterizedTest
