@@ -13,8 +13,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Eleven everyday analyses beside xarray, with each answer checked. Takes the workloads' folder, a
- * folder for the chart and, optionally, the names of the analyses to run.
+ * Times eleven everyday analyses against xarray, with each answer checked. Takes the workloads'
+ * folder, a folder for the chart and, optionally, the names of the analyses to run.
  */
 public final class Analyses {
     private static final String GRID = "`time` TIMESTAMP(3), lat DOUBLE, lon DOUBLE, t2m DOUBLE";
@@ -34,7 +34,8 @@ public final class Analyses {
                                 .toArray(String[]::new));
         try (Bench bench = new Bench()) {
             TableEnvironment tables = tables(bench, folder);
-            // This round also warms the planner, which takes the JIT more than a few queries.
+            // Checking the answers also warms up the planner, which the JIT compiles only after
+            // many queries.
             for (Xarray.Result peer : peers) {
                 peer.requireSameAnswer(
                         CollectionUtil.iteratorToList(tables.executeSql(peer.sql()).collect()),

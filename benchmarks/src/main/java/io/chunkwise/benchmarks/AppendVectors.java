@@ -40,7 +40,7 @@ public final class AppendVectors {
     private static final int ROUNDS = 4;
     private static final int THREADS = Runtime.getRuntime().availableProcessors();
 
-    /** Enough that no chunk holds a vector twice. */
+    /** Enough vectors that no chunk holds a vector twice. */
     private static final float[][] VECTORS = vectors(2 * CHUNK_ROWS);
 
     private AppendVectors() {}
@@ -64,7 +64,8 @@ public final class AppendVectors {
         try (Bench bench = new Bench()) {
             TableEnvironment tables = bench.tables();
             tables.createTemporaryFunction("vector", Vector.class);
-            // An array without chunks counts the rows. Flink would not chain a sink to datagen.
+            // The row numbers come from a Zarr array without stored chunks, because Flink would not
+            // chain a sink to datagen.
             Files.writeString(
                     counter.resolve(".zarray"),
                     "{\"zarr_format\": 2, \"shape\": ["
@@ -80,7 +81,8 @@ public final class AppendVectors {
                     "CREATE TABLE vectors (a ARRAY<FLOAT>, b ARRAY<FLOAT>) WITH ('connector' = 'ndarray', 'path' = '"
                             + folder
                             + "', 'fields.a.length' = '768', 'fields.b.length' = '768')");
-            // In turns and into an empty folder, so that both find the disk and its cache alike.
+            // The sink and the peer take turns and write into an empty folder, so that both find
+            // the disk and its cache in the same state.
             double[] oursByRound = new double[ROUNDS];
             double[] peerByRound = new double[ROUNDS];
             for (int round = 0; round < ROUNDS; round++) {
@@ -141,7 +143,8 @@ public final class AppendVectors {
     }
 
     /**
-     * As the sink does, it compresses at level 1 with a checksum, and syncs the files at the end.
+     * The peer: compresses at level 1 with a checksum and syncs the files at the end, as the sink
+     * does.
      */
     private static Path writeAlone(Path folder, int chunks) throws Exception {
         ExecutorService threads = Executors.newFixedThreadPool(THREADS);

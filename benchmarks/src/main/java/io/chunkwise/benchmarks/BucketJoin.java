@@ -40,7 +40,7 @@ public final class BucketJoin {
     private static final int SPARK_RUNS = SPARK_WARM_UPS + 3;
 
     /**
-     * @param values a row, given its number as {@code id}
+     * @param values the SQL expressions for a row, given the row's number as {@code id}
      */
     private record Table(String name, String columns, long rows, String values) {}
 
@@ -166,7 +166,7 @@ FROM visits v JOIN accounts a ON v.k = a.k
     }
 
     /**
-     * @param overhead what is taken off our time
+     * @param overhead the seconds of an empty job, to be subtracted from our time, or 0
      */
     private static void compare(
             String peer, Bench.Timed<String> theirs, Bench.Timed<String> ours, double overhead) {

@@ -171,7 +171,7 @@ public final class LanceCopy {
     }
 
     private static Figures copyInProcess(String side, Path folder, String name) throws Exception {
-        // Neither side may pay for what was written before it.
+        // Flushes earlier writes, so that they do not slow down the timed copy.
         checkState(new ProcessBuilder("sync").start().waitFor() == 0, "Cannot flush the disk.");
         warmPageCache(make(folder, name));
         List<String> command =

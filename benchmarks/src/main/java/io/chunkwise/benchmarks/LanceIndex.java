@@ -53,7 +53,8 @@ import static org.apache.flink.util.Preconditions.checkState;
 /**
  * Builds, extends and joins against a btree of BIGINT keys, beside Lance's own calls.
  *
- * <p>Arguments: {@code all|build DIR ROWS}. With {@code build} there is just one build of ours.
+ * <p>Arguments: {@code all|build DIR ROWS}. With {@code build}, only our build of the btree runs,
+ * once.
  */
 public final class LanceIndex {
 
@@ -249,7 +250,8 @@ public final class LanceIndex {
     }
 
     /**
-     * At each commit of rows, how many commits have rows that no segment covers, itself included.
+     * Streams rows into an indexed table, and measures how far the index lags: at each commit of
+     * rows, the number of commits, that one included, whose rows no segment covers.
      */
     private void watchIngestion(Path stream) throws Exception {
         TableEnvironment tables =

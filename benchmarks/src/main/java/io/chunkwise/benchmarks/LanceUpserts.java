@@ -56,7 +56,7 @@ public final class LanceUpserts {
     private static final int WARM_UP_BATCHES = 10;
     private static final int TIMED_BATCHES = 15;
 
-    /** Lance has no code to compile as it runs. */
+    /** Lance is native code, so it needs no warm-up for a JIT. */
     private static final int PEER_WARM_UP_BATCHES = 1;
 
     private static final Field VALUE = Field.nullable("v", LanceData.ID.getType());
@@ -261,7 +261,10 @@ public final class LanceUpserts {
         return VECTORS[(int) (number % VECTORS.length)];
     }
 
-    /** Lance never changes a file, so a copy of a table can share them. */
+    /**
+     * Lance never changes a file, so a copy of a table can share the table's files through hard
+     * links.
+     */
     private static Path link(Path table, Path twin) throws IOException {
         try (Stream<Path> files = Files.walk(table)) {
             for (Path file : files.filter(Files::isRegularFile).toList()) {

@@ -19,7 +19,8 @@ public final class ManyFiles {
         Xarray.Result peer = Xarray.run("profiles", args[0]).get(0);
         Xarray.Result largeAnswer = Xarray.run("profiles-answer", args[1]).get(0);
         try (Bench bench = new Bench()) {
-            // The larger goes first, so that the smaller is not slowed by a colder JVM.
+            // The larger workload goes first, so that the smaller one is not slowed by a colder
+            // JVM.
             double large = time(bench, args[1], largeAnswer);
             double small = time(bench, args[0], peer);
             double empty = bench.emptyJobSeconds();

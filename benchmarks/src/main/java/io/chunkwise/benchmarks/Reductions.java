@@ -12,8 +12,8 @@ import java.util.Locale;
 import java.util.Map;
 
 /**
- * Four reductions of each grid, beside xarray and beside decoding alone, with each answer checked.
- * Takes the workloads' folder, a folder for the charts and, optionally, the grids to run.
+ * Times four reductions of each grid against xarray and against decoding alone, with each answer
+ * checked. Takes the workloads' folder, a folder for the charts and, optionally, the grids to run.
  */
 public final class Reductions {
 
@@ -33,7 +33,8 @@ public final class Reductions {
             peers.put(grid, Xarray.run(grid, folder.toString()));
         }
         try (Bench bench = new Bench()) {
-            // This round also warms the planner, which takes the JIT more than a few queries.
+            // Checking the answers also warms up the planner, which the JIT compiles only after
+            // many queries.
             for (Map.Entry<String, List<Xarray.Result>> grid : peers.entrySet()) {
                 TableEnvironment tables = tables(bench, folder.resolve(grid.getKey()).toString());
                 for (Xarray.Result peer : grid.getValue()) {

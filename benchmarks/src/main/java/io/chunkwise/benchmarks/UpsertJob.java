@@ -99,7 +99,10 @@ final class UpsertJob implements AutoCloseable {
         }
     }
 
-    /** The sink replaces its marker after each commit. Opening the table would take its CPU. */
+    /**
+     * The times of the sink's commit marker files, which change after each commit. Polling the
+     * table itself would take CPU time from the sink.
+     */
     private List<Object> markers() throws IOException {
         List<Object> times = new ArrayList<>();
         File[] sinks = table.resolve("_chunkwise").toFile().listFiles();

@@ -47,7 +47,10 @@ public final class MergeMoments extends DeclarativeAggregateFunction {
         return 3;
     }
 
-    /** Flink may update them one after another, so none depends on one before it. */
+    /**
+     * Flink may update the fields one after another, so no field's new value reads a field that is
+     * earlier in this order.
+     */
     @Override
     public UnresolvedReferenceExpression[] aggBufferAttributes() {
         return new UnresolvedReferenceExpression[] {SQUARES, MEAN, COUNT};

@@ -19,9 +19,9 @@ import java.util.function.Function;
  * factory, and call {@link #install} whenever a table source is created.
  *
  * <p>The rules are a public {@code FlinkOptimizeProgram<BatchOptimizeContext>} with a public
- * constructor without arguments. It sees the optimized logical plan, just before the physical one
- * is chosen. Its package is loaded apart from the connector, so no other package may refer to it,
- * and none of its objects may become part of a job.
+ * constructor without arguments. That program sees the optimized logical plan, just before the
+ * physical one is chosen. Its package is loaded apart from the connector, so no other package may
+ * refer to it, and none of its objects may become part of a job.
  */
 @Internal
 public final class PlannerRules {
@@ -66,8 +66,8 @@ public final class PlannerRules {
         }
     }
 
-    /** Has the program, which must be a {@code StepProgram}, make a compiled plan's table again. */
-    @SuppressWarnings("unchecked") // The program's type cannot be named on this side.
+    /** Rebuilds a table of a compiled plan. The program must be a {@code StepProgram}. */
+    @SuppressWarnings("unchecked") // Only the rule loader may load the program's type.
     synchronized StepTable restore(DynamicTableFactory.Context context) {
         try {
             return ((Function<DynamicTableFactory.Context, StepTable>)
@@ -91,7 +91,7 @@ public final class PlannerRules {
         return ruleLoader;
     }
 
-    @SuppressWarnings("unchecked") // The installer's type cannot be named on this side.
+    @SuppressWarnings("unchecked") // Only the rule loader may load the installer's type.
     private Consumer<TableConfig> loadInstaller() throws ReflectiveOperationException {
         ClassLoader loader = loader();
         List<Object> operators = new ArrayList<>();

@@ -6,8 +6,8 @@ import java.lang.reflect.Method;
 import java.util.List;
 
 /**
- * Sees both the planner and a connector. A stock Flink hides its planner in a class loader that
- * knows no connector, so the packages that need both are defined again here.
+ * A class loader that sees both the planner and a connector. A stock Flink hides its planner in a
+ * class loader that knows no connector, so the packages that need both are defined again here.
  */
 final class RuleClassLoader extends ClassLoader {
 
@@ -20,7 +20,7 @@ final class RuleClassLoader extends ClassLoader {
     private final List<String> ownPackages;
 
     /**
-     * @param ownClasses their packages are defined by this loader
+     * @param ownClasses the names of classes whose packages this loader defines itself
      */
     RuleClassLoader(ClassLoader connector, List<String> ownClasses)
             throws ReflectiveOperationException {

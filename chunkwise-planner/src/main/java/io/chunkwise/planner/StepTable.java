@@ -19,17 +19,18 @@ import org.jspecify.annotations.Nullable;
 import java.util.List;
 
 /**
- * The table that stands for the part of a query that a connector's own steps compute.
+ * The table that stands for the part of a query that a connector computes with its own steps, such
+ * as filters, joins and aggregates, in place of Flink's operators.
  *
  * <p>Without inputs it is scanned like any table. With inputs it takes the place of a sink in the
  * middle of the plan: of all the nodes that Flink can store in a compiled plan, only a sink hands a
  * connector its input, and takes any transformation in return.
  *
- * @param source its readers implement {@link io.chunkwise.planner.input.TakesInput} if there are
- *     inputs
- * @param type of the rows that it produces
+ * @param source runs the steps. Its readers implement {@link io.chunkwise.planner.input.TakesInput}
+ *     if there are inputs
+ * @param type the type of the rows that the source produces
  * @param inputs the row types of the other parts of the query that its readers need
- * @param shuffle which of those rows each reader gets; null if it gets all
+ * @param shuffle which of those rows each reader gets; null if every reader gets all rows
  */
 @Internal
 public record StepTable(

@@ -23,7 +23,7 @@ import java.util.Set;
 @Internal
 public abstract class StepTableFactory
         implements DynamicTableSourceFactory, DynamicTableSinkFactory {
-    /** The JSON of {@link #PLAN}. */
+    /** The table's part of the query, as JSON. */
     public static final ConfigOption<String> PLAN =
             ConfigOptions.key("plan").stringType().noDefaultValue();
 

@@ -56,7 +56,7 @@ public final class DrivenJob {
     /** How the job is run. */
     public enum Mode {
         BATCH,
-        /** Streaming, as by Flink's default. */
+        /** Streaming without a checkpoint interval, which is Flink's default. */
         WITHOUT_INTERVAL,
         CHECKPOINTED
     }
@@ -86,7 +86,7 @@ public final class DrivenJob {
                         .toList();
     }
 
-    /** One whole job, with one writer. */
+    /** Writes the rows in one whole batch job, with one writer. */
     public static void run(Sink<RowData> sink, List<RowData> rows) throws Exception {
         try (Run run = new DrivenJob(sink, Mode.BATCH).start(1, null)) {
             run.write(rows).finish();
@@ -131,7 +131,10 @@ public final class DrivenJob {
             return this;
         }
 
-        /** Takes a checkpoint and tells nobody, which is what a savepoint of a running job is. */
+        /**
+         * Takes a checkpoint without notifying the operators of its completion, as a savepoint of a
+         * running job does.
+         */
         public Saved save() throws Exception {
             long checkpoint = ++lastCheckpoint;
             List<OperatorSubtaskState> states = new ArrayList<>();
@@ -149,7 +152,8 @@ public final class DrivenJob {
         }
 
         /**
-         * A checkpoint that is aborted after the writers' part, so that no later operator sees it.
+         * Starts a checkpoint and aborts it after the writers have flushed, so that no later
+         * operator sees it.
          */
         public void abortCheckpoint() throws Exception {
             long checkpoint = ++lastCheckpoint;
@@ -163,7 +167,10 @@ public final class DrivenJob {
             operators.get(operators.size() - 1).get(0).notifyOfCompletedCheckpoint(checkpoint.id());
         }
 
-        /** A checkpoint that completes, or the savepoint with which a job stops. */
+        /**
+         * Takes a checkpoint and completes it. This also stands for the savepoint with which a job
+         * stops.
+         */
         public Saved checkpoint() throws Exception {
             Saved checkpoint = save();
             complete(checkpoint);

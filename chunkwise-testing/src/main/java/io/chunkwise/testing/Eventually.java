@@ -18,7 +18,7 @@ public final class Eventually {
         holds(what, Duration.ofMillis(2), condition);
     }
 
-    /** For a condition that is costly to ask. */
+    /** Waits for a condition that is costly to check, with the given pause between checks. */
     public static void holds(String what, Duration pause, Callable<Boolean> condition)
             throws Exception {
         long deadline = System.nanoTime() + PATIENCE.toNanos();

@@ -72,10 +72,13 @@ public abstract class SinkContract {
 
     private static final String STALE = "'sink.allow-stale-restore' = 'true'";
 
-    /** Without the conformance tag, only every so many of a commit's changes are tried. */
+    /**
+     * Without the conformance tag, a commit is interrupted only at every STRIDE-th change to the
+     * storage.
+     */
     private static final int STRIDE = 7;
 
-    /** More than any format's log keeps. */
+    /** More commits than any format's log keeps. */
     private static final int MANY_COMMITS = 102;
 
     private static final AtomicInteger ROWS_LET_THROUGH = new AtomicInteger();
@@ -83,12 +86,14 @@ public abstract class SinkContract {
 
     @TempDir protected Path folder;
 
-    /** What is done to a committer when it comes to one of its changes. */
+    /** What is done to a committer just before one of its changes to the storage. */
     enum Mishap {
         CRASH,
-        /** It is replaced, the job goes on, and then it wakes. */
+        /**
+         * The committer pauses and is replaced, the job goes on, and then the old committer wakes.
+         */
         PAUSE,
-        /** The same, but it dies after that one change. */
+        /** Like {@link #PAUSE}, but the old committer dies after making that one change. */
         PAUSE_THEN_CRASH,
         /** Another sink commits meanwhile. */
         SECOND_WRITER
@@ -113,7 +118,7 @@ public abstract class SinkContract {
         return 5;
     }
 
-    /** Has the table forget all that it may of its commits so far. */
+    /** Deletes as much of the table's history of commits as the format allows. */
     protected void trimHistory(String path) throws Exception {}
 
     static Stream<Arguments> mishaps() {
@@ -186,7 +191,7 @@ public abstract class SinkContract {
             assertThat(run.gauge("lastCommitDuration")).isBetween(0L, 60_000L);
         }
         if (mode == Mode.WITHOUT_INTERVAL) {
-            // It has no later state to restart from.
+            // Without checkpoints, the job restarts from the same savepoint.
             try (Run run = last.start(2, saved)) {
                 run.write(rows(13, 20)).finish();
             }
@@ -225,7 +230,7 @@ public abstract class SinkContract {
 
     @Test
     void ofTwoJobsThatGoOnFromOneSavepointOnlyOneCommits() throws Exception {
-        Saved saved = pending(0, 3);
+        Saved saved = saveUncommitted(0, 3);
         try (Run first = job(Mode.CHECKPOINTED).start(1, saved);
                 Run second = job(Mode.CHECKPOINTED).start(1, saved)) {
             first.write(rows(3, 6)).checkpoint();
@@ -252,10 +257,10 @@ public abstract class SinkContract {
 
     @Test
     void aTrimmedLogStillTellsAReplayFromACommitWhoseFilesAreGone() throws Exception {
-        Saved made = pending(0, 3);
+        Saved made = saveUncommitted(0, 3);
         job(Mode.CHECKPOINTED).start(1, made).close();
         List<File> before = List.of(requireNonNull(stagingArea(folder).toFile().listFiles()));
-        Saved lost = pending(-3, 0);
+        Saved lost = saveUncommitted(-3, 0);
         for (File staged : requireNonNull(stagingArea(folder).toFile().listFiles())) {
             if (!before.contains(staged)) {
                 FileUtils.deleteFileOrDirectory(staged);
@@ -353,7 +358,10 @@ public abstract class SinkContract {
         assertIds(folder.toString(), 0, 100);
     }
 
-    /** Returns how many changes it tried. The last try is a commit that makes all its changes. */
+    /**
+     * Causes the mishap at one change of a commit after another, each time in a new table, until a
+     * commit ends uninterrupted. Returns the number of interrupted commits.
+     */
     private int tryAtChanges(Mishap mishap, TestStorage.Kind kind, boolean overwrite, int stride)
             throws Exception {
         for (int tried = 0; ; tried++) {
@@ -415,7 +423,9 @@ public abstract class SinkContract {
         }
     }
 
-    /** A copy of the table as tools see it that know nothing of our log. */
+    /**
+     * A copy of the table without Chunkwise's work folder, which is how other tools see the table.
+     */
     private String withoutOurFiles(Path table) throws IOException {
         Path copy = table.resolveSibling(table.getFileName() + "-copy");
         try (Stream<Path> files = Files.walk(table)) {
@@ -432,7 +442,7 @@ public abstract class SinkContract {
         return new DrivenJob(sink(folder.toString(), false, false), mode);
     }
 
-    private Saved pending(long from, long to) throws Exception {
+    private Saved saveUncommitted(long from, long to) throws Exception {
         try (Run run = job(Mode.CHECKPOINTED).start(1, null)) {
             return run.write(rows(from, to)).save();
         }
@@ -463,7 +473,7 @@ public abstract class SinkContract {
     private static String saveAfter(JobClient job, Path savepoints) throws Exception {
         Eventually.holds("rows have been written", () -> ROWS_SEEN.get() > ROWS_LET_THROUGH.get());
         AtomicReference<String> savepoint = new AtomicReference<>();
-        // It is refused until all tasks run.
+        // A savepoint is refused until all tasks run.
         Eventually.holds(
                 "a savepoint is taken",
                 () ->
@@ -511,7 +521,10 @@ public abstract class SinkContract {
         }
     }
 
-    /** Runs a commit on a thread of its own, up to one of its changes. */
+    /**
+     * Runs a commit on a thread of its own, and causes the mishap just before one of its changes to
+     * the storage.
+     */
     static final class Interruption implements TestStorage.Hook {
 
         final Mishap mishap;

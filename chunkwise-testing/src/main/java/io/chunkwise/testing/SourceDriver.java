@@ -29,8 +29,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Runs a source's enumerator and readers on the test's own thread, so that the test decides who
- * moves when. Checkpoints go through the source's serializers.
+ * Runs a source's enumerator and readers on the test's own thread, so that the test decides which
+ * of them runs when. Checkpoints go through the source's serializers.
  *
  * @param <R> what the test keeps of each record
  */

@@ -43,14 +43,14 @@ public final class TestCluster {
         return new MiniClusterExtension(configuration());
     }
 
-    /** The same, with further settings. */
+    /** Like {@link #extension()}, with further settings. */
     public static MiniClusterExtension extension(Map<String, String> settings) {
         Configuration options = new Configuration(configuration().getConfiguration());
         settings.forEach(options::setString);
         return extension(options);
     }
 
-    /** The same, with its metrics going to a reporter. */
+    /** Like {@link #extension()}, with the cluster's metrics going to a reporter. */
     public static MiniClusterExtension extension(InMemoryReporter metrics) {
         return extension(
                 metrics.addToConfiguration(new Configuration(configuration().getConfiguration())));

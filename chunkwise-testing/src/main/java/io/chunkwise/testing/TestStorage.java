@@ -20,7 +20,10 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** A folder whose changes a test sees coming, and may fail or hold up. */
+/**
+ * A folder that calls a test's hook before each change to its files. The hook may fail or delay the
+ * change.
+ */
 public final class TestStorage implements AutoCloseable {
 
     private static final List<TestStorage> ALL = new CopyOnWriteArrayList<>();
@@ -35,7 +38,7 @@ public final class TestStorage implements AutoCloseable {
         LOCAL_DISK,
         /** As through Hadoop's S3A, a rename does not replace a file. */
         OBJECT_STORE,
-        /** As through Flink's native S3 plugin, it does. */
+        /** As through Flink's native S3 plugin, a rename replaces a file. */
         REPLACING_OBJECT_STORE
     }
 
@@ -55,7 +58,10 @@ public final class TestStorage implements AutoCloseable {
         return new TestStorage(folder, Kind.OBJECT_STORE);
     }
 
-    /** For code that does not go through Flink's file systems. */
+    /**
+     * Calls the hook for a change to a file. Code that does not go through Flink's file systems
+     * calls this itself.
+     */
     public static void announce(String verb, String file) throws IOException {
         for (TestStorage storage : ALL) {
             if (storage.holds(file)) {
@@ -91,7 +97,9 @@ public final class TestStorage implements AutoCloseable {
     /** Installs the {@code disk} scheme, which the product takes for a local disk. */
     public static final class Disk implements FileSystemFactory {
 
-        /** The methods of the product's local file layer that look up a file to change it. */
+        /**
+         * The names of the methods in {@code LocalFiles} that look up a file in order to change it.
+         */
         private static final Map<String, String> VERBS =
                 Map.of("withFolder", "put", "deleteOne", "delete");
 

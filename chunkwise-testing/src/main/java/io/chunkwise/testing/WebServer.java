@@ -44,7 +44,10 @@ public final class WebServer implements AutoCloseable {
         IGNORED_IN_CHUNKS
     }
 
-    /** Returns whether it has answered the request. */
+    /**
+     * Sees each request before the server does, and returns whether it has answered the request
+     * itself.
+     */
     @FunctionalInterface
     public interface Interceptor {
         boolean answers(HttpExchange exchange) throws IOException;

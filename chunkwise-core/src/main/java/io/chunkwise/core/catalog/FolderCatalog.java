@@ -35,12 +35,15 @@ public abstract class FolderCatalog extends GenericInMemoryCatalog {
 
     protected abstract boolean hasDataset(String name) throws IOException;
 
-    /** Like the methods below, this is called only for a dataset that exists. */
+    /**
+     * Returns a dataset's definition. This and the methods below are called only for a dataset that
+     * exists.
+     */
     protected abstract CatalogTable describeDataset(String name) throws IOException;
 
     protected abstract void dropDataset(String name) throws IOException;
 
-    /** No table or view has the new name. */
+    /** The caller has checked that no table or view has the new name. */
     protected abstract void renameDataset(String name, String newName) throws IOException;
 
     protected abstract void alterDataset(String name, List<TableChange> changes) throws IOException;
@@ -103,7 +106,7 @@ public abstract class FolderCatalog extends GenericInMemoryCatalog {
         }
     }
 
-    /** SQL lists the changes, and so never calls this for a dataset. */
+    /** Refuses a dataset. SQL's ALTER TABLE calls the overload that lists the changes. */
     @Override
     public final void alterTable(
             ObjectPath table, CatalogBaseTable changed, boolean ignoreIfNotExists)
@@ -126,7 +129,7 @@ public abstract class FolderCatalog extends GenericInMemoryCatalog {
         return CatalogColumnStatistics.UNKNOWN;
     }
 
-    /** A table or a view of the session hides a dataset of its name that appears later. */
+    /** A table or view that was created in the session hides a later dataset of the same name. */
     protected final boolean isDataset(ObjectPath table) {
         return table.getDatabaseName().equals(DEFAULT_DB)
                 && !super.tableExists(table)

@@ -9,12 +9,12 @@ import java.util.List;
 /**
  * Write results that are to appear in a table together.
  *
- * @param sink names the sink through all its restarts and restores
- * @param sequence one more than that of the sink's commit before; the first is 1
+ * @param sink the sink's id, which stays the same through all restarts and restores
+ * @param sequence the commit's number among the sink's commits, counted from 1
  * @param run names the stretch of a job between two restarts. If two runs go on from one savepoint,
  *     they give the same sequence numbers to different rows.
  * @param job names the sink in one job, through that job's restarts
- * @param checkpoint the one whose completion makes this commit due
+ * @param checkpoint the id of the checkpoint whose completion makes this commit due
  * @param last whether the input has ended
  */
 @Internal
@@ -30,11 +30,14 @@ public record Commit<R extends WriteResult>(
 
     /** How a commit may come to be made twice. Checkpoints hold these names. */
     public enum Kind {
-        /** Its job restores it from a checkpoint. */
+        /** After a restart, the job restores the commit from a checkpoint. */
         CHECKPOINTED,
-        /** Its job takes no checkpoints, so a restart writes the same rows to new files. */
+        /** The job takes no checkpoints, so a restart writes the same rows to new files. */
         STARTS_OVER,
-        /** It is from a checkpoint of release 0.1.0, whose numbers rise but have gaps. */
+        /**
+         * The commit is from a checkpoint of release 0.1.0, whose commit numbers rise but have
+         * gaps.
+         */
         UNSEQUENCED
     }
 
@@ -44,12 +47,18 @@ public record Commit<R extends WriteResult>(
         return new Commit<>(sink, number, run, run, 0, Kind.UNSEQUENCED, last, results);
     }
 
-    /** Whether any checkpoint or savepoint knows its sink, which may therefore go on after it. */
+    /**
+     * Whether a checkpoint or savepoint may hold the sink's id, so that the sink may be restored
+     * and commit again.
+     */
     public boolean isRestorable() {
         return kind != Kind.STARTS_OVER || !last || checkpoint > 1;
     }
 
-    /** Its job, if no restart of that job can have anything more to commit. */
+    /**
+     * Returns {@link #job} if no restart of that job can have anything more to commit, or else
+     * null.
+     */
     public @Nullable String endedJob() {
         return last || kind == Kind.UNSEQUENCED ? job : null;
     }

@@ -25,11 +25,11 @@ import java.util.UUID;
 import static org.apache.flink.util.Preconditions.checkState;
 
 /**
- * Numbers a sink's commits: one for each checkpoint that has results, and one when the input ends.
- * An overwrite has only that last one.
+ * Gathers the writers' results into numbered commits: one for each checkpoint that has results, and
+ * one when the input ends. An overwrite has only that last commit.
  *
- * <p>Its state holds the sink's id and last sequence number. After a restore it compares them with
- * the table's, and refuses a savepoint that the sink has gone on from.
+ * <p>The state holds the sink's id and next sequence number. After a restore the gatherer compares
+ * them with the table's record, and refuses a savepoint that is older than the sink's last commit.
  */
 class CommitGatherer<R extends WriteResult>
         extends AbstractStreamOperator<CommittableMessage<Commit<R>>>
@@ -38,26 +38,32 @@ class CommitGatherer<R extends WriteResult>
     private static final long serialVersionUID = 1L;
 
     final CommittingSink<?, R> sink;
-    private final UUID plan;
+    private final UUID planId;
 
-    /** The next commit so far. It is the state, in which its sequence number is not yet used. */
+    /**
+     * The commit that is being gathered, with the next unused sequence number. It is the operator's
+     * state.
+     */
     private transient Commit<R> next;
 
     private transient ListState<Commit<R>> state;
     private transient long lastCheckpoint;
 
-    /** Results by their writers' checkpoint, if each gets a commit. It is empty in a snapshot. */
-    private transient NavigableMap<Long, List<R>> apart;
+    /**
+     * Used if the sink {@link CommittingSink#commitsEachCheckpointApart commits each checkpoint
+     * apart}. It is emptied before each snapshot.
+     */
+    private transient NavigableMap<Long, List<R>> resultsByCheckpoint;
 
     @SuppressWarnings("NullAway.Init") // Flink initializes the state first.
-    CommitGatherer(CommittingSink<?, R> sink, UUID plan) {
+    CommitGatherer(CommittingSink<?, R> sink, UUID planId) {
         this.sink = sink;
-        this.plan = plan;
+        this.planId = planId;
     }
 
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
-        // As a union, it reaches the first subtask even if a scheduler adds more of them.
+        // Union state reaches the first subtask even if a scheduler adds more subtasks.
         state =
                 new SimpleVersionedListState<>(
                         context.getOperatorStateStore()
@@ -67,21 +73,22 @@ class CommitGatherer<R extends WriteResult>
                                                 BytePrimitiveArraySerializer.INSTANCE)),
                         sink.getCommittableSerializer());
         lastCheckpoint = context.getRestoredCheckpointId().orElse(0);
-        apart = new TreeMap<>();
-        String job = CommittingSink.jobName(plan, getRuntimeContext().getJobInfo().getJobId());
+        resultsByCheckpoint = new TreeMap<>();
+        String job = CommittingSink.jobName(planId, getRuntimeContext().getJobInfo().getJobId());
         String id = job;
         long sequence = 1;
-        CommittingSink.Gathered<R> held = new CommittingSink.Gathered<>(List.of(), false);
+        CommittingSink.Gathered<R> uncommitted = new CommittingSink.Gathered<>(List.of(), false);
         List<Commit<R>> restored = CollectionUtil.iterableToList(state.get());
         if (!restored.isEmpty()) {
             Commit<R> saved = restored.get(0);
             id = saved.sink();
             sequence = saved.sequence();
-            held = new CommittingSink.Gathered<>(saved.results(), saved.last());
+            uncommitted = new CommittingSink.Gathered<>(saved.results(), saved.last());
         } else if (context.isRestored()) {
-            // Every restore of this savepoint arrives at the same id, so a second one is noticed.
+            // The savepoint holds no sink id. Every restore of it derives the same id, so that a
+            // second restore is noticed.
             id = getOperatorID() + "-" + lastCheckpoint;
-            held = sink.takeUnsequenced(context.getOperatorStateStore());
+            uncommitted = sink.takeUnsequenced(context.getOperatorStateStore());
         }
         next =
                 new Commit<>(
@@ -91,8 +98,8 @@ class CommitGatherer<R extends WriteResult>
                         job,
                         0,
                         isCheckpointed() ? Commit.Kind.CHECKPOINTED : Commit.Kind.STARTS_OVER,
-                        held.ended(),
-                        new ArrayList<>(held.results()));
+                        uncommitted.ended(),
+                        new ArrayList<>(uncommitted.results()));
         if (context.isRestored() && !sink.allowStaleRestore) {
             SinkProgress progress = sink.openTarget().progress(id);
             if (progress.sequence() >= sequence && !progress.includes(next)) {
@@ -108,7 +115,8 @@ class CommitGatherer<R extends WriteResult>
             if (sink.overwrite && next.last()) {
                 checkState(result.rows() == 0, "The overwrite has already been committed.");
             } else if (!sink.overwrite && sink.commitsEachCheckpointApart()) {
-                apart.computeIfAbsent(message.getCheckpointId(), id -> new ArrayList<>())
+                resultsByCheckpoint
+                        .computeIfAbsent(message.getCheckpointId(), id -> new ArrayList<>())
                         .add(result);
             } else {
                 next.results().add(result);
@@ -120,7 +128,7 @@ class CommitGatherer<R extends WriteResult>
     public final void prepareSnapshotPreBarrier(long checkpoint) {
         lastCheckpoint = checkpoint;
         if (!sink.overwrite && hasResults()) {
-            close(checkpoint, false);
+            emitCommits(checkpoint, false);
         }
     }
 
@@ -133,7 +141,7 @@ class CommitGatherer<R extends WriteResult>
     public void finish() throws Exception {
         // After a restore from the final checkpoint, a second overwrite would empty the table.
         if (isFirstSubtask() && (!next.last() || hasResults())) {
-            close(lastCheckpoint + 1, true);
+            emitCommits(lastCheckpoint + 1, true);
         }
     }
 
@@ -153,25 +161,25 @@ class CommitGatherer<R extends WriteResult>
     }
 
     private boolean hasResults() {
-        return !next.results().isEmpty() || !apart.isEmpty();
+        return !next.results().isEmpty() || !resultsByCheckpoint.isEmpty();
     }
 
-    private void close(long checkpoint, boolean last) {
-        List<List<R>> groups = new ArrayList<>(apart.values());
-        apart.clear();
+    private void emitCommits(long checkpoint, boolean last) {
+        List<List<R>> groups = new ArrayList<>(resultsByCheckpoint.values());
+        resultsByCheckpoint.clear();
         if (groups.isEmpty() || !next.results().isEmpty()) {
             groups.add(0, next.results());
         }
         emit(new CommittableSummary<>(0, 1, checkpoint, groups.size(), 0));
         for (int i = 0; i < groups.size(); i++) {
             boolean ends = last && i == groups.size() - 1;
-            Commit<R> commit = numbered(next.sequence() + i, checkpoint, ends, groups.get(i));
+            Commit<R> commit = newCommit(next.sequence() + i, checkpoint, ends, groups.get(i));
             emit(new CommittableWithLineage<>(commit, checkpoint, 0));
         }
-        next = numbered(next.sequence() + groups.size(), 0, last, new ArrayList<>());
+        next = newCommit(next.sequence() + groups.size(), 0, last, new ArrayList<>());
     }
 
-    private Commit<R> numbered(long sequence, long checkpoint, boolean last, List<R> results) {
+    private Commit<R> newCommit(long sequence, long checkpoint, boolean last, List<R> results) {
         return new Commit<>(
                 next.sink(),
                 sequence,

@@ -11,7 +11,7 @@ import java.io.IOException;
 @Internal
 public interface CommitTarget<R extends WriteResult> {
 
-    /** What the table records of a sink. It changes nothing. */
+    /** Reads the progress that the table records for a sink, without changing the table. */
     SinkProgress progress(String sink) throws IOException;
 
     /**
@@ -21,20 +21,20 @@ public interface CommitTarget<R extends WriteResult> {
      */
     Attempt begin(Commit<R> commit, boolean mayBeReplay) throws IOException, InterruptedException;
 
-    /** Frees what it has kept from one commit to the next. */
+    /** Frees any resources that are kept from one commit to the next. */
     default void close() throws IOException {}
 
     /** One try at a commit, against one state of the table. */
     interface Attempt extends AutoCloseable {
 
-        /** That of the commit's sink. */
+        /** The progress of the commit's sink in this state of the table. */
         SinkProgress progress();
 
         /**
          * Checks the commit, and then records it and the sink's new progress in one step.
          *
-         * @return false if another commit came first, so that it must be tried again
-         * @throws IOException if it is refused, which it is before anything has changed
+         * @return false if another commit came first, so that this commit must be tried again
+         * @throws IOException if the commit is refused. A refusal leaves the table unchanged.
          */
         boolean commit(SinkProgress next) throws IOException, InterruptedException;
 

@@ -51,9 +51,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  *   <li>The {@link CommitGatherer} makes one {@link Commit} of a checkpoint's results, with the
  *       sink's id and its next sequence number.
  *   <li>Flink keeps the commit in the checkpoint, and gives it to the {@link SequencedCommitter}
- *       once that is complete, and again after each restore.
+ *       once the checkpoint is complete, and again after each restore.
  *   <li>The table records the sink's {@link SinkProgress} in the same step as the commit. That
- *       alone decides whether a commit is new, a replay, or out of sequence.
+ *       record alone decides whether a commit is new, a replay, or out of sequence.
  * </ol>
  *
  * <p>A format supplies its writers and its {@link CommitTarget}.
@@ -71,15 +71,15 @@ public abstract class CommittingSink<T, R extends WriteResult>
 
     private static final long serialVersionUID = 1L;
 
-    /** Above that of every sink's commits in release 0.1.0. */
+    /** Higher than any serializer version that a sink used for its commits in release 0.1.0. */
     private static final int COMMIT_VERSION = 3;
 
     final String table;
     final boolean overwrite;
     final boolean allowStaleRestore;
 
-    /** New each time that the sink is added to a job. */
-    private UUID plan = UUID.randomUUID();
+    /** A random id, which is drawn again each time that the sink is added to a job. */
+    private UUID planId = UUID.randomUUID();
 
     /**
      * Where the gatherer runs. Flink finds an operator's state by its uid or else by its place in
@@ -94,12 +94,12 @@ public abstract class CommittingSink<T, R extends WriteResult>
     /**
      * Results that are in no commit yet.
      *
-     * @param ended whether the last commit has been handed on
+     * @param ended whether the sink's final commit has been passed to the committer
      */
     public record Gathered<R>(List<R> results, boolean ended) {}
 
     /**
-     * @param table what errors and logs call it
+     * @param table the table's name in errors and logs
      * @param overwrite whether there is only one commit, when the input ends
      */
     protected CommittingSink(String table, boolean overwrite, boolean allowStaleRestore) {
@@ -108,9 +108,12 @@ public abstract class CommittingSink<T, R extends WriteResult>
         this.allowStaleRestore = allowStaleRestore;
     }
 
-    /** Names a sink in one job, through that job's restarts. It is also a new sink's id. */
-    public static String jobName(UUID plan, JobID job) {
-        return UUID.nameUUIDFromBytes((job + "/" + plan).getBytes(UTF_8)).toString();
+    /**
+     * Derives {@link Commit#job}, which names a sink in one job through that job's restarts. A sink
+     * that is not restored also takes this name as its id.
+     */
+    public static String jobName(UUID planId, JobID job) {
+        return UUID.nameUUIDFromBytes((job + "/" + planId).getBytes(UTF_8)).toString();
     }
 
     /** Checks the table when the job is planned, and adds any steps before the writers. */
@@ -131,16 +134,19 @@ public abstract class CommittingSink<T, R extends WriteResult>
     /** Reads a pending commit from a checkpoint of release 0.1.0. */
     protected abstract Commit<R> readUnsequenced(int version, DataInputView in) throws IOException;
 
-    /** Takes what the gatherer of release 0.1.0 held out of its state. */
+    /**
+     * Removes and returns the uncommitted results that a gatherer of release 0.1.0 left in the
+     * operator's state.
+     */
     protected Gathered<R> takeUnsequenced(OperatorStateStore state) throws Exception {
         return new Gathered<>(List.of(), false);
     }
 
     @Override
     public final DataStream<T> addPreWriteTopology(DataStream<T> input) {
-        plan = UUID.randomUUID();
+        planId = UUID.randomUUID();
         try {
-            DataStream<T> planned = plan(input, plan);
+            DataStream<T> planned = plan(input, planId);
             if (overwrite && SinkInput.isUnbounded(input)) {
                 throw new ValidationException(
                         "The sink of " + table + " cannot overwrite from an unbounded input.");
@@ -156,14 +162,14 @@ public abstract class CommittingSink<T, R extends WriteResult>
     public final DataStream<CommittableMessage<Commit<R>>> addPreCommitTopology(
             DataStream<CommittableMessage<R>> results) {
         if (gathererPlace() == GathererPlace.IN_COMMITTER) {
-            return new CommitterInput<>(results.global(), new GatheringCommitter<>(this, plan));
+            return new CommitterInput<>(results.global(), new GatheringCommitter<>(this, planId));
         }
         SingleOutputStreamOperator<CommittableMessage<Commit<R>>> commits =
                 results.global()
                         .transform(
                                 "Gather",
                                 CommittableMessageTypeInfo.of(this::getCommittableSerializer),
-                                new CommitGatherer<>(this, plan))
+                                new CommitGatherer<>(this, planId))
                         .forceNonParallel();
         // Flink wants a uid here exactly if the sink, and so its writer, has one.
         if (gathererPlace() == GathererPlace.OPERATOR_WITH_UID
@@ -216,25 +222,28 @@ public abstract class CommittingSink<T, R extends WriteResult>
         };
     }
 
-    /** The refusal of a job whose state is not that of the sink's last commit in the table. */
-    final RuntimeException outOfSequence(long ofTable, long ofJob) {
+    /**
+     * The error for a job whose sequence number does not match the sink's last commit in the table.
+     */
+    final RuntimeException outOfSequence(long tableSequence, long jobSequence) {
         return new SuppressRestartsException(
                 new IOException(
                         String.format(
                                 Locale.ROOT,
                                 "%s: the table has this sink's commits up to number %d, but the job goes on from number %d. %s Restore the sink's latest savepoint or checkpoint, or set '%s' = 'true' to go on from this one.",
                                 table,
-                                ofTable,
-                                ofJob,
-                                ofTable > ofJob
+                                tableSequence,
+                                jobSequence,
+                                tableSequence > jobSequence
                                         ? "Its savepoint is an old one, or has been restored before, so rows would be written twice."
                                         : "The rows of the commits in between are missing, as when a table is replaced.",
                                 SharedOptions.SINK_ALLOW_STALE_RESTORE.key())));
     }
 
     /**
-     * The stream to which Flink adds its committer. Flink has no other way to give that operator
-     * one subtask, which keeps restored commits ahead of new ones, nor to let it gather.
+     * The stream to which Flink adds its committer. Overriding {@code transform} is the only way to
+     * give the committer one subtask, which keeps restored commits ahead of new ones, or to replace
+     * it with a {@link GatheringCommitter}.
      */
     private static final class CommitterInput<M> extends DataStream<M> {
 
@@ -249,12 +258,14 @@ public abstract class CommittingSink<T, R extends WriteResult>
         @Override
         @SuppressWarnings("unchecked")
         public <O> SingleOutputStreamOperator<O> transform(
-                String name, TypeInformation<O> type, OneInputStreamOperatorFactory<M, O> flinks) {
+                String name,
+                TypeInformation<O> type,
+                OneInputStreamOperatorFactory<M, O> flinkCommitter) {
             return doTransform(
                             name,
                             type,
                             replacement == null
-                                    ? flinks
+                                    ? flinkCommitter
                                     : SimpleOperatorFactory.of(
                                             (OneInputStreamOperator<M, O>) replacement))
                     .setParallelism(1);

@@ -31,7 +31,7 @@ public abstract class FileCommitTarget<R extends WriteResult, D> implements Comm
     }
 
     /**
-     * Adds a commit's changes to a transaction, and returns its details.
+     * Adds a commit's changes to a transaction, and returns the format's part of the intent.
      *
      * @throws IOException to refuse the commit
      */
@@ -59,7 +59,7 @@ public abstract class FileCommitTarget<R extends WriteResult, D> implements Comm
             throws IOException, InterruptedException {
         FileTransaction<D> transaction = FileTransaction.begin(log, commit.sink());
         SinkProgress progress = progress(commit, transaction.previous());
-        Set<String> own =
+        Set<String> ownEntries =
                 commit.results().stream().flatMap(this::stagedEntries).collect(Collectors.toSet());
         return new Attempt() {
             @Override
@@ -73,8 +73,8 @@ public abstract class FileCommitTarget<R extends WriteResult, D> implements Comm
                     return transaction.commit(
                             commit.results().isEmpty() && !commit.isRestorable() ? null : next,
                             () -> {
-                                transaction.spend(own::contains);
-                                transaction.spend(abandonedBefore(own)::contains);
+                                transaction.spend(ownEntries::contains);
+                                transaction.spend(findAbandonedEntries(ownEntries)::contains);
                                 return prepare(commit, transaction);
                             });
                 } catch (SuppressRestartsException refusedForGood) {
@@ -91,31 +91,36 @@ public abstract class FileCommitTarget<R extends WriteResult, D> implements Comm
             }
 
             private void discard() throws IOException, InterruptedException {
-                log.store().forEach(own, entry -> log.store().delete(log.staged(entry)));
+                log.store().forEach(ownEntries, entry -> log.store().delete(log.staged(entry)));
             }
         };
     }
 
     /**
-     * The staged entries that are a week older than all of a commit's own. Nothing but age tells a
-     * failed job's files from those of a job that is to be restored. Measured from now, a job that
-     * is restored late would take the files of its own next commit.
+     * Finds the staged entries that are a week older than all of the commit's own entries. Only age
+     * tells a failed job's files from those of a job that will be restored. The age is not measured
+     * from the present, because a job that is restored late would then delete the files of its own
+     * next commit.
      */
-    private Set<String> abandonedBefore(Set<String> own) throws IOException {
-        if (own.isEmpty() || System.currentTimeMillis() < nextSweep) {
+    private Set<String> findAbandonedEntries(Set<String> ownEntries) throws IOException {
+        if (ownEntries.isEmpty() || System.currentTimeMillis() < nextSweep) {
             return Set.of();
         }
         nextSweep = System.currentTimeMillis() + BETWEEN_SWEEPS.toMillis();
-        Map<String, Long> written = new HashMap<>();
+        Map<String, Long> lastWriteTimes = new HashMap<>();
         for (StoreFiles.Listed entry : log.store().list(log.stagingArea())) {
             (entry.isFolder() ? log.store().list(log.staged(entry.name())) : List.of(entry))
-                    .forEach(file -> written.merge(entry.name(), file.modified(), Math::max));
+                    .forEach(
+                            file -> lastWriteTimes.merge(entry.name(), file.modified(), Math::max));
         }
         long limit =
-                own.stream().mapToLong(entry -> written.getOrDefault(entry, 0L)).min().orElseThrow()
+                ownEntries.stream()
+                                .mapToLong(entry -> lastWriteTimes.getOrDefault(entry, 0L))
+                                .min()
+                                .orElseThrow()
                         - IntentSteps.ABANDONED_AFTER.toMillis();
         // A file that has gone since it was listed has no time.
-        written.values().removeIf(time -> time == 0 || time >= limit);
-        return written.keySet();
+        lastWriteTimes.values().removeIf(time -> time == 0 || time >= limit);
+        return lastWriteTimes.keySet();
     }
 }

@@ -30,10 +30,13 @@ import static org.apache.flink.util.Preconditions.checkState;
 @Internal
 public final class FileTransaction<D> {
 
-    /** A sink whose input has not ended is never forgotten, since it may be restored. */
+    /**
+     * How many ended sinks keep their progress in an intent. A sink whose input has not ended is
+     * never dropped, since it may be restored.
+     */
     private static final int ENDED_SINKS_KEPT = 1024;
 
-    private static final Pattern OWN_STAGING = Pattern.compile("commit-(\\d{1,18})\\..*");
+    private static final Pattern COMMITTER_FOLDER = Pattern.compile("commit-(\\d{1,18})\\..*");
 
     private final IntentLog<D> log;
     private final StoreFiles files;
@@ -54,7 +57,7 @@ public final class FileTransaction<D> {
         this.staging = new Staging(log, "commit-" + number());
     }
 
-    /** Says what a transaction does, and returns the format's details of it. */
+    /** Says what a transaction does, and returns the format's part of the intent. */
     @FunctionalInterface
     public interface Preparation<D> {
         D prepare() throws IOException, InterruptedException;
@@ -85,7 +88,7 @@ public final class FileTransaction<D> {
         return previous;
     }
 
-    /** For files that the committer itself makes. */
+    /** The staging folder for files that the committer itself writes. */
     public Staging staging() {
         return staging;
     }
@@ -95,12 +98,17 @@ public final class FileTransaction<D> {
         checkState(moves.put(key, source) == null, "%s: two writers made '%s'.", files.root(), key);
     }
 
-    /** Places a metadata file after all data, and after the metadata given before it. */
+    /**
+     * Places a metadata file after all data files, and after the metadata files of earlier calls.
+     */
     public void putDocument(String key, byte[] content) throws IOException {
         documents.put(key, log.staged(staging.add(out -> out.write(content))));
     }
 
-    /** Deletes a metadata file before anything else changes, and after those given before it. */
+    /**
+     * Deletes a metadata file before any data changes. Such files are deleted in the order of the
+     * calls.
+     */
     public void withdraw(String key) {
         withdrawn.add(key);
     }
@@ -110,13 +118,18 @@ public final class FileTransaction<D> {
         removed.add(key);
     }
 
-    /** Deletes entries of the staging area at the end, which nothing can commit any more. */
+    /**
+     * Selects entries of the staging area that nothing can commit any more. They are deleted in the
+     * commit's last step.
+     */
     public void spend(Predicate<String> entries) {
         isSpent = isSpent.or(entries);
     }
 
     /**
-     * @param progress the owner's, or null if there is none that must be recorded
+     * Prepares the intent, checks it, records it and carries it out.
+     *
+     * @param progress the committing sink's new progress, or null if none must be recorded
      * @return false if another commit came first
      */
     public boolean commit(@Nullable SinkProgress progress, Preparation<D> preparation)
@@ -125,7 +138,8 @@ public final class FileTransaction<D> {
         try {
             intent = check(progress, preparation.prepare());
         } catch (IOException | SuppressRestartsException e) {
-            // What it read, or the files that it wanted, may have changed under it.
+            // If another commit came first, it may have caused the failure by changing the files,
+            // so the caller tries again.
             if (log.head().number() == previous.number()) {
                 throw e;
             }
@@ -150,19 +164,22 @@ public final class FileTransaction<D> {
         return true;
     }
 
-    /** An intent that cannot be carried out would block the table for good. */
+    /**
+     * Checks every move and builds the intent. A recorded intent that cannot be carried out would
+     * block the table for good.
+     */
     private Intent<D> check(@Nullable SinkProgress progress, D details)
             throws IOException, InterruptedException {
         staging.sync();
         Set<String> deleted = new HashSet<>(removed);
         deleted.addAll(withdrawn);
-        Map<String, String> all = new HashMap<>(moves);
-        all.putAll(documents);
-        Set<String> taken = ConcurrentHashMap.newKeySet();
+        Map<String, String> sourcesByKey = new HashMap<>(moves);
+        sourcesByKey.putAll(documents);
+        Set<String> occupiedKeys = ConcurrentHashMap.newKeySet();
         files.forEach(
-                all.keySet(),
+                sourcesByKey.keySet(),
                 key -> {
-                    String source = requireNonNull(all.get(key));
+                    String source = requireNonNull(sourcesByKey.get(key));
                     if (!files.exists(source)) {
                         throw Staging.gone(files.path(source));
                     }
@@ -171,32 +188,36 @@ public final class FileTransaction<D> {
                                 files.path(key) + ": the name is too long for the file system");
                     }
                     if (files.checkTarget(key, deleted)) {
-                        taken.add(key);
+                        occupiedKeys.add(key);
                     }
                 });
         Map<String, String> additions = new LinkedHashMap<>();
         Map<String, String> replacements = new LinkedHashMap<>();
         moves.forEach(
-                (key, source) -> (taken.contains(key) ? replacements : additions).put(key, source));
+                (key, source) ->
+                        (occupiedKeys.contains(key) ? replacements : additions).put(key, source));
         return new Intent<>(
                 number(),
                 owner,
                 sinks(progress),
                 withdrawn,
-                removed.stream().filter(key -> !all.containsKey(key)).toList(),
+                removed.stream().filter(key -> !sourcesByKey.containsKey(key)).toList(),
                 additions,
                 replacements,
                 documents,
                 files.list(log.stagingArea()).stream()
                         .map(StoreFiles.Listed::name)
-                        .filter(isSpent.or(this::isOfCommitterUpToThis))
+                        .filter(isSpent.or(this::isSpentCommitterFolder))
                         .toList(),
                 details);
     }
 
-    /** What a committer staged for one number is of no use once that number is taken. */
-    private boolean isOfCommitterUpToThis(String entry) {
-        Matcher name = OWN_STAGING.matcher(entry);
+    /**
+     * Whether a committer staged the entry for this commit number or an earlier one. Such files are
+     * of no use once the number is taken.
+     */
+    private boolean isSpentCommitterFolder(String entry) {
+        Matcher name = COMMITTER_FOLDER.matcher(entry);
         return name.matches() && Long.parseLong(name.group(1)) <= number();
     }
 

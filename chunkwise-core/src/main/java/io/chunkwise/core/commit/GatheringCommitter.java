@@ -30,8 +30,8 @@ final class GatheringCommitter<R extends WriteResult> extends CommitGatherer<R> 
     private transient ListState<CommittableCollector<Commit<R>>> pendingState;
 
     @SuppressWarnings("NullAway.Init") // Flink initializes the state first.
-    GatheringCommitter(CommittingSink<?, R> sink, UUID plan) {
-        super(sink, plan);
+    GatheringCommitter(CommittingSink<?, R> sink, UUID planId) {
+        super(sink, planId);
     }
 
     @Override

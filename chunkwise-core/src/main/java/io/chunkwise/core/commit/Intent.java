@@ -13,16 +13,16 @@ import java.util.stream.Stream;
 
 /**
  * The record of all that one commit does to a table's files. Once it is in the {@link IntentLog}
- * the commit counts, and anyone can carry it out. Its maps lead from a key to the key of the file
- * that is moved there.
+ * the commit counts, and anyone can carry it out. A key is a file's path relative to the table. The
+ * maps of files lead from a target key to the key of the file that is moved there.
  *
- * @param number one more than that of the table's commit before; 0 stands for no commit
+ * @param number the commit's number in the table's log, counted from 1; 0 stands for no commit
  * @param owner the sink that recorded it
  * @param sinks the progress of each sink, the least recent first
  * @param withdrawn metadata that is deleted first, in this order, so that other tools see no table
  * @param removed the files that are deleted next
- * @param additions files at keys that have none
- * @param replacements files that take the place of others
+ * @param additions moves to keys that have no file yet
+ * @param replacements moves that replace an existing file
  * @param documents metadata, which is placed last and in this order
  * @param spent the entries of the staging area that are deleted at the end
  * @param details what only the table's format knows
@@ -49,7 +49,7 @@ public record Intent<D>(
         return additions.getOrDefault(key, replacements.getOrDefault(key, documents.get(key)));
     }
 
-    /** The keys whose files may be deleted while it is carried out. */
+    /** The keys whose files may be deleted while this intent is carried out. */
     Set<String> keysAtRisk() {
         return Stream.of(withdrawn, removed, replacements.keySet(), documents.keySet())
                 .flatMap(Collection::stream)

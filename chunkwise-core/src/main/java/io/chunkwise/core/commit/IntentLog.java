@@ -31,9 +31,10 @@ import java.util.regex.Pattern;
  *
  * <ul>
  *   <li>{@code N.json} is an {@link Intent}. Only one writer can create a given number, and only
- *       after the one before has been carried out.
- *   <li>{@code N.done} says that its own sink has seen it through.
- *   <li>{@code N.shared} says that a second committer has worked on it. See {@link SpareCopies}.
+ *       after the previous intent has been carried out.
+ *   <li>{@code N.done} says that the sink that recorded intent N has finished carrying it out.
+ *   <li>{@code N.shared} says that a second committer has worked on intent N. See {@link
+ *       SpareCopies}.
  * </ul>
  *
  * @param <D> the format's part of an intent, which is stored as JSON
@@ -41,7 +42,7 @@ import java.util.regex.Pattern;
 @Internal
 public abstract class IntentLog<D> {
 
-    /** Above that of every format's log in release 0.1.0. */
+    /** Higher than the record version of any format's log in release 0.1.0. */
     private static final int VERSION = 3;
 
     private static final Pattern NAME =
@@ -60,18 +61,22 @@ public abstract class IntentLog<D> {
     private final Layout<D> layout;
 
     /**
-     * @param workFolder the one folder in a table that is ours, and that other tools pass over
+     * Where and how a format keeps its log.
+     *
+     * @param workFolder the table's folder for the log, the staging area and the spare copies,
+     *     which other tools ignore
      * @param numberFormat how the names of the log's files spell a number
      * @param kept how many commits stay in the log
-     * @param noDetails those of a table without commits
+     * @param noDetails the format's details for a table without commits
      */
     public record Layout<D>(String workFolder, String numberFormat, int kept, D noDetails) {}
 
     /**
      * What one listing of the log shows.
      *
-     * @param number that of the newest commit
-     * @param shared when each commit that has that marker got it
+     * @param number the newest commit's number, or 0 if there is none
+     * @param done the commits that have a {@code .done} marker
+     * @param shared the time of each {@code .shared} marker, by commit number
      */
     public record Head(long number, Set<Long> done, Map<Long, Long> shared) {
 
@@ -94,13 +99,13 @@ public abstract class IntentLog<D> {
     /** Reads a record of release 0.1.0. It may throw {@link IllegalArgumentException}. */
     protected abstract Intent<D> readReleased(long number, JsonNode record) throws IOException;
 
-    /** The version of that release's records. */
+    /** The version that this format's records had in release 0.1.0. */
     protected abstract int releasedVersion();
 
-    /** Runs before an intent's steps. Like them, it may be repeated by anyone at any time. */
+    /** Runs before an intent's steps. Like the steps, it may be repeated by anyone at any time. */
     protected void beforeSteps(Intent<D> intent) throws IOException, InterruptedException {}
 
-    /** The same, after them. */
+    /** Runs after an intent's files have been moved and deleted. It too may be repeated. */
     protected void afterSteps(Intent<D> intent) throws IOException, InterruptedException {}
 
     public final StoreFiles store() {
@@ -112,7 +117,10 @@ public abstract class IntentLog<D> {
         return stagingArea() + "/" + name;
     }
 
-    /** The key of a copy of a file that is missing only for a moment, or null if there is none. */
+    /**
+     * The key of a file's newest {@link SpareCopies spare copy}, or null if there is none. A reader
+     * uses the copy while the file itself is missing.
+     */
     public final @Nullable String spareOf(String key) throws IOException {
         return spares.newest(key);
     }
@@ -143,7 +151,7 @@ public abstract class IntentLog<D> {
         throw new IOException(files.path(folder()) + ": the newest record cannot be read");
     }
 
-    /** The intent, or null if it has left the log. */
+    /** The intent, or null if it has been trimmed from the log. */
     public final @Nullable Intent<D> read(long number) throws IOException {
         if (number == 0) {
             return new Intent<>(
@@ -187,7 +195,7 @@ public abstract class IntentLog<D> {
         }
     }
 
-    /** Says that a commit's own sink has seen it through. */
+    /** Records that the sink that made a commit has finished carrying it out. */
     public final void markDone(long number) throws IOException {
         mark(number, "done");
     }
@@ -233,10 +241,14 @@ public abstract class IntentLog<D> {
         return false;
     }
 
-    /** Deletes the records that are too old for any reader, but for some. */
-    final void trim(long newest, Set<Long> spared) throws IOException {
+    /**
+     * Deletes the records and markers that are too old for any reader, except those of some
+     * commits.
+     */
+    final void trim(long newest, Set<Long> commitsToKeep) throws IOException {
         for (Entry entry : entries()) {
-            if (entry.number() <= newest - layout.kept() && !spared.contains(entry.number())) {
+            if (entry.number() <= newest - layout.kept()
+                    && !commitsToKeep.contains(entry.number())) {
                 files.deleteOne(folder() + "/" + entry.file().name());
             }
         }
@@ -244,7 +256,7 @@ public abstract class IntentLog<D> {
 
     private void mark(long number, String kind) throws IOException {
         try {
-            // One of Flink's S3 file systems takes an empty object for missing.
+            // One of Flink's S3 file systems treats an empty object as missing.
             files.write(key(number, kind), out -> out.write('\n'));
         } catch (IOException e) {
             if (!files.exists(key(number, kind))) {
@@ -255,7 +267,8 @@ public abstract class IntentLog<D> {
 
     private List<Entry> entries() throws IOException {
         List<Entry> entries = new ArrayList<>();
-        // Most tables have no log, and asking costs less than listing. A web server lists nothing.
+        // Most tables have no log, and an existence check costs less than a listing. A web server
+        // lists nothing.
         if (Storage.hasFolders(files.root()) && files.exists(folder())) {
             for (StoreFiles.Listed file : files.list(folder())) {
                 Matcher name = NAME.matcher(file.name());

@@ -37,7 +37,7 @@ final class IntentSteps<D> {
         this.intent = intent;
     }
 
-    /** Carries out an intent on which its own committer may still be at work. */
+    /** Carries out an intent whose original committer may still be at work on it. */
     void takeOver() throws IOException, InterruptedException {
         if (!intent.keysAtRisk().isEmpty()) {
             log.markShared(intent.number());
@@ -46,7 +46,8 @@ final class IntentSteps<D> {
     }
 
     void carryOut() throws IOException, InterruptedException {
-        // If it is still pending after it was marked as shared, every later commit sees the marker.
+        // If the intent is still pending here, no later commit exists yet. So if takeOver has
+        // marked the intent as shared, every later commit will see that marker.
         IntentLog.Head head = log.head();
         if (!head.isPending(intent.number())) {
             return;
@@ -67,17 +68,21 @@ final class IntentSteps<D> {
         }
     }
 
-    /** Returns the shared commits whose committers may still be alive. */
+    /**
+     * Keeps spare copies of this intent's files that a late committer could delete, and releases
+     * copies that have expired. Returns the numbers of the shared commits whose committers may
+     * still be alive.
+     */
     private Set<Long> keepSpares(IntentLog.Head head) throws IOException, InterruptedException {
         long limit = System.currentTimeMillis() - ABANDONED_AFTER.toMillis();
-        Set<Long> recent = new HashSet<>();
+        Set<Long> liveSharedCommits = new HashSet<>();
         Set<String> atRisk = new HashSet<>();
         Set<String> safeAgain = new HashSet<>();
         for (Map.Entry<Long, Long> marker : head.shared().entrySet()) {
             Intent<D> shared = log.read(marker.getKey());
             if (shared != null
                     && (marker.getValue() > limit || shared.number() == intent.number())) {
-                recent.add(shared.number());
+                liveSharedCommits.add(shared.number());
                 atRisk.addAll(shared.keysAtRisk());
             } else if (shared != null) {
                 safeAgain.addAll(shared.keysAtRisk());
@@ -98,7 +103,7 @@ final class IntentSteps<D> {
                         log.spares.dropBefore(key, intent.number());
                     }
                 });
-        return recent;
+        return liveSharedCommits;
     }
 
     private void changeFiles() throws IOException, InterruptedException {
@@ -107,21 +112,22 @@ final class IntentSteps<D> {
         deleteEmptiedFolders();
         files.forEach(intent.additions().keySet(), this::add);
 
-        // Other tools would read a file that is missing for a moment as one without rows. So where
-        // a file must be deleted to be replaced, they see no table until the metadata is back.
+        // Other tools would read a file that is missing for a moment as one without rows. So if a
+        // file must be deleted to be replaced, the metadata is deleted first, and those tools see
+        // no table until it is back.
         List<String> rootFirst = new ArrayList<>(intent.documents().keySet());
         Collections.reverse(rootFirst);
-        Set<String> blocked = ConcurrentHashMap.newKeySet();
+        Set<String> blockedKeys = ConcurrentHashMap.newKeySet();
         files.forEach(
                 intent.replacements().keySet(),
                 key -> {
                     if (!place(key)) {
-                        blocked.add(key);
+                        blockedKeys.add(key);
                     }
                 });
-        if (!blocked.isEmpty()) {
+        if (!blockedKeys.isEmpty()) {
             withdraw(rootFirst);
-            files.forEach(blocked, this::replace);
+            files.forEach(blockedKeys, this::replace);
         }
         for (String key : intent.documents().keySet()) {
             if (!place(key)) {
@@ -132,7 +138,7 @@ final class IntentSteps<D> {
     }
 
     private void deleteIfEmpty(String folder) throws IOException {
-        // A file of this commit may have taken its place.
+        // A file of this commit may have taken the folder's place.
         if (!isPlaced(folder) && files.list(folder).isEmpty()) {
             files.deleteOne(folder);
         }
@@ -151,7 +157,7 @@ final class IntentSteps<D> {
         }
     }
 
-    /** The deepest go first. */
+    /** Deletes the folders that this intent's deletes have left empty, the deepest first. */
     private void deleteEmptiedFolders() throws IOException, InterruptedException {
         NavigableMap<Long, Set<String>> byDepth = new TreeMap<>();
         for (List<String> keys : List.of(intent.withdrawn(), intent.removed())) {
@@ -189,7 +195,10 @@ final class IntentSteps<D> {
         }
     }
 
-    /** Moves a file unless that has been done. Returns false if another is in the way. */
+    /**
+     * Moves the intent's file to a key, unless that has been done. Returns false if another file is
+     * in the way.
+     */
     private boolean place(String key) throws IOException {
         String source = requireNonNull(intent.source(key));
         if (files.move(source, key)) {

@@ -98,8 +98,8 @@ final class LocalFiles extends StoreFiles {
             try {
                 Files.createLink(target, source);
             } catch (FileSystemException | UnsupportedOperationException e) {
-                // Either file is the cause, which this reports too, or the volume has no hard
-                // links.
+                // The volume may have no hard links. If the cause is a missing source or an
+                // existing target instead, the move reports that too.
                 Files.move(source, target);
             }
         } catch (FileAlreadyExistsException | NoSuchFileException e) {
@@ -114,7 +114,8 @@ final class LocalFiles extends StoreFiles {
         try {
             Files.deleteIfExists(file(key));
         } catch (FileSystemException e) {
-            // A folder with files stays, and nothing is below a file.
+            // Two failures are expected: a folder that is not empty, and a key whose parent is a
+            // file.
             if (Files.exists(file(key), LinkOption.NOFOLLOW_LINKS)
                     && !(e instanceof DirectoryNotEmptyException)) {
                 throw e;

@@ -25,10 +25,13 @@ import java.util.concurrent.TimeUnit;
 
 import static java.util.Objects.requireNonNull;
 
-/** A table on any other of Flink's file systems. Only single files are ever renamed. */
+/**
+ * A table on a Flink file system that is not local, such as S3 or HDFS. Only single files are ever
+ * renamed.
+ */
 final class RemoteFiles extends StoreFiles {
 
-    /** On an object store a rename is a copy, which takes mostly waiting. */
+    /** On an object store a rename is a copy, so most of its time is spent waiting. */
     private static final int CONCURRENT_REQUESTS = 16;
 
     private static final int LISTING_ATTEMPTS = 10;
@@ -62,7 +65,7 @@ final class RemoteFiles extends StoreFiles {
         }
     }
 
-    /** Closing the stream has done it. */
+    /** Does nothing, because closing the stream has made the file durable. */
     @Override
     public void sync(String key) {}
 
@@ -78,7 +81,7 @@ final class RemoteFiles extends StoreFiles {
         } catch (IOException | RuntimeException e) {
             failure = e;
         }
-        // Each file system has its own way to report either case.
+        // Each file system has its own way to report an existing target or a missing source.
         if (exists(to) || !exists(from)) {
             return false;
         }

@@ -23,9 +23,10 @@ import java.util.concurrent.TimeUnit;
  *   <li>It writes the commit together with the new progress.
  * </ol>
  *
- * <p>It has no state. It assumes only that Flink gives it a sink's commits in order. A committer on
- * a lost TaskManager may still be at work beside its replacement: each reads the sink's progress,
- * and commits in a way that fails if the table has changed since. The loser reads again.
+ * <p>The committer has no state, and assumes only that Flink gives it a sink's commits in order. A
+ * committer on a lost TaskManager may still be at work beside its replacement: each reads the
+ * sink's progress, and commits in a way that fails if the table has changed since. The loser reads
+ * again.
  */
 final class SequencedCommitter<R extends WriteResult> implements Committer<Commit<R>> {
 
@@ -102,7 +103,7 @@ final class SequencedCommitter<R extends WriteResult> implements Committer<Commi
                     return true;
                 }
             }
-            // Only so that two committers do not keep getting in each other's way.
+            // The random pause keeps two committers from colliding again and again.
             Thread.sleep(ThreadLocalRandom.current().nextInt(tried * BACKOFF_MILLIS));
         }
         throw new IOException(

@@ -10,16 +10,16 @@ import java.util.Map;
 /**
  * What a table records of one sink.
  *
- * @param sequence that of the sink's last commit, or 0
+ * @param sequence the sequence number of the sink's last commit, or 0
  * @param runs the last sequence number that each recent run committed, the oldest run first
- * @param endedJob the job that made the last commit, if its input ended with that
+ * @param endedJob the job that made the last commit, if that commit ended the job's input
  */
 @Internal
 public record SinkProgress(long sequence, Map<String, Long> runs, @Nullable String endedJob) {
 
     public static final SinkProgress NONE = new SinkProgress(0, Map.of(), null);
 
-    /** A checkpoint from before these is refused as stale, since the sink has gone on. */
+    /** How many runs are remembered. A checkpoint of an older run is refused as stale. */
     private static final int RUNS_KEPT = 16;
 
     /** Whether the commit's rows are in the table. */

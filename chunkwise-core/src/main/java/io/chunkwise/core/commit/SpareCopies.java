@@ -55,7 +55,8 @@ final class SpareCopies {
     }
 
     /**
-     * Puts back the files at these keys that are missing, and returns the keys that have copies.
+     * Puts back each missing file at these keys from its copy, and returns the keys that have
+     * copies.
      */
     List<String> restore(Set<String> keys) throws IOException {
         Set<String> folders =
@@ -82,7 +83,7 @@ final class SpareCopies {
         }
     }
 
-    /** The copy appears whole, and replaces nothing. Returns false if there is no such file. */
+    /** The copy appears whole, and replaces nothing. Returns false if the source is missing. */
     private boolean copy(String from, String to) throws IOException {
         String draft = root + "/" + UUID.randomUUID();
         try (InputStream in = files.storage().open(files.path(from))) {

@@ -36,7 +36,10 @@ public final class Staging {
     private final IntentLog<?> log;
     private final String folder;
 
-    /** Syncs each file as the next is compressed. It has a thread only while it has work. */
+    /**
+     * Syncs each file while the caller writes the next. The pool has a thread only while it has
+     * work.
+     */
     private final ExecutorService syncer =
             new ThreadPoolExecutor(
                     0,
@@ -81,12 +84,12 @@ public final class Staging {
                         + ": the staged file is gone, so nothing was committed. If it waited for over a week, another job took it for abandoned.");
     }
 
-    /** What the files hold together. */
+    /** The total length of the files that were written. */
     public long bytes() {
         return bytes;
     }
 
-    /** Its name in the staging area. */
+    /** The folder's name in the staging area. */
     public String folder() {
         return folder;
     }
@@ -128,7 +131,7 @@ public final class Staging {
         }
     }
 
-    /** Deletes the files, which nothing may refer to. */
+    /** Deletes the files. No commit may refer to them. */
     public void discard() throws IOException {
         syncer.shutdownNow();
         if (count > 0) {

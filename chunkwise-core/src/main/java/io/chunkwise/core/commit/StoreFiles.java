@@ -17,18 +17,23 @@ import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
- * The files of one table, by their slash-separated keys. No key leads outside it. Thread-safe.
+ * The files of one table, by their slash-separated keys. No key leads outside the table's folder.
+ * Thread-safe.
  *
- * <p>It asks no more of the storage than an object store gives: a listing or a read sees every
- * change that has ended, and a moved file appears whole. A move may be a copy and then a delete.
+ * <p>This class asks no more of the storage than an object store gives: a listing or a read sees
+ * every change that has ended, and a moved file appears whole. A move may be a copy and then a
+ * delete.
  */
 @Internal
 public abstract sealed class StoreFiles permits LocalFiles, RemoteFiles {
 
-    /** For a file's or folder's name, on mounted file systems and HDFS. */
+    /** The limit for a file's or folder's name on mounted file systems and HDFS. */
     private static final int LONGEST_NAME_BYTES = 255;
 
-    /** For a whole path on an object store, and well within a mounted file system's. */
+    /**
+     * The limit for a whole path on an object store. Mounted file systems and HDFS get four times
+     * as much.
+     */
     private static final int LONGEST_PATH_BYTES = 1024;
 
     private final Path root;
@@ -66,7 +71,7 @@ public abstract sealed class StoreFiles permits LocalFiles, RemoteFiles {
         return storage;
     }
 
-    /** The root, for the empty key. */
+    /** The path of a key. The empty key stands for the root. */
     public final Path path(String key) throws IOException {
         return key.isEmpty() ? root : Storage.child(root, key);
     }
@@ -94,15 +99,15 @@ public abstract sealed class StoreFiles permits LocalFiles, RemoteFiles {
         }
     }
 
-    /** Nothing if there is no such folder. */
+    /** Lists a folder. The list is empty if there is no such folder. */
     public abstract List<Listed> list(String folder) throws IOException;
 
     /** Makes a written file outlast a loss of power. */
     public abstract void sync(String key) throws IOException;
 
     /**
-     * Moves a file. Returns false if there is none, or if the target exists and this storage does
-     * not replace files.
+     * Moves a file. Returns false if the source is missing, or if the target exists and this
+     * storage does not replace files.
      */
     public abstract boolean move(String from, String to) throws IOException;
 
@@ -118,7 +123,7 @@ public abstract sealed class StoreFiles permits LocalFiles, RemoteFiles {
     abstract void deleteOne(String key) throws IOException;
 
     /**
-     * Whether a file is at a key, to which another is to be moved.
+     * Checks that a file can be moved to a key, and returns whether the key is occupied already.
      *
      * @param removed the files that will have been deleted by then
      * @throws IOException if something stands in the way of that move

@@ -41,7 +41,7 @@ public sealed interface Filter {
      * A comparison with a literal that is not NULL.
      *
      * @param types the column's type, and then that of each cast around it
-     * @param accepted how the column's value may relate to the literal
+     * @param accepted the relations of the column's value to the literal for which a row passes
      * @param acceptsNaN whether Flink may keep a row whose value is NaN
      */
     record Comparison(
@@ -60,7 +60,9 @@ public sealed interface Filter {
             return accepted.contains(order);
         }
 
-        /** Whether it tells smaller values from larger ones, as = and its negation do not. */
+        /**
+         * Whether the test tells smaller values from larger ones. Equality and inequality do not.
+         */
         public boolean isOrdering() {
             return accepts(Order.BELOW) != accepts(Order.ABOVE);
         }
@@ -70,7 +72,8 @@ public sealed interface Filter {
      * Converts this to a connector's own form, which keeps at least the same rows.
      *
      * @param test returns null for a test that the connector cannot use
-     * @param and joins one or more parts, as {@code or} does
+     * @param and joins one or more converted parts by AND
+     * @param or joins one or more converted parts by OR
      * @return null if no row can be ruled out
      */
     default <T> @Nullable T convert(

@@ -51,6 +51,7 @@ public final class FilterTranslator {
         return translate(expression, /* wanted= */ true);
     }
 
+    /** A filter that holds at least wherever the expression has the wanted truth value. */
     private static Filter translate(ResolvedExpression expression, boolean wanted) {
         if (!(expression instanceof CallExpression call)) {
             return compare(
@@ -92,7 +93,10 @@ public final class FilterTranslator {
                 : Filter.always();
     }
 
-    /** This does not recurse, because an IN list arrives as ORs nested as deep as it is long. */
+    /**
+     * Flattens nested ORs without recursion, because an IN list arrives as ORs nested as deep as it
+     * is long.
+     */
     private static List<ResolvedExpression> alternatives(CallExpression or) {
         List<ResolvedExpression> alternatives = new ArrayList<>();
         Deque<ResolvedExpression> pending = new ArrayDeque<>(List.of(or));
@@ -139,8 +143,8 @@ public final class FilterTranslator {
                 Stream.of(Order.BELOW, Order.EQUAL, Order.ABOVE)
                         .filter(order -> whenTrue.contains(order) == wanted)
                         .collect(Collectors.toUnmodifiableSet());
-        // Flink takes NaN for the largest value in some comparisons. In the others, it fails every
-        // test but <>, and so passes their negations.
+        // Flink takes NaN for the largest value in some comparisons. In the others, NaN fails every
+        // test but <>, and so passes the negations of those tests.
         boolean acceptsNaN = accepted.contains(Order.ABOVE) || !wanted;
         Filter.Comparison comparison =
                 new Filter.Comparison(

@@ -45,7 +45,8 @@ sealed interface Backend permits LocalBackend, FlinkBackend, HttpBackend {
     /**
      * Opens a file.
      *
-     * @throws FileNotFoundException if it does not exist. That may also show at the first read.
+     * @throws FileNotFoundException if it does not exist. A backend may instead throw this at the
+     *     first read.
      */
     FileInput open(Path file) throws IOException;
 

@@ -15,7 +15,8 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 
 /**
- * Checks that each cost a request, kept out of the way of the reads that call for them.
+ * Postpones checks of file versions, which each cost a request, so that reads need not wait for
+ * them.
  *
  * <p>A check waits under a key, so a thousand reads of one file end in one check. When too many are
  * waiting, the one that was asked for longest ago runs on a background thread. A check must not add
@@ -26,20 +27,20 @@ final class DeferredChecks {
     private static final int MOST_WAITING = 16;
     private static final int MOST_RUNNING = 32;
 
-    private final Map<Object, ThrowingRunnable<IOException>> waiting =
+    private final Map<Object, ThrowingRunnable<IOException>> waitingChecks =
             new LinkedHashMap<>(MOST_WAITING, 0.75f, true);
 
     /** A thread for each check, oldest first. Starting one costs far less than the request. */
-    private final Deque<Thread> started = new ArrayDeque<>();
+    private final Deque<Thread> threads = new ArrayDeque<>();
 
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
 
-    /** Also fails if an earlier check has, so that a doomed scan ends early. */
+    /** Queues a check. Throws if an earlier check has failed, so that a doomed scan ends early. */
     synchronized void add(Object key, ThrowingRunnable<IOException> check) throws IOException {
         rethrowFailure();
-        waiting.put(key, check);
-        if (waiting.size() > MOST_WAITING) {
-            Iterator<ThrowingRunnable<IOException>> oldest = waiting.values().iterator();
+        waitingChecks.put(key, check);
+        if (waitingChecks.size() > MOST_WAITING) {
+            Iterator<ThrowingRunnable<IOException>> oldest = waitingChecks.values().iterator();
             start(oldest.next());
             oldest.remove();
         }
@@ -47,20 +48,20 @@ final class DeferredChecks {
 
     /** Runs every check that has been added, and throws the first failure that there has been. */
     synchronized void finish() throws IOException {
-        for (ThrowingRunnable<IOException> check : waiting.values()) {
+        for (ThrowingRunnable<IOException> check : waitingChecks.values()) {
             start(check);
         }
-        waiting.clear();
+        waitingChecks.clear();
         joinAllBut(0);
         rethrowFailure();
     }
 
     /** Drops the checks, and waits for their threads even if the caller is interrupted. */
     synchronized void abandon() {
-        waiting.clear();
-        started.forEach(Thread::interrupt);
+        waitingChecks.clear();
+        threads.forEach(Thread::interrupt);
         boolean interrupted = false;
-        while (!started.isEmpty()) {
+        while (!threads.isEmpty()) {
             try {
                 joinAllBut(0);
             } catch (InterruptedIOException e) {
@@ -77,7 +78,7 @@ final class DeferredChecks {
         Thread thread = new Thread(() -> run(check), "chunkwise-version-check");
         thread.setDaemon(true);
         thread.start();
-        started.add(thread);
+        threads.add(thread);
     }
 
     private void run(ThrowingRunnable<IOException> check) {
@@ -90,9 +91,9 @@ final class DeferredChecks {
 
     private void joinAllBut(int newest) throws InterruptedIOException {
         try {
-            while (started.size() > newest) {
-                started.element().join();
-                started.remove();
+            while (threads.size() > newest) {
+                threads.element().join();
+                threads.remove();
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

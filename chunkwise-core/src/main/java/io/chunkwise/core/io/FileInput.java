@@ -13,13 +13,13 @@ abstract class FileInput extends FSDataInputStream {
     abstract long length() throws IOException;
 
     /**
-     * The version that the reads so far have come from, or a later one. It is null if finding out
+     * The version that the reads so far have come from, or a later one. Returns null if finding out
      * would take another request.
      */
     abstract @Nullable FileVersion version() throws IOException;
 
     /**
-     * Finds out now whether the file exists, where opening it has not.
+     * Checks that the file exists, for a backend that does not find that out when it opens a file.
      *
      * @throws FileNotFoundException if it does not
      */

@@ -18,7 +18,7 @@ public record FileVersion(long length, long modified, String etag, String localI
         this(length, modified, "", "");
     }
 
-    /** Whether both are the same content, going by what both of them know. */
+    /** Whether both are the same content, judged by the fields that both versions have. */
     public boolean matches(FileVersion other) {
         if (length >= 0 && other.length >= 0 && length != other.length) {
             return false;

@@ -11,7 +11,7 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.List;
 
-import static io.chunkwise.core.io.Storage.checked;
+import static io.chunkwise.core.io.Storage.wrapUnchecked;
 
 /** Files on any file system that Flink has a plugin for, such as S3. */
 enum FlinkBackend implements Backend {
@@ -45,7 +45,7 @@ enum FlinkBackend implements Backend {
 
     @Override
     public List<FileStatus> list(Path folder) throws IOException {
-        FileStatus[] entries = checked(() -> folder.getFileSystem().listStatus(folder));
+        FileStatus[] entries = wrapUnchecked(() -> folder.getFileSystem().listStatus(folder));
         if (entries == null) {
             throw new IOException("the file system gives no listing");
         }
@@ -74,7 +74,7 @@ enum FlinkBackend implements Backend {
 
         @Override
         long length() throws IOException {
-            return checked(() -> fileSystem.getFileStatus(file)).getLen();
+            return wrapUnchecked(() -> fileSystem.getFileStatus(file)).getLen();
         }
 
         @Override
@@ -88,13 +88,13 @@ enum FlinkBackend implements Backend {
             throws IOException {
         FileSystem fileSystem = file.getFileSystem();
         try {
-            return checked(() -> request.apply(fileSystem));
+            return wrapUnchecked(() -> request.apply(fileSystem));
         } catch (FileNotFoundException e) {
             return null;
         } catch (IOException e) {
             // The Presto S3 plugin reports a missing key with an exception of its own.
             try {
-                if (!checked(() -> fileSystem.exists(file))) {
+                if (!wrapUnchecked(() -> fileSystem.exists(file))) {
                     return null;
                 }
             } catch (IOException alsoFailed) {

@@ -6,8 +6,8 @@ import java.io.IOException;
 
 /**
  * A web server has refused a request, with 400, 401 or 403. That does not tell whether the file
- * exists: a bucket that may not be listed says so of a missing key, and a URL that is signed for
- * one file gets it for every other.
+ * exists: a bucket that may not be listed gives this answer for a missing key, and a URL that is
+ * signed for one file gets this answer for every other file.
  */
 @Internal
 public final class ForbiddenException extends IOException {

@@ -21,8 +21,8 @@ import java.util.regex.Pattern;
 
 /**
  * A file on a web server. Each read is one ranged request, so read in large steps. Only a 404 is a
- * {@link FileNotFoundException}, and it shows at the first read. Once an answer has told the file's
- * version, a later read that meets another one fails.
+ * {@link FileNotFoundException}, and it is thrown at the first read. Once an answer has told the
+ * file's version, a later read fails if it finds another version.
  */
 final class HttpInput extends FileInput {
 
@@ -32,7 +32,7 @@ final class HttpInput extends FileInput {
     private static final int MOST_REDIRECTS = 5;
     private static final int RANGE_NOT_SATISFIABLE = 416;
     private static final Set<Integer> REDIRECTS = Set.of(301, 302, 303, 307, 308);
-    private static final Set<Integer> PASSING_FAILURES = Set.of(408, 429, 500, 502, 503, 504);
+    private static final Set<Integer> TRANSIENT_FAILURES = Set.of(408, 429, 500, 502, 503, 504);
     private static final Pattern CONTENT_RANGE =
             Pattern.compile("bytes (\\d{1,18})-(\\d{1,18})/(\\d{1,18}|\\*)");
 
@@ -154,16 +154,16 @@ final class HttpInput extends FileInput {
         FileVersion answered =
                 new FileVersion(length, response.getLastModified(), etag == null ? "" : etag, "");
         if (version != null && !version.matches(answered)) {
-            throw replaced();
+            throw versionChanged();
         }
         version = version == null || version.length() < 0 ? answered : version;
     }
 
-    private FileChangedException replaced() {
+    private FileChangedException versionChanged() {
         return new FileChangedException(file, "the server now has another version of the file");
     }
 
-    /** The response, after any redirects. */
+    /** Requests a range, and returns the response after any redirects. */
     private HttpURLConnection request(long from, int count) throws IOException {
         URI target = file.toUri();
         for (int redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
@@ -171,7 +171,7 @@ final class HttpInput extends FileInput {
                     (HttpURLConnection) URI.create(target.toASCIIString()).toURL().openConnection();
             connection.setConnectTimeout(TIMEOUT_MILLIS);
             connection.setReadTimeout(TIMEOUT_MILLIS);
-            // The JDK would not follow one from http to https.
+            // The JDK would not follow a redirect from http to https.
             connection.setInstanceFollowRedirects(false);
             connection.setRequestProperty("Accept", "*/*");
             connection.setRequestProperty("Accept-Encoding", "identity");
@@ -183,13 +183,13 @@ final class HttpInput extends FileInput {
             if (!REDIRECTS.contains(connection.getResponseCode())) {
                 return connection;
             }
-            target = redirected(target, connection.getHeaderField("Location"));
+            target = redirectTarget(target, connection.getHeaderField("Location"));
             discard(connection);
         }
         throw new Refusal("the server redirects more than " + MOST_REDIRECTS + " times");
     }
 
-    private static URI redirected(URI from, @Nullable String location) throws Refusal {
+    private static URI redirectTarget(URI from, @Nullable String location) throws Refusal {
         if (location == null) {
             throw new Refusal("the server redirects, but does not say where to");
         }
@@ -244,7 +244,7 @@ final class HttpInput extends FileInput {
 
     private IOException failure(HttpURLConnection response, int status) {
         String problem = "the server answers with HTTP " + status;
-        if (PASSING_FAILURES.contains(status)) {
+        if (TRANSIENT_FAILURES.contains(status)) {
             Duration pause = retryAfter(response);
             return pause.compareTo(LONGEST_PAUSE) <= 0
                     ? new Busy(problem, pause)
@@ -252,8 +252,8 @@ final class HttpInput extends FileInput {
         }
         return switch (status) {
             case HttpURLConnection.HTTP_NOT_FOUND ->
-                    version == null ? new FileNotFoundException(problem) : replaced();
-            case HttpURLConnection.HTTP_PRECON_FAILED -> replaced();
+                    version == null ? new FileNotFoundException(problem) : versionChanged();
+            case HttpURLConnection.HTTP_PRECON_FAILED -> versionChanged();
             case HttpURLConnection.HTTP_BAD_REQUEST,
                     HttpURLConnection.HTTP_UNAUTHORIZED,
                     HttpURLConnection.HTTP_FORBIDDEN ->
@@ -284,15 +284,15 @@ final class HttpInput extends FileInput {
         if (stated < 0) {
             byte[] all = body.readNBytes((int) LONGEST_WITHOUT_RANGES + 1);
             requireSmall(all.length);
-            return cut(new ByteArrayInputStream(all), all.length, from, into, offset, count);
+            return readRange(new ByteArrayInputStream(all), all.length, from, into, offset, count);
         }
         if (from > 0) {
             requireSmall(stated);
         }
-        return cut(body, stated, from, into, offset, count);
+        return readRange(body, stated, from, into, offset, count);
     }
 
-    private int cut(
+    private int readRange(
             InputStream whole, long wholeLength, long from, byte[] into, int offset, int count)
             throws IOException {
         length = wholeLength;

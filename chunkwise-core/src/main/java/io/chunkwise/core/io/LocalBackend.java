@@ -48,7 +48,7 @@ enum LocalBackend implements Backend {
 
     @Override
     public @Nullable PlainStatus status(Path path) throws IOException {
-        BasicFileAttributes found = existing(local(path));
+        BasicFileAttributes found = attributesIfExists(toNioPath(path));
         return found == null ? null : status(path, found);
     }
 
@@ -60,7 +60,8 @@ enum LocalBackend implements Backend {
     @Override
     public List<FileStatus> list(Path folder) throws IOException {
         List<FileStatus> entries = new ArrayList<>();
-        try (DirectoryStream<java.nio.file.Path> files = Files.newDirectoryStream(local(folder))) {
+        try (DirectoryStream<java.nio.file.Path> files =
+                Files.newDirectoryStream(toNioPath(folder))) {
             for (java.nio.file.Path file : files) {
                 // A dangling link is listed, so that reading it fails by name.
                 BasicFileAttributes found = attributes(file);
@@ -78,9 +79,9 @@ enum LocalBackend implements Backend {
 
     @Override
     public FileInput open(Path path) throws IOException {
-        java.nio.file.Path file = local(path);
+        java.nio.file.Path file = toNioPath(path);
         for (int attempt = 1; ; attempt++) {
-            BasicFileAttributes found = existing(file);
+            BasicFileAttributes found = attributesIfExists(file);
             if (found == null) {
                 throw new FileNotFoundException();
             }
@@ -91,7 +92,8 @@ enum LocalBackend implements Backend {
             try {
                 return new Input(file);
             } catch (FileNotFoundException e) {
-                // java.io also says so of a denied permission, and of too many open files.
+                // java.io also throws this for a denied permission and for too many open files. The
+                // second attempt tells those from a file that was just deleted.
                 if (attempt == 2) {
                     throw new IOException(e.getMessage(), e);
                 }
@@ -128,8 +130,8 @@ enum LocalBackend implements Backend {
                 found.fileKey() + "@" + found.lastModifiedTime().to(NANOSECONDS));
     }
 
-    /** Null only if nothing has the name. A link whose target is gone is an error. */
-    private static @Nullable BasicFileAttributes existing(java.nio.file.Path file)
+    /** Returns null only if nothing exists at the path. A link whose target is gone is an error. */
+    private static @Nullable BasicFileAttributes attributesIfExists(java.nio.file.Path file)
             throws IOException {
         BasicFileAttributes found = attributes(file);
         if (found != null) {
@@ -160,7 +162,7 @@ enum LocalBackend implements Backend {
         }
     }
 
-    private static java.nio.file.Path local(Path path) {
+    private static java.nio.file.Path toNioPath(Path path) {
         return new File(path.getPath()).toPath().toAbsolutePath();
     }
 }

@@ -19,7 +19,7 @@ public final class NamedOutput extends OutputStream {
     private long length;
 
     /**
-     * @param file what errors call it
+     * @param file the file's name in errors
      */
     public NamedOutput(Object file, SupplierWithException<OutputStream, IOException> opener)
             throws IOException {

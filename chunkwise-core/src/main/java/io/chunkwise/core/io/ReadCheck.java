@@ -13,7 +13,7 @@ import java.util.List;
 @FunctionalInterface
 public interface ReadCheck {
 
-    /** What was taken from a file. */
+    /** What a read took from a file. */
     enum Access {
         STATUS,
         /** A range, which may have been worked out from an earlier read of the file. */
@@ -29,8 +29,8 @@ public interface ReadCheck {
     void check(Path file, @Nullable FileVersion found, Access access) throws IOException;
 
     /**
-     * Files whose versions vouch for every read, as a store's metadata does for its chunks. The
-     * check is shown their status some time after each read.
+     * Files whose versions vouch for every read, as a store's metadata does for its chunks. Some
+     * time after each read, {@link #check} is called with their current versions.
      */
     default List<Path> sentinels() {
         return List.of();

@@ -37,16 +37,16 @@ public final class Storage {
             Pattern.compile("(^|/)\\.{0,2}(/|\\z)|[\\\\\\x00]");
 
     private final LongAdder bytesRead;
-    private final DeferredChecks deferred;
+    private final DeferredChecks deferredChecks;
     private final @Nullable ReadCheck check;
 
     public Storage() {
         this(new LongAdder(), new DeferredChecks(), null);
     }
 
-    private Storage(LongAdder bytesRead, DeferredChecks deferred, @Nullable ReadCheck check) {
+    private Storage(LongAdder bytesRead, DeferredChecks deferredChecks, @Nullable ReadCheck check) {
         this.bytesRead = bytesRead;
-        this.deferred = deferred;
+        this.deferredChecks = deferredChecks;
         this.check = check;
     }
 
@@ -100,22 +100,23 @@ public final class Storage {
     }
 
     /**
-     * A storage that shows the check every status and every read, but for those of a stream from
-     * {@link #open}. Where a file's version costs a request of its own, the check comes later, at
-     * {@link #confirmReads} at the latest. The two storages share that and {@link #bytesRead}.
+     * Returns a storage that passes the version behind every status and every read to the check,
+     * except for reads of a stream from {@link #open}. Where a file's version costs a request of
+     * its own, the check is deferred until {@link #confirmReads} at the latest. Both storages share
+     * the deferred checks and {@link #bytesRead}.
      */
     public Storage checkedBy(ReadCheck newCheck) {
-        return new Storage(bytesRead, deferred, newCheck);
+        return new Storage(bytesRead, deferredChecks, newCheck);
     }
 
-    /** Finishes the checks of all reads so far, and fails if any of them has. */
+    /** Finishes the checks of all reads so far, and throws if any check has failed. */
     public void confirmReads() throws IOException {
-        deferred.finish();
+        deferredChecks.finish();
     }
 
     /** Drops the checks that are left, and ends their threads. */
     public void abandonChecks() {
-        deferred.abandon();
+        deferredChecks.abandon();
     }
 
     public long bytesRead() {
@@ -146,8 +147,8 @@ public final class Storage {
     }
 
     private @Nullable PlainStatus plainStatus(Path file) throws IOException {
-        PlainStatus status = naming(file, () -> Backend.of(file).status(file));
-        show(file, status == null ? null : status.version(), Access.STATUS);
+        PlainStatus status = withFileInErrors(file, () -> Backend.of(file).status(file));
+        checkVersion(file, status == null ? null : status.version(), Access.STATUS);
         return status;
     }
 
@@ -175,17 +176,17 @@ public final class Storage {
     Bytes read(FileInput in, ByteRange range) throws IOException {
         Bytes bytes;
         try {
-            bytes = exactly(in, range);
+            bytes = readExactly(in, range);
         } catch (IOException e) {
             // If the file has changed, that is the better explanation.
-            checkNow(range.file(), e);
+            throwIfChanged(range.file(), e);
             throw e;
         }
         checkRead(in, range.file(), Access.RANGE);
         return bytes;
     }
 
-    private Bytes exactly(FileInput in, ByteRange range) throws IOException {
+    private Bytes readExactly(FileInput in, ByteRange range) throws IOException {
         Bytes bytes = Bytes.allocate(range.length());
         if (fill(in, range.file(), range.offset(), bytes) < range.length()) {
             bytes.close();
@@ -211,7 +212,7 @@ public final class Storage {
             Bytes bytes = readStart(in, file, likelyLength);
             if (bytes.length() == likelyLength) {
                 bytes.close();
-                long length = naming(file, in::length);
+                long length = withFileInErrors(file, in::length);
                 if (length > maxLength) {
                     throw new IOException(
                             String.format(
@@ -221,12 +222,12 @@ public final class Storage {
                                     length,
                                     maxLength));
                 }
-                bytes = exactly(in, new ByteRange(file, 0, (int) length));
+                bytes = readExactly(in, new ByteRange(file, 0, (int) length));
             }
             checkRead(in, file, Access.FROM_START);
             return bytes;
         } catch (NoSuchFile e) {
-            return missing(file);
+            return noteMissing(file);
         }
     }
 
@@ -237,7 +238,7 @@ public final class Storage {
             checkRead(in, file, Access.FROM_START);
             return bytes;
         } catch (NoSuchFile e) {
-            return missing(file);
+            return noteMissing(file);
         }
     }
 
@@ -247,8 +248,8 @@ public final class Storage {
         }
     }
 
-    private @Nullable Bytes missing(Path file) throws IOException {
-        show(file, null, Access.FROM_START);
+    private @Nullable Bytes noteMissing(Path file) throws IOException {
+        checkVersion(file, null, Access.FROM_START);
         return null;
     }
 
@@ -273,12 +274,15 @@ public final class Storage {
         try {
             return openLazily(file);
         } catch (IOException e) {
-            checkNow(file, e);
+            throwIfChanged(file, e);
             throw e;
         }
     }
 
-    /** A missing file may show only at the first read, which saves a web server a request. */
+    /**
+     * Opens a file without asking whether it exists, which saves a request to a web server. A
+     * missing file may then be reported only by the first read.
+     */
     private FileInput openLazily(Path file) throws IOException {
         try {
             return Backend.of(file).open(file);
@@ -306,7 +310,7 @@ public final class Storage {
      * bytes. The caller names the file in any error.
      */
     public static int fill(FSDataInputStream in, long position, Bytes into) throws IOException {
-        return checked(
+        return wrapUnchecked(
                 () -> {
                     if (in.getPos() != position) {
                         in.seek(position);
@@ -331,41 +335,45 @@ public final class Storage {
         if (check == null) {
             return;
         }
-        FileVersion version = naming(file, in::version);
+        FileVersion version = withFileInErrors(file, in::version);
         if (version != null) {
-            show(file, version, access);
+            checkVersion(file, version, access);
         } else {
-            showLater(check, file, access);
-            showSentinelsLater(check);
+            deferCheck(check, file, access);
+            deferSentinelChecks(check);
         }
     }
 
-    private void show(Path file, @Nullable FileVersion version, Access access) throws IOException {
+    private void checkVersion(Path file, @Nullable FileVersion version, Access access)
+            throws IOException {
         if (check != null) {
             check.check(file, version, access);
-            showSentinelsLater(check);
+            deferSentinelChecks(check);
         }
     }
 
-    private void showSentinelsLater(ReadCheck to) throws IOException {
-        for (Path sentinel : to.sentinels()) {
-            showLater(to, sentinel, Access.STATUS);
+    private void deferSentinelChecks(ReadCheck readCheck) throws IOException {
+        for (Path sentinel : readCheck.sentinels()) {
+            deferCheck(readCheck, sentinel, Access.STATUS);
         }
     }
 
-    private void showLater(ReadCheck to, Path file, Access access) throws IOException {
-        deferred.add(List.of(to, file, access), () -> showCurrent(to, file, access));
+    private void deferCheck(ReadCheck readCheck, Path file, Access access) throws IOException {
+        deferredChecks.add(
+                List.of(readCheck, file, access),
+                () -> checkCurrentVersion(readCheck, file, access));
     }
 
-    private static void showCurrent(ReadCheck to, Path file, Access access) throws IOException {
-        PlainStatus status = naming(file, () -> Backend.of(file).status(file));
-        to.check(file, status == null ? null : status.version(), access);
+    private static void checkCurrentVersion(ReadCheck readCheck, Path file, Access access)
+            throws IOException {
+        PlainStatus status = withFileInErrors(file, () -> Backend.of(file).status(file));
+        readCheck.check(file, status == null ? null : status.version(), access);
     }
 
-    private void checkNow(Path file, IOException failure) throws FileChangedException {
+    private void throwIfChanged(Path file, IOException failure) throws FileChangedException {
         try {
             if (check != null) {
-                showCurrent(check, file, Access.RANGE);
+                checkCurrentVersion(check, file, Access.RANGE);
             }
         } catch (FileChangedException e) {
             throw e;
@@ -375,8 +383,8 @@ public final class Storage {
     }
 
     /** Flink's native S3 plugin lets its SDK's unchecked exceptions through. */
-    static <T extends @Nullable Object> T checked(SupplierWithException<T, IOException> request)
-            throws IOException {
+    static <T extends @Nullable Object> T wrapUnchecked(
+            SupplierWithException<T, IOException> request) throws IOException {
         try {
             return request.get();
         } catch (RuntimeException e) {
@@ -384,7 +392,7 @@ public final class Storage {
         }
     }
 
-    private static <T extends @Nullable Object> T naming(
+    private static <T extends @Nullable Object> T withFileInErrors(
             Path file, SupplierWithException<T, IOException> request) throws IOException {
         try {
             return request.get();

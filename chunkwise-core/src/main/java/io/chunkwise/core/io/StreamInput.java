@@ -37,7 +37,8 @@ abstract class StreamInput extends FileInput {
         try {
             return in.read(into, offset, Math.min(count, LONGEST_READ));
         } catch (FileNotFoundException e) {
-            // The file existed when it was opened, so it must not pass for one never written.
+            // The file existed when it was opened, so the caller must not mistake it for a file
+            // that was never written.
             throw new IOException("the file was deleted while it was read", e);
         }
     }

@@ -10,8 +10,8 @@ import java.util.Deque;
 import java.util.Iterator;
 
 /**
- * Large arrays kept for reuse, because zeroing a new one costs as much as a fast codec does. They
- * are softly held, so the pool yields before the heap runs out.
+ * Large arrays kept for reuse, because zeroing a new one costs as much as a fast codec does. The
+ * pool holds soft references, so its arrays are collected before the heap runs out.
  */
 final class BufferPool {
 
@@ -45,8 +45,9 @@ final class BufferPool {
 
     /**
      * A huge array is mostly a stored chunk, which is decoded into a second one. G1 never moves
-     * such arrays, and the first could split the heap so that the second finds no room. So room for
-     * both is asked for first. The JVM compacts the heap for that only if it must.
+     * such arrays, and the first could split the heap so that the second finds no room. So an array
+     * of twice the length is allocated and dropped first, which makes the JVM compact the heap if
+     * there is no room for both.
      */
     private static synchronized byte[] allocateHuge(int length) {
         long both = 2L * length;

@@ -21,9 +21,10 @@ import static org.apache.flink.util.Preconditions.checkArgument;
  *   <li>Whoever lets go of the buffer closes the lease, also on failure and cancellation.
  * </ol>
  *
- * <p>It assumes that a consumer lets go of what it has been handed without waiting for more room.
- * So the limit is soft in one case: a request that the consumer is waiting for is admitted over
- * budget, and nothing deadlocks. All methods are thread-safe.
+ * <p>The budget assumes that a consumer lets go of what it has been handed without waiting for more
+ * room. So the limit is soft in one case: a request that the consumer is waiting for, called an
+ * <i>awaited</i> request, is admitted over budget, and nothing deadlocks. All methods are
+ * thread-safe.
  */
 @Internal
 public final class ByteBudget {
@@ -31,7 +32,7 @@ public final class ByteBudget {
     private static final long RECHECK_MILLIS = 200;
 
     private final MemoryCap cap;
-    private final @Nullable ByteBudget whole;
+    private final @Nullable ByteBudget parent;
     private final long size;
 
     private long inFlight;
@@ -47,20 +48,23 @@ public final class ByteBudget {
         this(size, cap, null);
     }
 
-    private ByteBudget(long size, MemoryCap cap, @Nullable ByteBudget whole) {
+    private ByteBudget(long size, MemoryCap cap, @Nullable ByteBudget parent) {
         checkArgument(size > 0, "A memory budget must be positive, but is %s bytes.", size);
         this.size = size;
         this.cap = cap;
-        this.whole = whole;
+        this.parent = parent;
     }
 
-    /** Equal shares that cannot take each other's bytes. This budget reports their sum. */
+    /**
+     * Divides this budget into equal shares that cannot take each other's bytes. This budget
+     * reports their sum.
+     */
     public List<ByteBudget> split(int shares) {
         checkArgument(shares > 0, "A budget cannot be split into %s shares.", shares);
         return Stream.generate(() -> share(size / shares)).limit(shares).toList();
     }
 
-    /** One share of a chosen size, as {@link #split} makes equal ones. */
+    /** Like {@link #split}, but makes one share of the given size. */
     public ByteBudget share(long bytes) {
         return new ByteBudget(Math.max(1, bytes), cap, this);
     }
@@ -73,9 +77,9 @@ public final class ByteBudget {
     }
 
     /**
-     * Waits until the bytes fit or are awaited.
+     * Waits until the bytes fit, or until the consumer awaits them and the JVM's cap admits them.
      *
-     * @param awaited whether the consumer can do nothing until this request is served. It is asked
+     * @param awaited whether the consumer can do nothing until this request is served. It is called
      *     under the budget's lock, so it must not block. Call {@link #recheck} when it turns true.
      */
     public Lease acquire(long bytes, BooleanSupplier awaited) throws InterruptedException {
@@ -93,7 +97,7 @@ public final class ByteBudget {
     /**
      * Waits until the bytes fit with room to spare, and never goes over budget.
      *
-     * @return null if the request is awaited first
+     * @return null if the consumer starts to wait for the request before the bytes fit
      */
     public @Nullable Lease acquireAhead(long bytes, long spare, BooleanSupplier awaited)
             throws InterruptedException {
@@ -108,7 +112,10 @@ public final class ByteBudget {
         }
     }
 
-    /** Debits at once, for standing memory without which the consumer cannot start. */
+    /**
+     * Debits the bytes at once, even over budget. It is for memory without which the consumer
+     * cannot work.
+     */
     public Lease reserve(long bytes) {
         synchronized (cap) {
             return fits(bytes) ? new Lease(bytes, false) : bypass(bytes, false);
@@ -122,7 +129,10 @@ public final class ByteBudget {
         }
     }
 
-    /** Tells the JVM's other budgets that this one's consumer is moving and will let go. */
+    /**
+     * Tells the JVM's other budgets that this budget's consumer is making progress, and so will
+     * release its bytes.
+     */
     public void noteProgress() {
         cap.noteProgress();
     }
@@ -163,14 +173,14 @@ public final class ByteBudget {
     }
 
     private Lease bypass(long bytes, boolean overdraft) {
-        for (ByteBudget budget = this; budget != null; budget = budget.whole) {
+        for (ByteBudget budget = this; budget != null; budget = budget.parent) {
             budget.bypasses++;
         }
         return new Lease(bytes, overdraft);
     }
 
     private void add(long bytes, int overdraftChange) {
-        for (ByteBudget budget = this; budget != null; budget = budget.whole) {
+        for (ByteBudget budget = this; budget != null; budget = budget.parent) {
             budget.inFlight += bytes;
             budget.peak = Math.max(budget.peak, budget.inFlight);
         }

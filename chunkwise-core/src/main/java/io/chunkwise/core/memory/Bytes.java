@@ -45,7 +45,10 @@ public final class Bytes implements AutoCloseable {
         return new Bytes(array, offset + from, count, false);
     }
 
-    /** A part of these bytes that takes over the array, so that closing this does nothing. */
+    /**
+     * Returns a part of these bytes that takes over the pooled array. Closing this instance then
+     * does nothing.
+     */
     public Bytes narrow(int from, int count) {
         Bytes part = borrow(from, count);
         part.owner = owner;

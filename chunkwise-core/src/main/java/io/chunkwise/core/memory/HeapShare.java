@@ -10,19 +10,22 @@ import org.apache.flink.annotation.Internal;
 public enum HeapShare {
     /** What all readers of a JVM have read ahead. */
     READ_AHEAD(1, 3),
-    /** The same, with the pieces that consumers are waiting for. Beyond it, those take turns. */
+    /**
+     * {@link #READ_AHEAD} plus the pieces that consumers are waiting for. Beyond this share, such
+     * pieces are loaded one at a time.
+     */
     AWAITED(1, 2),
     /** One reader that holds its bytes for long. Four of them fit in {@link #READ_AHEAD}. */
     HOLDING_READER(1, 12),
     /** One reader's partial aggregates. */
     PARTIAL_RESULTS(1, 32),
-    /** The values of one group, for its median. Their array is copied when it grows. */
+    /** The values of one group, for its median. The array of values is copied when it grows. */
     GROUP_VALUES(1, 8),
     /** One writer. Four of them leave half of the heap to their readers. */
     WRITER(1, 8),
     /** One task that sorts, and has no reader beside it. */
     SORT(1, 4),
-    /** The chunks that all rechunking workers of a JVM fill. Their reading needs room too. */
+    /** The chunks that all rechunking workers of a JVM fill. The workers' reads need room too. */
     RECHUNKING(2, 5),
     /** The chunks of all variables at one position, which a writer cannot cut. */
     LARGEST_TILE(1, 3),

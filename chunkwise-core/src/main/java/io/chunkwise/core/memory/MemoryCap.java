@@ -7,6 +7,9 @@ import java.time.Duration;
 /**
  * The limit on what all budgets in a JVM hold together, so that per-reader defaults stay safe with
  * many slots. Its monitor guards every budget under it.
+ *
+ * <p>An <i>overdraft</i> is a lease that a consumer was waiting for, and that took the total past
+ * {@link HeapShare#AWAITED}.
  */
 @Internal
 public final class MemoryCap {
@@ -23,8 +26,9 @@ public final class MemoryCap {
     private volatile long lastProgressNanos = System.nanoTime();
 
     /**
-     * @param patience how long an awaited request stands behind an overdraft while no consumer
-     *     moves. The overdraft's holder may itself be blocked on that request, as in a join.
+     * @param patience how long an awaited request waits for an overdraft to end while no consumer
+     *     makes progress. The overdraft's holder may itself be blocked on that request, as in a
+     *     join.
      */
     public MemoryCap(long heapBytes, Duration patience) {
         this.readAheadLimit = HeapShare.READ_AHEAD.of(heapBytes);
@@ -44,7 +48,7 @@ public final class MemoryCap {
         return inFlight + bytes <= readAheadLimit;
     }
 
-    /** Whether the heap can carry these bytes only if few others do the same. */
+    /** Whether a lease of these bytes would be an overdraft. */
     boolean isOverdraft(long bytes) {
         return inFlight + bytes > awaitedLimit;
     }

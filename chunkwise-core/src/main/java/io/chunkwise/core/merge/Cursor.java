@@ -19,7 +19,8 @@ public interface Cursor extends Closeable {
     long prefix();
 
     /**
-     * Whether the current key equals any other with this prefix. It lets a merge skip its order.
+     * Whether the current key equals any other with this prefix. If so, a merge need not call its
+     * comparator.
      */
     default boolean prefixIsKey() {
         return false;

@@ -16,42 +16,45 @@ import java.util.List;
 @Internal
 public final class ExternalSort implements Closeable {
 
-    private static final long MAX_STEP = 1 << 20;
+    private static final long MAX_LEASE_STEP_BYTES = 1 << 20;
 
     private final ByteBudget budget;
 
-    private final long step;
+    private final long leaseStepBytes;
     private final SpilledRuns<RecordCursor> runs;
     private final List<ByteBudget.Lease> leases = new ArrayList<>();
 
     private SortBuffer buffer = new SortBuffer();
-    private long leased;
+    private long leasedBytes;
     private long widestRecord;
 
     public ExternalSort(ByteBudget budget, SpillFolder folder) {
         this.budget = budget;
         this.runs = new SpilledRuns<>(folder, new RecordFiles());
-        this.step = Math.max(4L * RecordFiles.BUFFER, Math.min(MAX_STEP, budget.size() / 8));
+        this.leaseStepBytes =
+                Math.max(
+                        4L * RecordFiles.BUFFER, Math.min(MAX_LEASE_STEP_BYTES, budget.size() / 8));
     }
 
     /** Copies a record in. Its key starts at offset 0. */
     public void add(byte[] key, int keyLength, byte[] value, int valueOffset, int valueLength)
             throws IOException {
         if (leases.isEmpty()) {
-            // Without a first step, a full budget would make a file of every record.
-            leases.add(budget.reserve(step));
-            leased = step;
+            // The first lease is taken even over budget. Otherwise a full budget would spill each
+            // record to a file of its own.
+            leases.add(budget.reserve(leaseStepBytes));
+            leasedBytes = leaseStepBytes;
         }
         buffer.add(key, keyLength, value, valueOffset, valueLength);
         widestRecord = Math.max(widestRecord, (long) keyLength + valueLength);
-        if (buffer.bytes() > leased) {
-            long more = Math.max(step, buffer.bytes() - leased);
+        if (buffer.bytes() > leasedBytes) {
+            long more = Math.max(leaseStepBytes, buffer.bytes() - leasedBytes);
             ByteBudget.Lease lease = budget.tryAcquire(more);
             if (lease == null) {
                 spill();
             } else {
                 leases.add(lease);
-                leased += more;
+                leasedBytes += more;
             }
         }
     }

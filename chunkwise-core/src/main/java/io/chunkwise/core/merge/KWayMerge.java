@@ -27,7 +27,7 @@ public final class KWayMerge<C extends Cursor> implements Closeable {
     private final int fanIn;
     private final SpillFolder folder;
     private final SpillFormat<C> format;
-    private final List<Path> spilled = new ArrayList<>();
+    private final List<Path> scratchFiles = new ArrayList<>();
 
     /** How a merged run is kept in a scratch file. */
     public interface SpillFormat<C extends Cursor> {
@@ -54,7 +54,10 @@ public final class KWayMerge<C extends Cursor> implements Closeable {
         this.format = format;
     }
 
-    /** Runs all passes but the last, which is the tree. Close the tree, and then this merge. */
+    /**
+     * Runs all passes but the last, and returns the tree that does the last pass. Close the tree,
+     * and then this merge.
+     */
     public LoserTree<C> open(List<? extends Cursor.Opener<C>> runs) throws IOException {
         List<Cursor.Opener<C>> pending = new ArrayList<>(runs);
         while (pending.size() > fanIn) {
@@ -66,10 +69,10 @@ public final class KWayMerge<C extends Cursor> implements Closeable {
     /** Deletes the scratch files that are left. */
     @Override
     public void close() throws IOException {
-        for (Path file : spilled) {
+        for (Path file : scratchFiles) {
             Files.deleteIfExists(file);
         }
-        spilled.clear();
+        scratchFiles.clear();
     }
 
     /** Merges neighbours, and stops as soon as one more merge can take what is left. */
@@ -89,16 +92,16 @@ public final class KWayMerge<C extends Cursor> implements Closeable {
 
     private Cursor.Opener<C> spill(List<Cursor.Opener<C>> runs) throws IOException {
         Path file = folder.newFile();
-        spilled.add(file);
+        scratchFiles.add(file);
         try (LoserTree<C> records = openAll(runs)) {
             format.write(records, file);
         }
         for (Cursor.Opener<C> run : runs) {
-            if (run instanceof Spilled<C> consumed) {
+            if (run instanceof SpilledRun<C> consumed) {
                 Files.delete(consumed.file());
             }
         }
-        return new Spilled<>(file, format);
+        return new SpilledRun<>(file, format);
     }
 
     private LoserTree<C> openAll(List<Cursor.Opener<C>> runs) throws IOException {
@@ -114,7 +117,7 @@ public final class KWayMerge<C extends Cursor> implements Closeable {
         return new LoserTree<>(cursors, order);
     }
 
-    private record Spilled<C extends Cursor>(Path file, SpillFormat<C> format)
+    private record SpilledRun<C extends Cursor>(Path file, SpillFormat<C> format)
             implements Cursor.Opener<C> {
         @Override
         public C open() throws IOException {

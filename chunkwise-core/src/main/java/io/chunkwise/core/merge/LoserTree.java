@@ -30,26 +30,26 @@ public final class LoserTree<C extends Cursor> implements Closeable {
     /** What settles a tie between equal keys: a cursor's index, or more once it has ended. */
     private final int[] ranks;
 
-    /** The cursors whose ties only the order can settle. */
-    private final boolean[] unsettled;
+    /** For each cursor, whether a tie on its current prefix must be settled by the comparator. */
+    private final boolean[] needsComparator;
 
     /** Node n has the children 2n and 2n + 1; cursor i is the leaf size + i. */
     private final int[] losers;
 
     private int winner = -1;
-    private int unsettledCount;
+    private int comparatorUsers;
 
     /**
      * Takes over the cursors.
      *
-     * @param order asked only about equal prefixes; null if the prefix is the whole key
+     * @param order compares cursors with equal prefixes; null if the prefix is the whole key
      */
     public LoserTree(List<C> cursors, @Nullable Comparator<? super C> order) {
         this.cursors = new ArrayList<>(cursors);
         this.order = order;
         this.prefixes = new long[cursors.size()];
         this.ranks = IntStream.range(0, cursors.size()).toArray();
-        this.unsettled = new boolean[cursors.size()];
+        this.needsComparator = new boolean[cursors.size()];
         this.losers = new int[cursors.size()];
     }
 
@@ -62,7 +62,7 @@ public final class LoserTree<C extends Cursor> implements Closeable {
             winner = build(1);
         } else if (!hasEnded(winner)) {
             advance(winner);
-            if (unsettledCount == 0) {
+            if (comparatorUsers == 0) {
                 replayByPrefix();
             } else {
                 replay();
@@ -113,13 +113,16 @@ public final class LoserTree<C extends Cursor> implements Closeable {
             prefixes[index] = Long.MAX_VALUE;
             ranks[index] += ranks.length;
         }
-        if (needsOrder != unsettled[index]) {
-            unsettled[index] = needsOrder;
-            unsettledCount += needsOrder ? 1 : -1;
+        if (needsOrder != needsComparator[index]) {
+            needsComparator[index] = needsOrder;
+            comparatorUsers += needsOrder ? 1 : -1;
         }
     }
 
-    /** Without branches, because which run wins is as good as random. */
+    /**
+     * Replays the last winner's path to the root by prefixes alone. It avoids branches, because the
+     * processor cannot predict which run wins.
+     */
     private void replayByPrefix() {
         int best = winner;
         for (int node = (best + losers.length) >> 1; node > 0; node >>= 1) {

@@ -16,7 +16,7 @@ final class PairFiles implements KWayMerge.SpillFormat<PairCursor> {
     private static final int BLOCK_PAIRS = 1 << 11;
     private static final int BLOCK_BYTES = BLOCK_PAIRS * PairSort.PAIR_BYTES;
 
-    /** A block as it is read, and as numbers. */
+    /** What one reader holds: a block of bytes, and the same block as arrays of numbers. */
     static final int READER_BYTES = 2 * BLOCK_BYTES;
 
     @Override

@@ -21,17 +21,19 @@ public final class PairSort implements Closeable {
     private static final int FEWEST_RUN_PAIRS = 1 << 10;
     private static final int MOST_RUN_PAIRS = 1 << 20;
 
-    /** The room of one run goes to sorting the others. */
+    /**
+     * The budget holds this many runs. The room of one of them is the radix sort's working space.
+     */
     private static final int RUNS_PER_BUDGET = 8;
 
     private final ByteBudget budget;
 
     private final int runPairs;
 
-    private final ByteBudget.Lease spare;
+    private final ByteBudget.Lease radixLease;
     private final List<ByteBudget.Lease> leases = new ArrayList<>();
-    private final List<PairCursor> inMemory = new ArrayList<>();
-    private final SpilledRuns<PairCursor> spilled;
+    private final List<PairCursor> runsInMemory = new ArrayList<>();
+    private final SpilledRuns<PairCursor> spilledRuns;
 
     private RadixSort radix;
     private long[] keys = {};
@@ -42,11 +44,12 @@ public final class PairSort implements Closeable {
      * @param expected about how many pairs will come, so that a few need little memory
      */
     public PairSort(ByteBudget budget, SpillFolder folder, long expected) {
-        long carried = Math.min(MOST_RUN_PAIRS, budget.size() / RUNS_PER_BUDGET / PAIR_BYTES);
+        long affordablePairs =
+                Math.min(MOST_RUN_PAIRS, budget.size() / RUNS_PER_BUDGET / PAIR_BYTES);
         this.budget = budget;
-        this.spilled = new SpilledRuns<>(folder, new PairFiles());
-        this.runPairs = (int) Math.max(FEWEST_RUN_PAIRS, Math.min(expected, carried));
-        this.spare = budget.reserve(runBytes());
+        this.spilledRuns = new SpilledRuns<>(folder, new PairFiles());
+        this.runPairs = (int) Math.max(FEWEST_RUN_PAIRS, Math.min(expected, affordablePairs));
+        this.radixLease = budget.reserve(runBytes());
         this.radix = new RadixSort(runPairs);
     }
 
@@ -63,19 +66,19 @@ public final class PairSort implements Closeable {
     public LoserTree<PairCursor> sorted() throws IOException {
         endRun();
         radix = new RadixSort(0);
-        spare.close();
-        if (spilled.isEmpty()) {
-            return new LoserTree<>(inMemory, null);
+        radixLease.close();
+        if (spilledRuns.isEmpty()) {
+            return new LoserTree<>(runsInMemory, null);
         }
         spill();
-        return spilled.merge(null, budget, PairFiles.READER_BYTES);
+        return spilledRuns.merge(null, budget, PairFiles.READER_BYTES);
     }
 
     @Override
     public void close() throws IOException {
         release();
-        spare.close();
-        spilled.close();
+        radixLease.close();
+        spilledRuns.close();
     }
 
     private long runBytes() {
@@ -96,14 +99,14 @@ public final class PairSort implements Closeable {
     private void endRun() {
         if (count > 0) {
             radix.sort(keys, values, 0, count);
-            inMemory.add(new PairCursor(keys, values, count));
+            runsInMemory.add(new PairCursor(keys, values, count));
             count = 0;
         }
     }
 
     private void spill() throws IOException {
-        if (!inMemory.isEmpty()) {
-            spilled.add(new LoserTree<>(inMemory, null));
+        if (!runsInMemory.isEmpty()) {
+            spilledRuns.add(new LoserTree<>(runsInMemory, null));
         }
         release();
     }
@@ -111,7 +114,7 @@ public final class PairSort implements Closeable {
     private void release() {
         keys = new long[0];
         values = new long[0];
-        inMemory.clear();
+        runsInMemory.clear();
         leases.forEach(ByteBudget.Lease::close);
         leases.clear();
     }

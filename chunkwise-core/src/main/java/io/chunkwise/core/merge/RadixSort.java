@@ -11,7 +11,7 @@ final class RadixSort {
 
     private static final int FEW = 32;
 
-    /** More places to write to than this would miss the cache. */
+    /** A longer digit would scatter the keys to more places than the processor's cache holds. */
     private static final int MOST_DIGIT_BITS = 10;
 
     private final long[] spareKeys;
@@ -33,7 +33,10 @@ final class RadixSort {
         insertionSort(keys, values, from, to);
     }
 
-    /** Leaves every key among a few that are in the right place together. */
+    /**
+     * Sorts the keys into small groups that are in order among each other. The insertion sort then
+     * orders each group.
+     */
     private void divide(long[] keys, long[] values, int from, int to, int depth) {
         if (to - from <= FEW || isSorted(keys, from, to)) {
             return;

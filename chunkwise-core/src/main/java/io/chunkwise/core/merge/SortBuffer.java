@@ -11,7 +11,10 @@ final class SortBuffer {
 
     private static final int PAGE = 32 << 10;
 
-    /** An address and a word of the key, twice while they are sorted, and room to grow. */
+    /**
+     * The overhead of a record: its address and a word of its key, a copy of both for the radix
+     * sort, and room for the array of addresses to grow.
+     */
     private static final int INDEX_BYTES = 5 * Long.BYTES;
 
     private static final int KEY_BYTES_PER_WORD = 7;
@@ -96,8 +99,8 @@ final class SortBuffer {
         }
 
         /**
-         * A word is seven bytes of the key and a count of what is left, which puts a key before its
-         * extensions.
+         * A word is seven bytes of the key and a count of the key's remaining bytes. The count
+         * sorts a key before the longer keys that start with it.
          */
         private void loadWords(Tie tie) {
             for (int i = tie.from; i < tie.to; i++) {

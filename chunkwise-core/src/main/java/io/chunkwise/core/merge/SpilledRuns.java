@@ -22,7 +22,7 @@ final class SpilledRuns<C extends Cursor> implements Closeable {
     private final SpillFolder folder;
     private final KWayMerge.SpillFormat<C> format;
     private final List<Path> files = new ArrayList<>();
-    private final Deque<Closeable> merging = new ArrayDeque<>();
+    private final Deque<Closeable> mergeResources = new ArrayDeque<>();
 
     SpilledRuns(SpillFolder folder, KWayMerge.SpillFormat<C> format) {
         this.folder = folder;
@@ -43,27 +43,27 @@ final class SpilledRuns<C extends Cursor> implements Closeable {
      * Merges with up to half the budget. The result is valid until this is closed.
      *
      * @param order as for {@link LoserTree}
-     * @param runBytes what the cursor of one run holds
+     * @param runBytes the memory that the cursor of one run holds
      */
     LoserTree<C> merge(@Nullable Comparator<? super C> order, ByteBudget budget, long runBytes)
             throws IOException {
         int fanIn = (int) Math.max(2, Math.min(MAX_FAN_IN, budget.size() / 2 / runBytes));
-        merging.push(budget.reserve(Math.min(fanIn, files.size()) * runBytes)::close);
+        mergeResources.push(budget.reserve(Math.min(fanIn, files.size()) * runBytes)::close);
         KWayMerge<C> merge = new KWayMerge<>(order, fanIn, folder, format);
-        merging.push(merge);
+        mergeResources.push(merge);
         LoserTree<C> records =
                 merge.open(
                         files.stream()
                                 .<Cursor.Opener<C>>map(file -> () -> format.read(file))
                                 .toList());
-        merging.push(records);
+        mergeResources.push(records);
         return records;
     }
 
     @Override
     public void close() throws IOException {
-        LoserTree.closeAll(List.copyOf(merging));
-        merging.clear();
+        LoserTree.closeAll(List.copyOf(mergeResources));
+        mergeResources.clear();
         for (Path file : files) {
             Files.deleteIfExists(file);
         }

@@ -21,9 +21,10 @@ import static org.apache.flink.util.Preconditions.checkArgument;
 /**
  * Loads up to N pieces at once under a budget, and delivers them in order.
  *
- * <p>Pieces are admitted in order too, so a later one never holds the bytes that an earlier one
- * needs, and a piece that is only fetched leaves room for loading those before it. The public
- * methods belong to one consumer thread.
+ * <p>A piece is <i>admitted</i> when it gets its lease from the budget. Pieces are admitted in
+ * order too, so a later piece never holds the bytes that an earlier one needs. A piece with a
+ * {@link Piece#fetch} step is first admitted at its stored size, and only if that leaves room to
+ * load it and each earlier piece. The public methods belong to one consumer thread.
  */
 @Internal
 public final class OrderedPrefetch<T extends Piece.Content> implements AutoCloseable {
@@ -41,10 +42,10 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
     private final Deque<Piece.Sequence<T>> sequences = new ArrayDeque<>();
     private final Deque<Slot> slots = new ArrayDeque<>();
     private CompletableFuture<Void> changed = new CompletableFuture<>();
-    private boolean starved;
+    private boolean consumerFoundNoSlot;
     private volatile boolean closed;
 
-    private @Nullable Slot delivered;
+    private @Nullable Slot deliveredSlot;
 
     public OrderedPrefetch(String name, int concurrency, ByteBudget budget) {
         checkArgument(concurrency > 0, "Concurrency must be positive, but is %s.", concurrency);
@@ -85,9 +86,9 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
                 changed = new CompletableFuture<>();
             }
             Slot head = slots.peek();
-            starved = head == null;
+            consumerFoundNoSlot = head == null;
             if (head != null && head.isDone()) {
-                delivered = slots.remove();
+                deliveredSlot = slots.remove();
                 return head.content();
             }
             if (head != null && !head.awaited) {
@@ -117,7 +118,7 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
         return content;
     }
 
-    /** Completes when {@link #poll} or {@link #hasStartedAll} may answer other than they did. */
+    /** Completes when {@link #poll} or {@link #hasStartedAll} may give a new answer. */
     public CompletableFuture<Void> changed() {
         synchronized (lock) {
             return changed;
@@ -150,9 +151,9 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
     }
 
     private void releaseDelivered() {
-        if (delivered != null) {
-            delivered.release();
-            delivered = null;
+        if (deliveredSlot != null) {
+            deliveredSlot.release();
+            deliveredSlot = null;
         }
     }
 
@@ -168,7 +169,7 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
                 }
                 T content = piece.load();
                 requireNonNull(slot.lease).resize(content.heldBytes() + BYTES_PER_PIECE);
-                slot.releaseFetched();
+                slot.releaseFetchLease();
                 publish(() -> slot.content = content);
             } catch (Throwable failure) {
                 // Errors too: a worker that died silently would leave the consumer waiting.
@@ -189,17 +190,18 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
             } finally {
                 enqueue(slot);
             }
-            long owed = largestLoadBefore(slot);
+            long roomForEarlierPieces = largestLoadBefore(slot);
             if (piece.fetchBytes() > 0) {
-                slot.fetched =
+                slot.fetchLease =
                         budget.acquireAhead(
                                 piece.fetchBytes(),
-                                Math.max(owed, slot.peakBytes),
+                                Math.max(roomForEarlierPieces, slot.peakBytes),
                                 slot::isAwaited);
-            } else if (owed > 0) {
-                slot.lease = budget.acquireAhead(slot.peakBytes, owed, slot::isAwaited);
+            } else if (roomForEarlierPieces > 0) {
+                slot.lease =
+                        budget.acquireAhead(slot.peakBytes, roomForEarlierPieces, slot::isAwaited);
             }
-            if (slot.fetched == null) {
+            if (slot.fetchLease == null) {
                 admitLoad(slot);
             }
             return piece;
@@ -210,13 +212,16 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
 
     private void enqueue(Slot slot) {
         synchronized (lock) {
-            slot.awaited = starved;
-            starved = false;
+            slot.awaited = consumerFoundNoSlot;
+            consumerFoundNoSlot = false;
             slots.add(slot);
         }
     }
 
-    /** The room that the pieces which are only fetched so far need, one at a time. */
+    /**
+     * The largest peak among the earlier pieces that are not loading yet, or 0 if there are none.
+     * That much room must stay free for them.
+     */
     private long largestLoadBefore(Slot slot) {
         synchronized (lock) {
             return slots.stream()
@@ -242,7 +247,7 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
         }
         synchronized (lock) {
             slot.loading = true;
-            if (slot.fetched != null) {
+            if (slot.fetchLease != null) {
                 lock.notifyAll();
             }
         }
@@ -276,9 +281,10 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
         }
     }
 
+    /** A piece's place in the order of delivery, with its leases and its outcome. */
     private final class Slot {
         long peakBytes;
-        ByteBudget.@Nullable Lease fetched;
+        ByteBudget.@Nullable Lease fetchLease;
         ByteBudget.@Nullable Lease lease;
         volatile boolean awaited;
         boolean loading;
@@ -289,9 +295,9 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
             return awaited;
         }
 
-        void releaseFetched() {
-            if (fetched != null) {
-                fetched.close();
+        void releaseFetchLease() {
+            if (fetchLease != null) {
+                fetchLease.close();
             }
         }
 
@@ -307,7 +313,7 @@ public final class OrderedPrefetch<T extends Piece.Content> implements AutoClose
         }
 
         void release() {
-            releaseFetched();
+            releaseFetchLease();
             if (content != null) {
                 content.close();
             }

@@ -19,9 +19,9 @@ public interface Piece<T extends Piece.Content> {
     }
 
     /**
-     * Does ahead of {@link #load} the part that waits for storage. While it is priced at its stored
-     * bytes alone, more requests fit in a budget. It is left out when the consumer is already
-     * waiting.
+     * Fetches the stored bytes ahead of {@link #load}. This step is debited only {@link
+     * #fetchBytes}, so more requests to storage fit in a budget. It is skipped when the consumer is
+     * already waiting for the piece.
      */
     default void fetch() throws IOException {}
 

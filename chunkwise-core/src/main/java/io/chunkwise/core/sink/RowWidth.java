@@ -53,7 +53,7 @@ public final class RowWidth {
                 columnEstimates.add(bytes);
             } else {
                 variable.add(i);
-                estimate(column, false);
+                addEstimates(column, false);
             }
         }
         this.fixedBytes = fixed;
@@ -76,16 +76,16 @@ public final class RowWidth {
         return List.copyOf(columnEstimates);
     }
 
-    /** This row's width. It costs nothing where the schema fixes the width. */
+    /** This row's width. Measuring costs nothing where the schema fixes the width. */
     public long measure(RowData row) {
         long bytes = fixedBytes;
         for (int i = 0; i < variablePositions.length; i++) {
-            bytes += field(row, variablePositions[i], variableTypes[i]);
+            bytes += fieldBytes(row, variablePositions[i], variableTypes[i]);
         }
         return bytes;
     }
 
-    private void estimate(LogicalType type, boolean repeated) {
+    private void addEstimates(LogicalType type, boolean repeated) {
         long fixed = fixedBytes(type);
         if (fixed > 0) {
             columnEstimates.add(repeated ? UNKNOWN_BYTES : fixed);
@@ -99,7 +99,7 @@ public final class RowWidth {
             columnEstimates.add(OFFSET_BYTES + Math.min(longest, UNKNOWN_BYTES));
         } else {
             for (LogicalType child : type.getChildren()) {
-                estimate(child, repeated || !(type instanceof RowType));
+                addEstimates(child, repeated || !(type instanceof RowType));
             }
         }
     }
@@ -121,7 +121,7 @@ public final class RowWidth {
         };
     }
 
-    private static long field(RowData row, int position, LogicalType type) {
+    private static long fieldBytes(RowData row, int position, LogicalType type) {
         long fixed = fixedBytes(type);
         if (fixed > 0) {
             return fixed;
@@ -129,7 +129,7 @@ public final class RowWidth {
         if (row.isNullAt(position)) {
             return OFFSET_BYTES;
         }
-        return variable(
+        return variableBytes(
                 switch (type.getTypeRoot()) {
                     case CHAR, VARCHAR -> row.getString(position);
                     case BINARY, VARBINARY -> row.getBinary(position);
@@ -140,18 +140,18 @@ public final class RowWidth {
                 type);
     }
 
-    private static long elements(ArrayData array, LogicalType type) {
+    private static long elementBytes(ArrayData array, LogicalType type) {
         long bytes = fixedBytes(type) * array.size();
         if (bytes == 0) {
             ArrayData.ElementGetter getter = ArrayData.createElementGetter(type);
             for (int i = 0; i < array.size(); i++) {
-                bytes += variable(getter.getElementOrNull(array, i), type);
+                bytes += variableBytes(getter.getElementOrNull(array, i), type);
             }
         }
         return bytes;
     }
 
-    private static long variable(@Nullable Object value, LogicalType type) {
+    private static long variableBytes(@Nullable Object value, LogicalType type) {
         long bytes = OFFSET_BYTES;
         if (value instanceof BinaryStringData text) {
             bytes += text.getSizeInBytes();
@@ -160,17 +160,17 @@ public final class RowWidth {
         } else if (value instanceof byte[] binary) {
             bytes += binary.length;
         } else if (value instanceof ArrayData array) {
-            bytes += elements(array, type.getChildren().get(0));
+            bytes += elementBytes(array, type.getChildren().get(0));
         } else if (value instanceof MapData map && type instanceof MapType entries) {
-            bytes += elements(map.keyArray(), entries.getKeyType());
-            bytes += elements(map.valueArray(), entries.getValueType());
+            bytes += elementBytes(map.keyArray(), entries.getKeyType());
+            bytes += elementBytes(map.valueArray(), entries.getValueType());
         } else if (value instanceof MapData counts && type instanceof MultisetType set) {
-            bytes += elements(counts.keyArray(), set.getElementType());
+            bytes += elementBytes(counts.keyArray(), set.getElementType());
             bytes += (long) Integer.BYTES * counts.size();
         } else if (value instanceof RowData row) {
             List<LogicalType> fields = type.getChildren();
             for (int i = 0; i < fields.size(); i++) {
-                bytes += field(row, i, fields.get(i));
+                bytes += fieldBytes(row, i, fields.get(i));
             }
         } else if (value != null) {
             bytes += UNKNOWN_BYTES;

@@ -33,7 +33,9 @@ public record SinkSizing(long totalBytes, long rowBytes, long standingBytes)
     /** More rows in a batch would save nothing. */
     public static final int MOST_BATCH_ROWS = 1 << 17;
 
-    /** One is filled, one is written, and one evens out their pace. */
+    /**
+     * One batch is being filled, one is being written, and a third evens out the pace of the two.
+     */
     private static final int BATCHES_IN_FLIGHT = 3;
 
     private static final long SMALLEST_BUDGET_BYTES = 3 << 20;
@@ -57,7 +59,7 @@ public record SinkSizing(long totalBytes, long rowBytes, long standingBytes)
                 1, ofTables > 0 ? ofTables : configuration.get(CoreOptions.DEFAULT_PARALLELISM));
     }
 
-    /** The most that one writer can use. */
+    /** The most bytes that one writer can use. */
     public long writerBytes() {
         return standingBytes + usableBytes();
     }
@@ -98,7 +100,10 @@ public record SinkSizing(long totalBytes, long rowBytes, long standingBytes)
                 Math.max(1, HeapShare.WRITER.limit(Math.min(forBatches, usableBytes()))));
     }
 
-    /** Where a writer with this budget cuts its batches. A wider row is a batch by itself. */
+    /**
+     * The size at which a writer with this budget cuts its batches. A wider row is a batch by
+     * itself.
+     */
     public static long batchBytes(ByteBudget budget) {
         return Math.max(1, Math.min(LARGEST_BATCH_BYTES, budget.size() / BATCHES_IN_FLIGHT));
     }

@@ -36,7 +36,7 @@ public final class WriteBehind implements AutoCloseable {
 
     private final ByteBudget budget;
     private final ExecutorService thread;
-    private final Deque<CompletableFuture<Void>> pending = new ArrayDeque<>();
+    private final Deque<CompletableFuture<Void>> pendingWrites = new ArrayDeque<>();
     private volatile @Nullable Throwable failure;
     private volatile boolean closed;
 
@@ -53,7 +53,7 @@ public final class WriteBehind implements AutoCloseable {
 
     /**
      * Debits the bytes of a buffer that is about to be filled, waiting for earlier writes to make
-     * room. With no write left to wait for, it passes the budget rather than deadlock.
+     * room. With no write left to wait for, it goes over budget rather than deadlock.
      *
      * @throws IOException if an earlier write failed
      */
@@ -64,9 +64,11 @@ public final class WriteBehind implements AutoCloseable {
             if (lease != null) {
                 return lease;
             }
-            // Readers may have taken the JVM's whole cap. Filling still overlaps with one write.
-            boolean overlaps = pending.size() == 1 && budget.inFlight() + bytes <= budget.size();
-            if (pending.isEmpty() || overlaps) {
+            // Readers may have taken the JVM's whole cap. The task may then still fill one buffer
+            // while one write runs, if this writer's own budget has room.
+            boolean overlaps =
+                    pendingWrites.size() == 1 && budget.inFlight() + bytes <= budget.size();
+            if (pendingWrites.isEmpty() || overlaps) {
                 return budget.reserve(bytes);
             }
             awaitOldest();
@@ -75,12 +77,12 @@ public final class WriteBehind implements AutoCloseable {
 
     /** Queues a write behind all earlier ones, and closes the lease after it. Never blocks. */
     public void submit(ByteBudget.Lease lease, Write write) {
-        pending.add(CompletableFuture.runAsync(() -> perform(lease, write), thread));
+        pendingWrites.add(CompletableFuture.runAsync(() -> perform(lease, write), thread));
     }
 
     /** Waits for every write, and throws the first failure. */
     public void flush() throws IOException, InterruptedException {
-        while (!pending.isEmpty()) {
+        while (!pendingWrites.isEmpty()) {
             awaitOldest();
         }
         forgetFinished();
@@ -93,8 +95,8 @@ public final class WriteBehind implements AutoCloseable {
         List<Runnable> queued = thread.shutdownNow();
         queued.forEach(Runnable::run);
         // Not interruptible: the caller is about to free what the running write uses.
-        pending.forEach(CompletableFuture::join);
-        pending.clear();
+        pendingWrites.forEach(CompletableFuture::join);
+        pendingWrites.clear();
     }
 
     private void perform(ByteBudget.Lease lease, Write write) {
@@ -113,7 +115,7 @@ public final class WriteBehind implements AutoCloseable {
 
     private void awaitOldest() throws IOException, InterruptedException {
         try {
-            pending.element().get();
+            pendingWrites.element().get();
         } catch (ExecutionException e) {
             throw new IOException(e);
         }
@@ -121,7 +123,7 @@ public final class WriteBehind implements AutoCloseable {
     }
 
     private void forgetFinished() throws IOException {
-        pending.removeIf(CompletableFuture::isDone);
+        pendingWrites.removeIf(CompletableFuture::isDone);
         if (failure != null) {
             ExceptionUtils.rethrowIOException(failure);
         }

@@ -14,7 +14,7 @@ import java.util.List;
  * The progress of a {@link SplitSupply} that lists its splits.
  *
  * @param searched how far the search for splits has come
- * @param splits those that were found and not handed out yet
+ * @param splits the splits that were found and not handed out yet
  */
 @Internal
 public record Backlog<M, S>(M searched, List<S> splits) {

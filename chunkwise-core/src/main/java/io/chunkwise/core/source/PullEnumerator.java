@@ -27,18 +27,19 @@ import java.util.Set;
  * <ol>
  *   <li>A reader asks for a split whenever it runs low, and then counts as waiting.
  *   <li>It gets a split that a failed reader gave back, or else the next one that the {@link
- *       SplitSupply} cuts. If the supply is exhausted, it is told that no more will come.
+ *       SplitSupply} cuts. If the supply is exhausted, the reader is told that no more will come.
  *   <li>If the supply has nothing yet, the reader keeps waiting. The supply calls back when it has
  *       found more, and the waiting readers are served in the order in which they asked.
  *   <li>A checkpoint holds the splits that were given back and the supply's progress. Splits that
  *       were handed out are in their readers' state.
  * </ol>
  *
- * <p>From its own part of a checkpoint until a reader's, it sends that reader nothing. Flink would
- * hold such an event back anyway, and forgets it if the reader dies. The next checkpoint then waits
- * for the event until it times out, and meanwhile no reader gets a split. A reader reports its part
- * at its next poll. After the savepoint of a job that stops there is none, so nothing is sent to a
- * task that has finished, which would fail the job.
+ * <p>Between its own snapshot for a checkpoint and a reader's snapshot, the enumerator sends that
+ * reader nothing. Flink would hold such an event back anyway, and forgets it if the reader dies.
+ * The next checkpoint then waits for the event until it times out, and meanwhile no reader gets a
+ * split. A reader reports its snapshot with a {@link CheckpointPassed} at its next poll. A job that
+ * stops with a savepoint has no such poll, so nothing is sent to a task that has finished, which
+ * would fail the job.
  */
 @Internal
 public final class PullEnumerator<S extends SourceSplit, P>
@@ -46,28 +47,28 @@ public final class PullEnumerator<S extends SourceSplit, P>
 
     private final SplitEnumeratorContext<S> context;
     private final SplitSupply<S, P> supply;
-    private final Deque<S> returned;
+    private final Deque<S> returnedSplits;
     private final Set<Integer> waitingReaders = new LinkedHashSet<>();
     private final Map<Integer, SourceEvent> lastAnnouncements = new HashMap<>();
 
     /** The waiting readers that have not yet been told that there is no split for now. */
-    private final Set<Integer> unacknowledged = new HashSet<>();
+    private final Set<Integer> unacknowledgedReaders = new HashSet<>();
 
     /** The readers that have yet to pass {@link #lastCheckpoint}. */
-    private final Set<Integer> behindCheckpoint = new HashSet<>();
+    private final Set<Integer> readersBehindCheckpoint = new HashSet<>();
 
     private long lastCheckpoint;
 
     public PullEnumerator(
-            SplitEnumeratorContext<S> context, SplitSupply<S, P> supply, List<S> returned) {
+            SplitEnumeratorContext<S> context, SplitSupply<S, P> supply, List<S> returnedSplits) {
         this.context = context;
         this.supply = supply;
-        this.returned = new ArrayDeque<>(returned);
+        this.returnedSplits = new ArrayDeque<>(returnedSplits);
     }
 
     @Override
     public void start() {
-        supply.start(context, () -> update(context.registeredReaders().keySet()));
+        supply.start(context, () -> announceAndAnswer(context.registeredReaders().keySet()));
     }
 
     @Override
@@ -79,7 +80,7 @@ public final class PullEnumerator<S extends SourceSplit, P>
     @Override
     public void handleSplitRequest(int subtask, @Nullable String hostname) {
         waitingReaders.add(subtask);
-        unacknowledged.add(subtask);
+        unacknowledgedReaders.add(subtask);
         answerRequests();
     }
 
@@ -88,8 +89,9 @@ public final class PullEnumerator<S extends SourceSplit, P>
         if (!(event instanceof CheckpointPassed passed)) {
             supply.handle(event);
             answerRequests();
-        } else if (passed.checkpointId() >= lastCheckpoint && behindCheckpoint.remove(subtask)) {
-            update(Set.of(subtask));
+        } else if (passed.checkpointId() >= lastCheckpoint
+                && readersBehindCheckpoint.remove(subtask)) {
+            announceAndAnswer(Set.of(subtask));
         }
     }
 
@@ -102,27 +104,28 @@ public final class PullEnumerator<S extends SourceSplit, P>
     @Override
     public void addSplitsBack(List<S> splits, int subtask) {
         waitingReaders.remove(subtask);
-        // These were handed out before any that still wait, and a changelog needs that order.
+        // These splits were handed out before any that are still queued, and a changelog needs that
+        // order.
         for (int i = splits.size() - 1; i >= 0; i--) {
-            returned.addFirst(splits.get(i));
+            returnedSplits.addFirst(splits.get(i));
         }
         // A restart aborts every checkpoint, and Flink does not always say so.
-        behindCheckpoint.clear();
+        readersBehindCheckpoint.clear();
         answerRequests();
     }
 
     @Override
     public PullState<S, P> snapshotState(long checkpointId) {
         lastCheckpoint = checkpointId;
-        behindCheckpoint.addAll(context.registeredReaders().keySet());
-        return new PullState<>(List.copyOf(returned), supply.progress());
+        readersBehindCheckpoint.addAll(context.registeredReaders().keySet());
+        return new PullState<>(List.copyOf(returnedSplits), supply.progress());
     }
 
     @Override
     public void notifyCheckpointAborted(long checkpointId) {
-        if (checkpointId >= lastCheckpoint && !behindCheckpoint.isEmpty()) {
-            behindCheckpoint.clear();
-            update(context.registeredReaders().keySet());
+        if (checkpointId >= lastCheckpoint && !readersBehindCheckpoint.isEmpty()) {
+            readersBehindCheckpoint.clear();
+            announceAndAnswer(context.registeredReaders().keySet());
         }
     }
 
@@ -131,11 +134,11 @@ public final class PullEnumerator<S extends SourceSplit, P>
         supply.close();
     }
 
-    private void update(Set<Integer> readers) {
+    private void announceAndAnswer(Set<Integer> readers) {
         // A bounded source's reader may have finished, and an event for it would count as lost.
         if (supply.isContinuous()) {
             readers.stream()
-                    .filter(reader -> !behindCheckpoint.contains(reader))
+                    .filter(reader -> !readersBehindCheckpoint.contains(reader))
                     .forEach(this::announceTo);
         }
         answerRequests();
@@ -145,12 +148,12 @@ public final class PullEnumerator<S extends SourceSplit, P>
         waitingReaders.retainAll(context.registeredReaders().keySet());
         for (Iterator<Integer> readers = waitingReaders.iterator(); readers.hasNext(); ) {
             int reader = readers.next();
-            if (behindCheckpoint.contains(reader)) {
+            if (readersBehindCheckpoint.contains(reader)) {
                 continue;
             }
             announceTo(reader);
-            boolean isNew = unacknowledged.remove(reader);
-            S split = returned.isEmpty() ? supply.next(reader) : returned.remove();
+            boolean isNew = unacknowledgedReaders.remove(reader);
+            S split = returnedSplits.isEmpty() ? supply.next(reader) : returnedSplits.remove();
             if (split != null) {
                 context.assignSplit(split, reader);
             } else if (supply.isExhausted()) {
@@ -166,7 +169,7 @@ public final class PullEnumerator<S extends SourceSplit, P>
     }
 
     private void announceTo(int reader) {
-        SourceEvent announcement = supply.announcement(returned);
+        SourceEvent announcement = supply.announcement(returnedSplits);
         if (announcement != null
                 && !announcement.equals(lastAnnouncements.put(reader, announcement))) {
             send(reader, announcement);

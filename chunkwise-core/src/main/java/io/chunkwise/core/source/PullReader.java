@@ -26,7 +26,8 @@ import java.util.concurrent.CompletableFuture;
 
 /**
  * Emits its splits one after another from an {@link OrderedPrefetch}, and asks for the next when
- * the prefetch has started all that it has. All methods run on the task thread.
+ * the prefetch has started every piece of the splits that it has. All methods run on the task
+ * thread.
  */
 @Internal
 public final class PullReader<T, S extends SourceSplit> implements SourceReader<T, S> {
@@ -48,11 +49,14 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
     private final Deque<S> splits = new ArrayDeque<>();
 
     private @Nullable RecordBatch<T, S> batch;
-    private @Nullable CheckpointPassed passed;
+    private @Nullable CheckpointPassed checkpointToReport;
     private long recordsLeft;
     private long bytesReported;
+
+    /** Incomplete while the reader waits for the enumerator to answer a split request. */
     private CompletableFuture<Void> reply = CompletableFuture.completedFuture(null);
-    private boolean requested;
+
+    private boolean splitRequested;
     private boolean noMoreSplits;
 
     /**
@@ -85,9 +89,9 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
 
     @Override
     public InputStatus pollNext(ReaderOutput<T> output) throws IOException {
-        if (passed != null) {
-            context.sendSourceEventToCoordinator(passed);
-            passed = null;
+        if (checkpointToReport != null) {
+            context.sendSourceEventToCoordinator(checkpointToReport);
+            checkpointToReport = null;
         }
         if (!reply.isDone()) {
             // If the task failed now, Flink could report the lost reply instead of the cause.
@@ -104,7 +108,7 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
             }
         }
         if (recordsLeft == 0) {
-            if (!requested) {
+            if (!splitRequested) {
                 scanner.confirmReads();
                 return InputStatus.END_OF_INPUT;
             }
@@ -161,7 +165,7 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
 
     @Override
     public void addSplits(List<S> assigned) {
-        requested = false;
+        splitRequested = false;
         for (S split : assigned) {
             splits.add(split);
             prefetch.add(new SplitPieces(split));
@@ -171,7 +175,7 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
 
     @Override
     public void notifyNoMoreSplits() {
-        requested = false;
+        splitRequested = false;
         noMoreSplits = true;
         wake();
     }
@@ -192,8 +196,9 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        // Flink opens its gateway only after this call, so the next poll tells the enumerator.
-        passed = new CheckpointPassed(checkpointId);
+        // Flink lets the enumerator's events through again only after this call, so the enumerator
+        // is told at the next poll.
+        checkpointToReport = new CheckpointPassed(checkpointId);
         CompletableFuture<Void> awaited = isAvailable();
         if (!reply.isDone()) {
             reply = new CompletableFuture<>();
@@ -227,12 +232,12 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
     }
 
     private void requestIfLow() {
-        if (!requested
+        if (!splitRequested
                 && !noMoreSplits
                 && recordsLeft > 0
                 && splits.size() < mostSplits
                 && prefetch.hasStartedAll()) {
-            requested = true;
+            splitRequested = true;
             reply = new CompletableFuture<>();
             context.sendSplitRequest();
         }

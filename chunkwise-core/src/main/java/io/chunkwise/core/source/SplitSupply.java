@@ -33,14 +33,15 @@ public interface SplitSupply<S extends SourceSplit, P> extends AutoCloseable {
     /** Whether there will never be another split. */
     boolean isExhausted();
 
-    /** Whether it watches for new data, so that a request may stay open for long. */
+    /** Whether the supply watches for new data, so that a request may stay open for long. */
     default boolean isContinuous() {
         return false;
     }
 
     /**
-     * What readers should know of the work that none of them has, if anything. A reader gets it
-     * before each answer, and a continuous supply's readers whenever discovery has changed it.
+     * An event that tells readers about the work that is not assigned yet, or null. If the event
+     * has changed, a reader gets it before the answer to its next request. The readers of a
+     * continuous supply also get it as soon as discovery changes it.
      *
      * @param returned splits that failed readers gave back
      */
@@ -51,7 +52,7 @@ public interface SplitSupply<S extends SourceSplit, P> extends AutoCloseable {
     /** Takes an event from a reader. */
     default void handle(SourceEvent event) {}
 
-    /** An immutable record of what is left. */
+    /** An immutable record of the work that has not been handed out yet. */
     P progress();
 
     @Override

@@ -16,7 +16,7 @@ public interface InputPartitioning extends Serializable {
     /** The number of parts, which are numbered from 0. */
     int parts();
 
-    /** Whether an input is divided. The others are broadcast. */
+    /** Whether an input is divided into parts. Any other input is broadcast. */
     boolean includes(int input);
 
     int partOf(int input, RowData row);

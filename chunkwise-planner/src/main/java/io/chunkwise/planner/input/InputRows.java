@@ -37,7 +37,10 @@ public record InputRows(List<RowType> inputs) implements Serializable {
                 .toList();
     }
 
-    /** Where an input's fields start. For one past the last input, that is where the number is. */
+    /**
+     * Where an input's fields start. For one past the last input, this is the position of the field
+     * that holds the input's number.
+     */
     public int firstField(int input) {
         return inputs.stream().limit(input).mapToInt(RowType::getFieldCount).sum();
     }

@@ -21,14 +21,17 @@ import java.util.List;
  * The edges into an {@link InputOperator} that has an {@link InputPartitioning}.
  *
  * <p>Flink's batch scheduler decides only at run time which task reads which channels. So the
- * splits are shuffled too, like the other side of a join, and stay with their rows whatever it
- * decides.
+ * splits are shuffled too, like the other side of a join, and stay with their rows whatever the
+ * scheduler decides.
  */
 final class ShuffledEdges {
 
     private ShuffledEdges() {}
 
-    /** The rows of the inputs that are shuffled, or else those of the others. */
+    /**
+     * Keeps the rows of the shuffled inputs if {@code shuffled} is true, and else the rows of the
+     * broadcast inputs.
+     */
     static Transformation<RowData> select(
             Transformation<RowData> inputs,
             InputRows layout,

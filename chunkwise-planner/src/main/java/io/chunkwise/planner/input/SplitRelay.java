@@ -23,8 +23,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * A source with another's enumerator, whose records are the serialized splits. Chained to the
- * operator that reads them, it asks for a split only when that operator is ready for one.
+ * A source that uses another source's enumerator, and emits the serialized splits as its records.
+ * Chained to the operator that reads them, it asks for a split only when that operator is ready for
+ * one.
  */
 final class SplitRelay<S extends SourceSplit, C>
         implements Source<byte[], S, C>, DynamicParallelismInference {
@@ -78,8 +79,8 @@ final class SplitRelay<S extends SourceSplit, C>
     private final class Reader implements SourceReader<byte[], S> {
         private final SourceReaderContext context;
         private final Deque<S> splits = new ArrayDeque<>();
-        private CompletableFuture<Void> answered = new CompletableFuture<>();
-        private boolean requested;
+        private CompletableFuture<Void> reply = new CompletableFuture<>();
+        private boolean splitRequested;
         private boolean noMoreSplits;
 
         Reader(SourceReaderContext context) {
@@ -100,9 +101,9 @@ final class SplitRelay<S extends SourceSplit, C>
             if (noMoreSplits) {
                 return InputStatus.END_OF_INPUT;
             }
-            if (!requested) {
-                requested = true;
-                answered = new CompletableFuture<>();
+            if (!splitRequested) {
+                splitRequested = true;
+                reply = new CompletableFuture<>();
                 context.sendSplitRequest();
             }
             return InputStatus.NOTHING_AVAILABLE;
@@ -110,14 +111,14 @@ final class SplitRelay<S extends SourceSplit, C>
 
         @Override
         public CompletableFuture<Void> isAvailable() {
-            return requested ? answered : CompletableFuture.completedFuture(null);
+            return splitRequested ? reply : CompletableFuture.completedFuture(null);
         }
 
         @Override
         public void addSplits(List<S> assigned) {
             splits.addAll(assigned);
-            requested = false;
-            answered.complete(null);
+            splitRequested = false;
+            reply.complete(null);
         }
 
         @Override

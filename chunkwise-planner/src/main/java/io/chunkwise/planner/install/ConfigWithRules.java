@@ -22,7 +22,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 
-/** The configuration that was there before, a user's or another connector's, and our rules. */
+/**
+ * Adds a connector's rules to the previous planner configuration, which may be a user's or another
+ * connector's.
+ */
 final class ConfigWithRules implements CalciteConfig {
 
     private final TableConfig tableConfig;

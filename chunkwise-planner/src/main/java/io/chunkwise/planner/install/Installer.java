@@ -28,7 +28,8 @@ public final class Installer implements Consumer<TableConfig> {
 
     @Override
     public void accept(TableConfig config) {
-        // Each connector has its own copy of the class, so this finds no other connector's.
+        // Each connector has its own copy of ConfigWithRules, so this finds only this connector's
+        // configuration.
         if (config.getPlannerConfig().unwrap(ConfigWithRules.class).isEmpty()) {
             ConfigWithRules extended = new ConfigWithRules(config, rules, rewrites);
             // A planner that does not link must fail here, while nothing has changed.

@@ -58,7 +58,10 @@ final class ProgramWithRules extends FlinkChainedProgram<BatchOptimizeContext> {
         return plan;
     }
 
-    /** Classes link lazily, so a planner whose internals differ may show it only now. */
+    /**
+     * Classes link lazily, so a planner whose internals differ may fail only when a plan is
+     * optimized.
+     */
     @Override
     public RelNode optimize(RelNode root, BatchOptimizeContext context) {
         try {

@@ -1,6 +1,6 @@
 /**
- * The bridge's far side. It links against the planner, so only the bridge's class loader may load
- * it.
+ * Installs a connector's rules in the planner's configuration. This package links against the
+ * planner, so only {@code RuleClassLoader} may load it.
  */
 @NullMarked
 package io.chunkwise.planner.install;

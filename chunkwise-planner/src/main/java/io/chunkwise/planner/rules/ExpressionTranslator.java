@@ -42,23 +42,30 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Translates the planner's expressions for the evaluator. What has no loop there becomes code that
- * Flink generates, so every expression means just what it does in a plain plan.
+ * Translates the planner's expressions for the batch evaluator in {@code chunkwise-expression}. A
+ * call for which the evaluator has no loop becomes code that Flink generates, so every expression
+ * means just what it does in a plain plan.
  */
 @Internal
 public final class ExpressionTranslator {
-    /** These evaluate only some of their operands, so their code must hold those too. */
+    /**
+     * These functions evaluate only some of their operands, so the operands must be part of the
+     * generated code and not be computed beforehand.
+     */
     private static final Set<String> CONDITIONAL =
             Set.of("CASE", "IF", "COALESCE", "IFNULL", "AND", "OR");
 
     private final FlinkContext context;
     private final RexBuilder rex;
     private final NativeCalls calls = new NativeCalls(this::translate);
-    private final Map<Typed, Expression> translated = new HashMap<>();
+    private final Map<TypedExpression, Expression> translations = new HashMap<>();
 
-    /** Calcite takes two inputs with one number for equal, whatever their types. */
-    private record Typed(RexNode expression, List<RelDataType> inputTypes) {
-        static Typed of(RexNode expression) {
+    /**
+     * A cache key. Calcite treats two input references with the same index as equal, whatever their
+     * types, so the key includes the types.
+     */
+    private record TypedExpression(RexNode expression, List<RelDataType> inputTypes) {
+        static TypedExpression of(RexNode expression) {
             List<RelDataType> types = new ArrayList<>();
             expression.accept(
                     new RexShuttle() {
@@ -68,7 +75,7 @@ public final class ExpressionTranslator {
                             return input;
                         }
                     });
-            return new Typed(expression, types);
+            return new TypedExpression(expression, types);
         }
     }
 
@@ -142,12 +149,12 @@ public final class ExpressionTranslator {
 
     /** The expression must be {@link #requirePure pure}. Its inputs become the plan's columns. */
     public Expression translate(RexNode node) {
-        Typed key = Typed.of(node);
-        Expression expression = translated.get(key);
+        TypedExpression key = TypedExpression.of(node);
+        Expression expression = translations.get(key);
         if (expression == null) {
             expression = calls.translate(node);
             expression = expression == null ? generate(node) : expression;
-            translated.put(key, expression);
+            translations.put(key, expression);
         }
         return expression;
     }

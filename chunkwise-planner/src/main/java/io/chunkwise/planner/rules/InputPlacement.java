@@ -39,7 +39,8 @@ import java.util.function.UnaryOperator;
 
 /**
  * Gives the steps that take inputs their place in the physical plan. While Flink chooses that plan,
- * each is a mere scan. Then its inputs are planned by themselves, and put beneath it.
+ * each such {@link StepTable} appears as a plain scan. Afterwards the table's inputs are planned
+ * separately, and put beneath it.
  */
 @Internal
 public final class InputPlacement {
@@ -53,7 +54,7 @@ public final class InputPlacement {
     }
 
     /** The source of the scan that stands in for steps with inputs. */
-    record Pending(StepTable steps, List<RelNode> inputs) implements ScanTableSource {
+    record PlaceholderSource(StepTable steps, List<RelNode> inputs) implements ScanTableSource {
         @Override
         public ChangelogMode getChangelogMode() {
             return ChangelogMode.insertOnly();
@@ -65,7 +66,7 @@ public final class InputPlacement {
         }
 
         @Override
-        public Pending copy() {
+        public PlaceholderSource copy() {
             return this;
         }
 
@@ -80,15 +81,16 @@ public final class InputPlacement {
     }
 
     /**
-     * @param fusible whether Flink may fuse the node with one above it that has several inputs. It
-     *     cannot do that with a connector's transformation, so an exchange must part them.
+     * @param fusible whether Flink may fuse the node with one above it that has several inputs.
+     *     Flink cannot fuse a connector's transformation, so an exchange must separate the two
+     *     nodes.
      */
     private RelNode place(RelNode node, boolean fusible) {
         if (node.getTable() instanceof TableSourceTable table
-                && table.tableSource() instanceof Pending pending) {
+                && table.tableSource() instanceof PlaceholderSource placeholder) {
             RelNode steps =
                     new BatchPhysicalSteps(
-                            node.getTraitSet(), physicalPhases.apply(union(pending)), table);
+                            node.getTraitSet(), physicalPhases.apply(union(placeholder)), table);
             return fusible
                     ? new BatchPhysicalExchange(
                             node.getCluster(),
@@ -97,16 +99,18 @@ public final class InputPlacement {
                             FlinkRelDistribution.ANY())
                     : steps;
         }
-        boolean below = !(node instanceof Exchange) && (fusible || node.getInputs().size() > 1);
-        List<RelNode> inputs = node.getInputs().stream().map(input -> place(input, below)).toList();
+        boolean inputsFusible =
+                !(node instanceof Exchange) && (fusible || node.getInputs().size() > 1);
+        List<RelNode> inputs =
+                node.getInputs().stream().map(input -> place(input, inputsFusible)).toList();
         return inputs.equals(node.getInputs()) ? node : node.copy(node.getTraitSet(), inputs);
     }
 
     /** All inputs as one, in the layout of {@link InputRows}. */
-    private static RelNode union(Pending pending) {
-        InputRows layout = new InputRows(pending.steps().inputs());
+    private static RelNode union(PlaceholderSource placeholder) {
+        InputRows layout = new InputRows(placeholder.steps().inputs());
         List<RelNode> parts = new ArrayList<>();
-        for (RelNode input : pending.inputs()) {
+        for (RelNode input : placeholder.inputs()) {
             RexBuilder rex = input.getCluster().getRexBuilder();
             RelDataType type =
                     ShortcutUtils.unwrapTypeFactory(input).buildRelNodeRowType(layout.type());
@@ -133,7 +137,7 @@ public final class InputPlacement {
 
     /**
      * Becomes Flink's own node for a sink, whose output here is the rows of the steps. Flink
-     * requires the prefix of the name.
+     * requires the class's name to start with {@code BatchPhysical}.
      */
     private static final class BatchPhysicalSteps extends SingleRel implements BatchPhysicalRel {
         private final TableSourceTable table;
@@ -163,7 +167,7 @@ public final class InputPlacement {
         public ExecNode<?> translateToExecNode() {
             DynamicTableSinkSpec spec =
                     new DynamicTableSinkSpec(table.contextResolvedTable(), null, null);
-            spec.setTableSink(((Pending) table.tableSource()).steps());
+            spec.setTableSink(((PlaceholderSource) table.tableSource()).steps());
             return new BatchExecSink(
                     ShortcutUtils.unwrapTableConfig(this),
                     spec,

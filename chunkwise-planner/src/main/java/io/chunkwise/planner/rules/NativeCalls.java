@@ -44,7 +44,10 @@ final class NativeCalls {
     private static final LogicalType DOUBLE = new DoubleType();
     private static final LogicalType BIGINT = new BigIntType();
 
-    /** Each costs a pass over the values. Flink's code looks a longer list up in a hash table. */
+    /**
+     * The most points or ranges in a SEARCH call, since each costs a pass over the values. Flink's
+     * code looks a longer list up in a hash table.
+     */
     private static final int MOST_POINTS = 12;
 
     /** Up to this many digits, a decimal and an integer compare as their doubles do. */
@@ -52,7 +55,10 @@ final class NativeCalls {
 
     private final Function<RexNode, Expression> translator;
 
-    /** An operand before any conversion. Flink converts a decimal literal to what is beside it. */
+    /**
+     * An operand before any conversion. Flink converts a decimal literal to the type of the other
+     * operand.
+     */
     private record Operand(
             LogicalType type, Supplier<Expression> value, @Nullable DecimalData decimal) {
         boolean isNumber() {
@@ -64,7 +70,7 @@ final class NativeCalls {
         this.translator = translator;
     }
 
-    /** The name of a call's function, or nothing if a user defined it. */
+    /** The name of a call's function, or the empty string if a user defined it. */
     static String builtInName(RexCall call) {
         return call.getOperator() instanceof BridgingSqlFunction function
                         && !(function.getDefinition() instanceof BuiltInFunctionDefinition)
@@ -176,7 +182,8 @@ final class NativeCalls {
         }
         List<Expression> values = new ArrayList<>();
         for (Operand operand : operands) {
-            // A remainder has the type of the divisor, to which the dividend is not cut.
+            // A remainder has the divisor's type, but the dividend must not be narrowed to that
+            // type.
             values.add(
                     requireNonNull(
                             convert(operand, operation == Operation.REMAINDER ? BIGINT : type)));
@@ -201,7 +208,9 @@ final class NativeCalls {
             boolean alike =
                     left.type().getTypeRoot() == right.type().getTypeRoot()
                             && left.type().isAnyOf(LogicalTypeRoot.DATE, LogicalTypeRoot.BOOLEAN);
-            return alike ? plainly(operator, left.value().get(), right.value().get()) : null;
+            return alike
+                    ? compareDirectly(operator, left.value().get(), right.value().get())
+                    : null;
         }
         DecimalData decimal = left.decimal() == null ? right.decimal() : left.decimal();
         if (decimal == null) {
@@ -213,7 +222,7 @@ final class NativeCalls {
                                                     || right.type().is(type.getTypeRoot()))
                             .findFirst()
                             .orElse(BIGINT);
-            return plainly(
+            return compareDirectly(
                     operator,
                     requireNonNull(convert(left, common)),
                     requireNonNull(convert(right, common)));
@@ -228,7 +237,7 @@ final class NativeCalls {
         Expression b = requireNonNull(convert(right, DOUBLE));
         // Beside a decimal, Flink puts -0.0 below 0.0, and NaN above everything.
         if (floating && DecimalDataUtils.doubleValue(decimal) == 0) {
-            return plainly(
+            return compareDirectly(
                     operator,
                     Expression.Call.of(Operation.COMPARE, BIGINT, a, b),
                     new Expression.Constant(0L, BIGINT));
@@ -237,10 +246,10 @@ final class NativeCalls {
             return Expression.Call.test(
                     operator.equals("<") ? Operation.NOT_LESS_OR_EQUAL : Operation.NOT_LESS, b, a);
         }
-        return plainly(operator, a, b);
+        return compareDirectly(operator, a, b);
     }
 
-    private static Expression plainly(String operator, Expression left, Expression right) {
+    private static Expression compareDirectly(String operator, Expression left, Expression right) {
         Operation operation =
                 switch (operator) {
                     case "=" -> Operation.EQUAL;
@@ -326,7 +335,10 @@ final class NativeCalls {
         return connect(Operation.OR, ranges);
     }
 
-    /** Conditions and their values in turn, and then the value for none of them. */
+    /**
+     * Translates CASE or IF. The nodes are pairs of a condition and its value, and then the ELSE
+     * value.
+     */
     private @Nullable Expression choose(List<RexNode> nodes, LogicalType type) {
         if (nodes.size() == 1) {
             return convert(operand(nodes.get(0)), type);

@@ -56,7 +56,7 @@ public final class PartialAggregate {
 
     private final List<String> descriptions = new ArrayList<>();
 
-    /** A measure before its translation. Calls that need the same one share it. */
+    /** A measure before its translation. Calls that need the same measure share it. */
     private record Part(
             Measure.Statistic statistic,
             List<RexNode> arguments,
@@ -163,7 +163,7 @@ public final class PartialAggregate {
         return new RowType(false, fields);
     }
 
-    /** The aggregate's own rows, from the partial ones. */
+    /** Builds the nodes that merge the partial rows into the original aggregate's rows. */
     public RelNode merge(RelNode partials) {
         List<AggregateCall> merges = new ArrayList<>();
         List<RexNode> results = new ArrayList<>();
@@ -252,7 +252,10 @@ public final class PartialAggregate {
                 null);
     }
 
-    /** Null unless the function is one of our own. */
+    /**
+     * The kind of summary that the call's function keeps, or null if it is no {@link
+     * Summary.Aggregate}.
+     */
     private static Summary.@Nullable Kind summaries(AggregateCall call) {
         return call.getAggregation() instanceof BridgingSqlAggFunction bridge
                         && bridge.getDefinition() instanceof Summary.Aggregate function
@@ -260,7 +263,7 @@ public final class PartialAggregate {
                 : null;
     }
 
-    /** What a call reads. The first is NULL where its FILTER rejects a row. */
+    /** A call's arguments. The first argument is NULL where the call's FILTER rejects a row. */
     private List<RexNode> arguments(AggregateCall call, List<RexNode> inputs) throws Declined {
         if (call.isDistinct() || (call.getArgList().size() > 1 && summaries(call) == null)) {
             throw new Declined("it has the aggregate " + call);
@@ -328,9 +331,12 @@ public final class PartialAggregate {
                         + (argument == null ? "" : " of " + argument.getType()));
     }
 
-    /** Flink has made each variance and standard deviation into this function and a count. */
+    /**
+     * Whether the call is to Welford's sum of squared distances. Flink rewrites each variance and
+     * standard deviation into that function and a count.
+     */
     static boolean isMoments(AggregateCall call) {
-        // Flink 2.2 has no constant for it.
+        // Flink 2.2 has no constant for this function.
         return call.getAggregation().getName().equals("$WELFORD_M2$1");
     }
 }

@@ -24,10 +24,10 @@ public final class SinkNodes {
     private SinkNodes() {}
 
     /**
-     * A node of the same class with another input and another sink.
+     * Copies a sink node, with another input and another sink.
      *
-     * @param addedOptions they go into the table's definition, from which a compiled plan makes the
-     *     sink again
+     * @param addedOptions options to add to the table's definition, from which a compiled plan
+     *     makes the sink again
      */
     @SuppressWarnings("deprecation") // The constructor still takes the target columns.
     public static RelNode with(

@@ -15,7 +15,10 @@ import java.util.List;
 
 import static java.util.Objects.requireNonNull;
 
-/** In a tree that a connector's steps replace, a part that Flink computes and hands to them. */
+/**
+ * A leaf in a tree that a connector's steps replace. It stands for a part of the query that Flink
+ * computes and hands to the steps.
+ */
 @Internal
 public final class StepInput extends AbstractRelNode {
     private final int index;
@@ -55,7 +58,7 @@ public final class StepInput extends AbstractRelNode {
         return index;
     }
 
-    /** Only a tree from a compiled plan lacks them. */
+    /** The plan that computes this input. A tree that was read from a compiled plan has none. */
     RelNode rows() {
         return requireNonNull(rows);
     }

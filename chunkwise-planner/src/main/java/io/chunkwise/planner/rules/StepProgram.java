@@ -57,7 +57,7 @@ public abstract class StepProgram
     private final String factoryIdentifier;
 
     /**
-     * @param factoryIdentifier that of the connector's {@link StepTableFactory}
+     * @param factoryIdentifier the identifier of the connector's {@link StepTableFactory}
      */
     protected StepProgram(String factoryIdentifier) {
         this.factoryIdentifier = factoryIdentifier;
@@ -78,7 +78,7 @@ public abstract class StepProgram
     /** Translates a tree that was once given to {@link #replace}, to the same effect. */
     protected abstract StepTable restore(RelNode tree) throws Declined;
 
-    /** The table of a compiled plan. */
+    /** Rebuilds a table of a compiled plan from the tree that is stored in its options. */
     @Override
     public final StepTable apply(DynamicTableFactory.Context context) {
         try {
@@ -124,7 +124,8 @@ public abstract class StepProgram
         }
         String plan = StoredPlan.write(tree);
         List<RelNode> inputs = StepInput.of(tree).stream().map(StepInput::rows).toList();
-        // Flink takes scans of tables with one name for the same scan.
+        // Flink treats scans of tables with the same name as the same scan, so the name gets a hash
+        // of the tree and its inputs.
         String identity = plan + inputs.stream().map(FlinkRelOptUtil::getDigest).toList();
         String hash =
                 " #"
@@ -148,7 +149,9 @@ public abstract class StepProgram
                                 ? tree.getRowType()
                                 : types.buildRelNodeRowType(steps.type()),
                         FlinkStatistic.builder().tableStats(statistics).build(),
-                        inputs.isEmpty() ? steps : new InputPlacement.Pending(steps, inputs),
+                        inputs.isEmpty()
+                                ? steps
+                                : new InputPlacement.PlaceholderSource(steps, inputs),
                         false,
                         definition,
                         context,
@@ -175,7 +178,8 @@ public abstract class StepProgram
     }
 
     /**
-     * No catalog has it, but only a permanent table is written into a compiled plan and read back.
+     * Defines the table as permanent although no catalog has it, because Flink writes only a
+     * permanent table into a compiled plan and reads it back.
      */
     private static ContextResolvedTable definition(
             String name, RowType type, Map<String, String> options, CatalogManager catalogs) {

@@ -210,7 +210,7 @@ final class StoredPlan {
 
     /**
      * @param welford whether the call is really to the function behind variances. Flink cannot read
-     *     that one's name back, so a SUM stands in for it.
+     *     that function's name back, so a SUM stands in for it.
      */
     private record StoredCall(AggregateCall call, boolean welford) {
         static StoredCall of(AggregateCall call, RelOptCluster cluster) {
@@ -488,7 +488,7 @@ final class StoredPlan {
         }
     }
 
-    /** The rows whose rank lies in a range. Their type says whether the rank is added to them. */
+    /** The rows whose rank lies in a range. The row type says whether the rank is added to them. */
     private record RankNode(
             Node input,
             List<Integer> keys,

@@ -1,6 +1,6 @@
 /**
- * What the connectors' rules share. It links against the planner, so only the bridge's class loader
- * may load it.
+ * What the connectors' rules share. This package links against the planner, so only {@code
+ * RuleClassLoader} may load it.
  */
 @NullMarked
 package io.chunkwise.planner.rules;
