@@ -5,8 +5,6 @@ import org.apache.flink.util.ExceptionUtils;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
@@ -16,14 +14,14 @@ import java.util.concurrent.FutureTask;
 public final class LruCache<K, V> {
 
     private final int capacity;
-    private final Map<K, FutureTask<V>> entries = new LinkedHashMap<>(16, 0.75f, true);
+    private final LruMap<K, FutureTask<V>> entries = new LruMap<>();
 
     public LruCache(int capacity) {
         this.capacity = capacity;
     }
 
     public synchronized boolean contains(K key) {
-        return entries.containsKey(key);
+        return entries.contains(key);
     }
 
     public V get(K key, Callable<V> loader) throws IOException {
@@ -42,9 +40,13 @@ public final class LruCache<K, V> {
     }
 
     private synchronized FutureTask<V> entry(K key, Callable<V> loader) {
-        FutureTask<V> entry = entries.computeIfAbsent(key, absent -> new FutureTask<>(loader));
+        FutureTask<V> entry = entries.get(key);
+        if (entry == null) {
+            entry = new FutureTask<>(loader);
+            entries.put(key, entry);
+        }
         if (entries.size() > capacity) {
-            entries.remove(entries.keySet().iterator().next());
+            entries.evictOldest((oldestKey, oldest) -> {});
         }
         return entry;
     }

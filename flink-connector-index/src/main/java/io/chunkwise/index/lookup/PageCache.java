@@ -1,45 +1,46 @@
 package io.chunkwise.index.lookup;
 
 import io.chunkwise.core.memory.ByteBudget;
+import io.chunkwise.core.memory.LruMap;
 import io.chunkwise.index.btree.Key;
 
 import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.function.LongConsumer;
 
-import static java.util.Objects.requireNonNull;
-
-/** The most recently used pages that fit in a budget. Their memory is native, and freed at once. */
+/**
+ * The most recently used pages that fit in a budget. A page's memory is native, and is freed as
+ * soon as the page is evicted.
+ */
 final class PageCache implements AutoCloseable {
 
     /**
-     * @param file what never changes its content: a segment, or a fragment with its deletions
+     * @param file names data that never changes: a segment, or a fragment with its deletions
+     * @param position the page's number in a segment, or its first row's position in a fragment
      */
     record PageId(String file, int position) {}
 
-    private record Held(Page page, ByteBudget.Lease lease) {}
+    private record CachedPage(Page page, ByteBudget.Lease lease) {}
 
     private final ByteBudget budget;
-    private final Map<PageId, Held> pages = new LinkedHashMap<>(16, 0.75f, true);
+    private final LruMap<PageId, CachedPage> pages = new LruMap<>();
 
-    private final @Nullable ScratchPages evicted;
+    private final @Nullable ScratchPages scratch;
 
     /**
-     * @param evicted takes the pages that have to make room
+     * @param scratch keeps copies of the evicted pages; null to drop them
      */
-    PageCache(ByteBudget budget, @Nullable ScratchPages evicted) {
+    PageCache(ByteBudget budget, @Nullable ScratchPages scratch) {
         this.budget = budget;
-        this.evicted = evicted;
+        this.scratch = scratch;
     }
 
     /** Returns false if the page is not cached. */
     boolean find(PageId id, Key key, LongConsumer rowIds) throws IOException {
         Page page = get(id);
         if (page == null) {
-            return evicted != null && evicted.find(id, key, rowIds);
+            return scratch != null && scratch.find(id, key, rowIds);
         }
         page.find(key, rowIds);
         return true;
@@ -47,23 +48,21 @@ final class PageCache implements AutoCloseable {
 
     /** Drops the pages of a file that will not be asked for again. */
     void forget(String file) throws IOException {
-        for (PageId id : pages.keySet().stream().filter(id -> id.file().equals(file)).toList()) {
-            free(requireNonNull(pages.remove(id)));
-        }
-        if (evicted != null) {
-            evicted.forget(file);
+        pages.removeIf(id -> id.file().equals(file), PageCache::free);
+        if (scratch != null) {
+            scratch.forget(file);
         }
     }
 
     /** The page, valid until the next call that makes room. */
     @Nullable Page get(PageId id) {
-        Held held = pages.get(id);
-        return held == null ? null : held.page();
+        CachedPage cached = pages.get(id);
+        return cached == null ? null : cached.page();
     }
 
     /** Takes over the page. */
     void put(PageId id, Page page) throws IOException {
-        Held replaced = pages.put(id, new Held(page, makeRoom(page.bytes())));
+        CachedPage replaced = pages.put(id, new CachedPage(page, makeRoom(page.bytes())));
         if (replaced != null) {
             free(replaced);
         }
@@ -71,32 +70,30 @@ final class PageCache implements AutoCloseable {
 
     /** Evicts pages until the bytes fit, or none is left. */
     ByteBudget.Lease makeRoom(long bytes) throws IOException {
-        for (var oldest = pages.entrySet().iterator(); oldest.hasNext(); ) {
-            ByteBudget.Lease lease = budget.tryAcquire(bytes);
-            if (lease != null) {
-                return lease;
-            }
-            Map.Entry<PageId, Held> next = oldest.next();
-            if (evicted != null) {
-                evicted.add(next.getKey(), next.getValue().page());
-            }
-            free(next.getValue());
-            oldest.remove();
+        ByteBudget.Lease lease = budget.tryAcquire(bytes);
+        while (lease == null && pages.evictOldest(this::copyAndFree)) {
+            lease = budget.tryAcquire(bytes);
         }
-        return budget.reserve(bytes);
+        return lease != null ? lease : budget.reserve(bytes);
     }
 
     @Override
     public void close() {
-        pages.values().forEach(PageCache::free);
-        pages.clear();
-        if (evicted != null) {
-            evicted.close();
+        pages.removeIf(id -> true, PageCache::free);
+        if (scratch != null) {
+            scratch.close();
         }
     }
 
-    private static void free(Held held) {
-        held.page().close();
-        held.lease().close();
+    private void copyAndFree(PageId id, CachedPage cached) throws IOException {
+        if (scratch != null) {
+            scratch.add(id, cached.page());
+        }
+        free(cached);
+    }
+
+    private static void free(CachedPage cached) {
+        cached.page().close();
+        cached.lease().close();
     }
 }
