@@ -28,6 +28,7 @@ import org.lance.WriteParams;
 import org.lance.cleanup.CleanupPolicy;
 import org.lance.file.LanceFileReader;
 import org.lance.file.LanceFileWriter;
+import org.lance.index.Index;
 import org.lance.index.IndexOptions;
 import org.lance.index.IndexParams;
 import org.lance.index.IndexType;
@@ -35,6 +36,8 @@ import org.lance.index.scalar.ScalarIndexParams;
 import org.lance.ipc.LanceScanner;
 import org.lance.ipc.ScanOptions;
 import org.lance.operation.Append;
+import org.lance.operation.CreateIndex;
+import org.lance.operation.Operation;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -118,16 +121,43 @@ public final class LanceJudge {
                             .dataStorageVersion(dataset.getLanceFileFormatVersion())
                             .mode(WriteParams.WriteMode.APPEND)
                             .execute();
-            new CommitBuilder(dataset)
-                    .maxRetries(20)
-                    .execute(
-                            new Transaction.Builder()
-                                    .readVersion(dataset.version())
-                                    .operation(Append.builder().fragments(fragments).build())
-                                    .build())
-                    .close();
+            commit(dataset, Append.builder().fragments(fragments).build());
         }
         return this;
+    }
+
+    /** Replaces the first index with a copy of this index version, as a newer Lance would write. */
+    public void commitIndexVersion(int indexVersion) {
+        try (Dataset dataset = open()) {
+            Index known = dataset.getIndexes().get(0);
+            Index newer =
+                    Index.builder()
+                            .uuid(known.uuid())
+                            .name(known.name())
+                            .fields(known.fields())
+                            .fragments(known.fragments().orElseThrow())
+                            .datasetVersion(known.datasetVersion())
+                            .indexDetails(known.indexDetails().orElseThrow())
+                            .indexVersion(indexVersion)
+                            .build();
+            commit(
+                    dataset,
+                    CreateIndex.builder()
+                            .withNewIndices(List.of(newer))
+                            .withRemovedIndices(List.of(known))
+                            .build());
+        }
+    }
+
+    private static void commit(Dataset dataset, Operation operation) {
+        new CommitBuilder(dataset)
+                .maxRetries(20)
+                .execute(
+                        new Transaction.Builder()
+                                .readVersion(dataset.version())
+                                .operation(operation)
+                                .build())
+                .close();
     }
 
     public static Field idField() {

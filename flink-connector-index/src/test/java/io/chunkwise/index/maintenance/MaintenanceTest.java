@@ -437,24 +437,7 @@ class MaintenanceTest {
                     lance.path() + "/_indices/" + index.uuid(),
                     Map.of("range_partitioned", "true"));
         } else if (feature.startsWith("index")) {
-            Index newer =
-                    Index.builder()
-                            .uuid(index.uuid())
-                            .name(index.name())
-                            .fields(index.fields())
-                            .fragments(index.fragments().orElseThrow())
-                            .datasetVersion(index.datasetVersion())
-                            .indexDetails(index.indexDetails().orElseThrow())
-                            .indexVersion(feature.endsWith("7") ? 7 : 8)
-                            .build();
-            Commits.publish(
-                    lance.location(),
-                    Map.of(),
-                    latest ->
-                            CreateIndex.builder()
-                                    .withNewIndices(List.of(newer))
-                                    .withRemovedIndices(List.of(index))
-                                    .build());
+            lance.commitIndexVersion(feature.endsWith("7") ? 7 : 8);
             if (feature.endsWith("8")) {
                 // A restore is the one commit of this library that keeps a hidden index.
                 try (Dataset dataset = lance.open()) {

@@ -1,7 +1,6 @@
 package io.chunkwise.index.shared;
 
 import io.chunkwise.index.LanceJudge;
-import io.chunkwise.index.dataset.Commits;
 import io.chunkwise.index.maintenance.DrivenMaintenance;
 import io.chunkwise.index.maintenance.MaintenanceStep;
 import io.chunkwise.index.sink.LanceSink;
@@ -31,7 +30,6 @@ import org.lance.Ref;
 import org.lance.index.Index;
 import org.lance.index.IndexType;
 import org.lance.ipc.ScanOptions;
-import org.lance.operation.CreateIndex;
 import org.lance.schema.ColumnAlteration;
 
 import java.io.File;
@@ -255,24 +253,7 @@ class WritingBesideOthersTest {
     @Test
     void aCommitDoesNotDropAnIndexThatLanceHides() throws Exception {
         other.createIndex("k", IndexType.BTREE);
-        Index known = lance.get(Dataset::getIndexes).get(0);
-        Index newer =
-                Index.builder()
-                        .uuid(known.uuid())
-                        .name(known.name())
-                        .fields(known.fields())
-                        .fragments(known.fragments().orElseThrow())
-                        .indexDetails(known.indexDetails().orElseThrow())
-                        .indexVersion(9)
-                        .build();
-        Commits.publish(
-                lance.location(),
-                Map.of(),
-                latest ->
-                        CreateIndex.builder()
-                                .withNewIndices(List.of(newer))
-                                .withRemovedIndices(List.of(known))
-                                .build());
+        lance.commitIndexVersion(9);
 
         assertThatThrownBy(() -> DrivenJob.run(sink().build(), rows(10, 20)))
                 .hasMessageContaining("that would drop the index 'k_idx' of index version 9");
