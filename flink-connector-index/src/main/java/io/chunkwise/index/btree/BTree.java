@@ -40,13 +40,13 @@ public record BTree(
         String name,
         String column,
         int fieldId,
-        KeyType keys,
+        KeyType keyType,
         List<IndexSegment> segments,
         List<Integer> unindexed) {
 
     private static final int VERSION = 0;
 
-    /** Something that this release would not maintain rightly. */
+    /** The dataset uses a feature whose indexes this release cannot maintain correctly. */
     public static final class UnsupportedException extends IOException {
         private static final long serialVersionUID = 1L;
 
@@ -60,7 +60,10 @@ public record BTree(
         }
     }
 
-    /** All index segments of a dataset in which they hold plain row addresses. */
+    /**
+     * The segments of all indexes. It refuses a dataset whose indexes do not hold plain row
+     * addresses.
+     */
     public static List<Index> indexesOf(Snapshot snapshot) throws IOException {
         if (LanceIndexes.hasStableRowIds(snapshot)) {
             throw new UnsupportedException(snapshot.location(), "stable row ids");
@@ -71,7 +74,7 @@ public record BTree(
         return snapshot.indexes();
     }
 
-    /** The columns that have one of these segments of a btree, and whose type can be a key. */
+    /** The columns that have a btree segment which passes the test, and whose type can be a key. */
     public static List<String> columnsOf(Snapshot snapshot, Predicate<Index> segments)
             throws IOException {
         Set<List<Integer>> indexed =
@@ -92,9 +95,11 @@ public record BTree(
         return columns;
     }
 
-    /** Takes over the column's btree, whoever built it, or names a new one. */
+    /**
+     * The column's existing btree, whoever built it, or else an empty btree with an unused name.
+     */
     public static BTree of(Snapshot snapshot, String column) throws IOException {
-        KeyType keys = KeyType.require(snapshot.field(column), snapshot.location());
+        KeyType keyType = KeyType.require(snapshot.field(column), snapshot.location());
         List<Index> indexes = indexesOf(snapshot);
         int fieldId = requireNonNull(snapshot.storedColumns().byName().get(column)).getId();
         String name = nameOf(indexes, column, fieldId);
@@ -109,11 +114,11 @@ public record BTree(
                 segments.add(new IndexSegment(index, covered, snapshot.rowCount(covered)));
             }
         }
-        return new BTree(name, column, fieldId, keys, segments, List.copyOf(unindexed));
+        return new BTree(name, column, fieldId, keyType, segments, List.copyOf(unindexed));
     }
 
-    /** The btrees that we can maintain and that have one of these segments. */
-    public static List<BTree> holding(Snapshot snapshot, Predicate<Index> segments)
+    /** The btrees of the columns that {@link #columnsOf} finds. */
+    public static List<BTree> findWithSegment(Snapshot snapshot, Predicate<Index> segments)
             throws IOException {
         List<BTree> trees = new ArrayList<>();
         for (String column : columnsOf(snapshot, segments)) {

@@ -4,7 +4,7 @@ import io.chunkwise.core.merge.Cursor;
 
 import java.util.Comparator;
 
-/** A place in a run of keys and their row addresses. */
+/** A cursor over entries, each of which is a key and a row address. */
 abstract class EntryCursor implements Cursor {
 
     static final Comparator<EntryCursor> ORDER = (one, other) -> Key.compare(one.key, other.key);

@@ -13,7 +13,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Deque;
 
-/** The scratch files of a merge in passes. A reader takes one of the merge's input shares. */
+/**
+ * The format of the scratch files of a merge that needs several passes. While a file is read, it
+ * takes one of the budget shares that the merge has for its inputs.
+ */
 final class EntryFiles implements KWayMerge.SpillFormat<EntryCursor> {
 
     private static final int BUFFER_BYTES = 32 << 10;

@@ -14,22 +14,22 @@ import java.io.IOException;
 /** Sorts keys that are not NULL, and their row addresses, with spilling. */
 sealed interface EntrySort extends Closeable {
 
-    static EntrySort of(KeyType keys, long rows, ByteBudget budget, SpillFolder spills) {
-        return keys.isNumber()
+    static EntrySort of(KeyType keyType, long rows, ByteBudget budget, SpillFolder spills) {
+        return keyType.isNumber()
                 ? new OfNumbers(new PairSort(budget, spills, rows))
                 : new OfBytes(new ExternalSort(budget, spills), new Key());
     }
 
-    /** About the memory that an entry takes, with its part of what sorting needs. */
-    static int entryBytes(KeyType keys) {
-        return keys.isNumber() ? PairSort.PAIR_BYTES + 2 : 80;
+    /** The approximate bytes that an entry takes, including the sort's overhead. */
+    static int entryBytes(KeyType keyType) {
+        return keyType.isNumber() ? PairSort.PAIR_BYTES + 2 : 80;
     }
 
     void add(Key key, long address) throws IOException;
 
     void drainTo(SegmentWriter writer) throws IOException, InterruptedException;
 
-    /** For keys that are one word. */
+    /** For keys that fit in one {@code long}. */
     record OfNumbers(PairSort sort) implements EntrySort {
         @Override
         public void add(Key key, long address) throws IOException {

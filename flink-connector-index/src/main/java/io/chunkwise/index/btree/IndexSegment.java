@@ -12,8 +12,8 @@ import java.util.UUID;
 /**
  * One segment of a btree index.
  *
- * @param fragments those that it covers and that still exist
- * @param rows their live rows
+ * @param fragments the fragments that the segment covers and that still exist
+ * @param rows the number of live rows in those fragments
  */
 @Internal
 public record IndexSegment(Index metadata, List<Integer> fragments, long rows) {

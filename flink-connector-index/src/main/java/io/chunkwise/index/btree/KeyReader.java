@@ -24,7 +24,7 @@ public final class KeyReader {
     }
 
     /**
-     * @param key what each read overwrites
+     * @param key the key that each read overwrites and returns
      */
     KeyReader(KeyType type, FieldVector column, Key key) {
         this.type = type;

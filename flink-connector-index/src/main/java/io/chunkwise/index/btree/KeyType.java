@@ -34,7 +34,7 @@ public final class KeyType {
         /** In IEEE total order: -NaN, the negatives, -0.0, 0.0, the positives, NaN. */
         FLOAT,
         DECIMAL,
-        /** After a first byte, which tells the empty string from NULL. */
+        /** A marker byte, which tells the empty string from NULL, and then the string's bytes. */
         STRING
     }
 
@@ -82,7 +82,7 @@ public final class KeyType {
         };
     }
 
-    /** Like {@link #of}, but refuses by name. */
+    /** Like {@link #of}, but fails with an error that names the column. */
     public static KeyType require(Field column, LanceLocation location) throws IOException {
         KeyType keys = of(column.getType());
         if (keys == null || !canBeKey(column)) {
@@ -150,7 +150,7 @@ public final class KeyType {
         return kind == Kind.STRING;
     }
 
-    /** Whether each key is one word. */
+    /** Whether each key fits in one {@code long}. */
     boolean isNumber() {
         return kind != Kind.STRING && kind != Kind.DECIMAL;
     }
@@ -203,7 +203,10 @@ public final class KeyType {
                         : flipNegativeFloat(bits) ^ Long.MIN_VALUE);
     }
 
-    /** The string's bytes go after the first. */
+    /**
+     * Sizes the key and writes its marker byte. The caller copies the string's bytes in from index
+     * 1.
+     */
     static void startString(int length, Key key) {
         key.resize(length + 1);
         key.array[0] = 1;

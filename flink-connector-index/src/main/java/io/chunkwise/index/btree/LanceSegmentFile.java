@@ -42,37 +42,37 @@ final class LanceSegmentFile implements SegmentFile {
     private static final int ADDRESS_WINDOW_ROWS = 1 << 18;
 
     private final LanceLocation folder;
-    private final KeyType keys;
+    private final KeyType keyType;
     private final Runnable onRead;
     private final LanceFileReader pages;
     private final int rows;
     private final int pageRows;
     private final WindowSizer sizer;
 
-    /** The last key of each page, and the first; loaded at the first query. */
-    private final List<Key> lasts = new ArrayList<>();
+    /** The last and the first key of each page, loaded at the first query. */
+    private final List<Key> lastKeys = new ArrayList<>();
 
-    private final List<Key> firsts = new ArrayList<>();
+    private final List<Key> firstKeys = new ArrayList<>();
 
     private LanceSegmentFile(
             LanceLocation folder,
-            KeyType keys,
+            KeyType keyType,
             Runnable onRead,
             LanceFileReader pages,
             int rows,
             int pageRows) {
         this.folder = folder;
-        this.keys = keys;
+        this.keyType = keyType;
         this.onRead = onRead;
         this.pages = pages;
         this.rows = rows;
         this.pageRows = pageRows;
         this.sizer =
                 new WindowSizer(
-                        List.of(Field.nullable("values", keys.arrowType())), Long.MAX_VALUE);
+                        List.of(Field.nullable("values", keyType.arrowType())), Long.MAX_VALUE);
     }
 
-    static SegmentFile open(LanceLocation dataset, UUID segment, KeyType keys, Runnable onRead)
+    static SegmentFile open(LanceLocation dataset, UUID segment, KeyType keyType, Runnable onRead)
             throws IOException {
         LanceLocation folder = IndexSegment.folder(dataset, segment);
         Map.Entry<Map<String, String>, Long> lookup =
@@ -91,7 +91,7 @@ final class LanceSegmentFile implements SegmentFile {
             }
             List<ArrowType> types =
                     pages.schema().getFields().stream().map(Field::getType).toList();
-            if (!types.equals(List.of(keys.arrowType(), SegmentWriter.ADDRESS))) {
+            if (!types.equals(List.of(keyType.arrowType(), SegmentWriter.ADDRESS))) {
                 throw new IOException(
                         "The index segment "
                                 + folder
@@ -108,7 +108,7 @@ final class LanceSegmentFile implements SegmentFile {
                                             "" + SegmentWriter.PAGE_ROWS),
                             rows,
                             lookup.getValue());
-            return new LanceSegmentFile(folder, keys, onRead, pages, (int) rows, pageRows);
+            return new LanceSegmentFile(folder, keyType, onRead, pages, (int) rows, pageRows);
         } catch (IOException e) {
             IOUtils.closeQuietly(pages);
             throw e;
@@ -133,18 +133,19 @@ final class LanceSegmentFile implements SegmentFile {
 
     @Override
     public IntStream pagesOf(Key key) throws IOException {
-        if (lasts.isEmpty() && rows > 0) {
+        if (lastKeys.isEmpty() && rows > 0) {
             loadBounds();
         }
-        // The comparator never finds a match, so the search ends at the first page not below.
+        // The comparator never reports a match, so the search ends at the first page whose last key
+        // is not below the wanted key.
         int first =
                 -1
                         - Collections.binarySearch(
-                                lasts,
+                                lastKeys,
                                 key,
                                 (last, wanted) -> Key.compare(last, wanted) < 0 ? -1 : 1);
-        return IntStream.range(first, firsts.size())
-                .takeWhile(page -> Key.compare(firsts.get(page), key) <= 0);
+        return IntStream.range(first, firstKeys.size())
+                .takeWhile(page -> Key.compare(firstKeys.get(page), key) <= 0);
     }
 
     @Override
@@ -167,14 +168,14 @@ final class LanceSegmentFile implements SegmentFile {
                 return null;
             }
             int start = next.get();
-            WidthProbe.Fit fit =
-                    new WidthProbe.Fit(
+            WidthProbe.WindowSize fit =
+                    new WidthProbe.WindowSize(
                             (int)
                                     Math.min(
                                             rows - start,
                                             Math.max(1, windowBytes / pageBytes()) * pageRows),
                             sizer.rowBytes());
-            if (keys.isString() && fit.rows() > pageRows) {
+            if (keyType.isString() && fit.rows() > pageRows) {
                 fit =
                         WidthProbe.fit(
                                 fit,
@@ -192,7 +193,7 @@ final class LanceSegmentFile implements SegmentFile {
             int count = window.getEnd() - window.getStart();
             next.set(window.getEnd());
             return new Piece<>() {
-                /** The stored bytes and the decoded ones. */
+                /** A read holds both the stored bytes and the decoded bytes. */
                 @Override
                 public long peakBytes() {
                     return 2 * rowBytes * count;
@@ -249,7 +250,7 @@ final class LanceSegmentFile implements SegmentFile {
     }
 
     /**
-     * @param columns null for both
+     * @param columns null for both the keys and the addresses
      */
     private List<Batch> read(@Nullable List<String> columns, List<Range> ranges, int batchRows)
             throws IOException {
@@ -272,23 +273,23 @@ final class LanceSegmentFile implements SegmentFile {
                             addBounds(reader.getVectorSchemaRoot());
                         }
                     } catch (IOException | RuntimeException e) {
-                        firsts.clear();
-                        lasts.clear();
+                        firstKeys.clear();
+                        lastKeys.clear();
                         throw e;
                     }
-                    return lasts;
+                    return lastKeys;
                 });
     }
 
     private void addBounds(VectorSchemaRoot bounds) throws IOException {
-        KeyReader first = new KeyReader(keys, bounds.getVector("min"));
-        KeyReader last = new KeyReader(keys, bounds.getVector("max"));
+        KeyReader first = new KeyReader(keyType, bounds.getVector("min"));
+        KeyReader last = new KeyReader(keyType, bounds.getVector("max"));
         for (int i = 0; i < bounds.getRowCount(); i++) {
-            if (((UInt4Vector) bounds.getVector("page_idx")).get(i) != firsts.size()) {
+            if (((UInt4Vector) bounds.getVector("page_idx")).get(i) != firstKeys.size()) {
                 throw new IOException("its pages are out of order");
             }
-            firsts.add(first.read(i).copy());
-            lasts.add(last.read(i).copy());
+            firstKeys.add(first.read(i).copy());
+            lastKeys.add(last.read(i).copy());
         }
     }
 }

@@ -16,8 +16,9 @@ import java.util.Map;
 import java.util.function.LongUnaryOperator;
 
 /**
- * Where the rows of some fragments are now. Rows of other fragments, and deleted rows, are dropped.
- * It holds a bit and a half for each row of a fragment with deletions, and nothing for other rows.
+ * Maps the row addresses in some fragments to the rows' current addresses. Rows of other fragments,
+ * and deleted rows, are dropped. The mapping holds a bit and a half for each row of a fragment with
+ * deletions, and nothing for other rows.
  */
 @Internal
 public final class RowMapping implements LongUnaryOperator {
@@ -53,7 +54,7 @@ public final class RowMapping implements LongUnaryOperator {
 
     /**
      * @param snapshot the version before the compaction
-     * @param compacted those of the fragments whose live rows moved, in this order, to the target
+     * @param compacted the fragments whose live rows moved, in this order, to the target fragment
      */
     public RowMapping(
             Snapshot snapshot, Collection<Integer> fragments, List<Integer> compacted, int target)

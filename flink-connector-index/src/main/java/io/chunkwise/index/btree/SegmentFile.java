@@ -16,18 +16,21 @@ public interface SegmentFile extends SegmentPages {
     /** The plan of a whole-file scan: windows of whole pages, each read in one request. */
     Piece.Sequence<Window> scanAll(long windowBytes) throws IOException;
 
-    /** The number of its entries, including those of rows that have been deleted since. */
+    /**
+     * The number of entries in the segment, including the entries of rows that have been deleted
+     * since.
+     */
     long entries();
 
-    /** The ids of the table's fragments that hold its entries' rows. This reads every entry. */
+    /** The ids of the table's fragments that the entries point into. This reads every entry. */
     Set<Integer> readFragments() throws IOException;
 
     /**
-     * Returns what opens the segments of a dataset's btree.
+     * Returns a store that opens the segments of a dataset's btree.
      *
      * @param onRead runs for each request to storage
      */
-    static Store<SegmentFile> store(LanceLocation dataset, KeyType keys, Runnable onRead) {
-        return segment -> LanceSegmentFile.open(dataset, segment, keys, onRead);
+    static Store<SegmentFile> store(LanceLocation dataset, KeyType keyType, Runnable onRead) {
+        return segment -> LanceSegmentFile.open(dataset, segment, keyType, onRead);
     }
 }

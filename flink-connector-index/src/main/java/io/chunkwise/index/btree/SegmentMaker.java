@@ -25,25 +25,28 @@ import java.util.function.LongUnaryOperator;
 @Internal
 public final class SegmentMaker {
 
-    /** In a build, reading and writing each get one such share, and the sort the rest. */
+    /**
+     * A build divides its budget into this many shares. Reading and writing get one each, and the
+     * sort gets the rest.
+     */
     private static final int TRANSFER_SHARES = 8;
 
-    /** Four pages of numbers. */
+    /** The smallest budget for one input of a merge, which is four pages of numeric keys. */
     private static final long SMALLEST_SHARE_BYTES = 256 << 10;
 
-    /** Each input has a thread. */
+    /** Limits the inputs that are merged at once, since each input has a thread. */
     private static final int LARGEST_FAN_IN = 64;
 
-    private final KeyType keys;
+    private final KeyType keyType;
     private final int pageRows;
     private final ByteBudget budget;
     private final SpillFolder spills;
 
-    /** A segment to read, and where its rows are now. */
+    /** A segment to read, and the mapping to its rows' current addresses. */
     public record Input(UUID segment, RowMapping rows) {}
 
-    public SegmentMaker(KeyType keys, int pageRows, ByteBudget budget, SpillFolder spills) {
-        this.keys = keys;
+    public SegmentMaker(KeyType keyType, int pageRows, ByteBudget budget, SpillFolder spills) {
+        this.keyType = keyType;
         this.pageRows = pageRows;
         this.budget = budget;
         this.spills = spills;
@@ -63,13 +66,14 @@ public final class SegmentMaker {
                 keysOf(snapshot, column, fragments, WindowCursor.windowBytes(reads), onRead);
         try (EntrySort sort =
                         EntrySort.of(
-                                keys,
+                                keyType,
                                 snapshot.rowCount(fragments),
                                 budget.share(sortBytes(budget.size())),
                                 spills);
-                SegmentWriter writer = new SegmentWriter(folder, keys, pageRows, writes)) {
+                SegmentWriter writer = new SegmentWriter(folder, keyType, pageRows, writes)) {
             try (EntryCursor entries =
-                    new WindowCursor(plan, keys, LongUnaryOperator.identity(), reads, () -> {})) {
+                    new WindowCursor(
+                            plan, keyType, LongUnaryOperator.identity(), reads, () -> {})) {
                 while (entries.advance()) {
                     if (entries.key.isNull()) {
                         // NULLs come first, in any order.
@@ -85,14 +89,15 @@ public final class SegmentMaker {
     }
 
     /** About how many rows a build sorts without spilling. */
-    public static long rowsInMemory(KeyType keys, long budgetBytes) {
-        return sortBytes(budgetBytes) / EntrySort.entryBytes(keys);
+    public static long rowsInMemory(KeyType keyType, long budgetBytes) {
+        return sortBytes(budgetBytes) / EntrySort.entryBytes(keyType);
     }
 
     /**
      * Streams segments into one, and returns the number of its entries. With a single input whose
-     * rows have moved, this is a remap. The budget is split before anything is read, so an input
-     * that is not being drained cannot take the bytes of the one that is.
+     * rows have moved, this is a remap: the keys stay and their addresses change. The budget is
+     * split before anything is read, so an input that is not being drained cannot take the bytes of
+     * the input that is.
      */
     public long merge(
             SegmentPages.Store<SegmentFile> store, List<Input> inputs, LanceLocation folder)
@@ -109,7 +114,7 @@ public final class SegmentMaker {
                         SegmentFile file = store.open(input.segment());
                         ByteBudget share = freeShares.remove();
                         return WindowCursor.scan(
-                                file, keys, input.rows(), share, () -> freeShares.add(share));
+                                file, keyType, input.rows(), share, () -> freeShares.add(share));
                     });
         }
         try (ByteBudget.Lease mappings =
@@ -119,7 +124,7 @@ public final class SegmentMaker {
                         new KWayMerge<>(
                                 EntryCursor.ORDER, fanIn, spills, new EntryFiles(freeShares));
                 LoserTree<EntryCursor> entries = merge.open(runs);
-                SegmentWriter writer = new SegmentWriter(folder, keys, pageRows, output)) {
+                SegmentWriter writer = new SegmentWriter(folder, keyType, pageRows, output)) {
             for (EntryCursor entry = entries.next(); entry != null; entry = entries.next()) {
                 writer.add(entry.key, entry.address);
             }

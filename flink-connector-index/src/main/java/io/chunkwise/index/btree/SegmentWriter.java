@@ -25,7 +25,10 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 
-/** Writes sorted entries as a segment in Lance's own format, behind the caller's thread. */
+/**
+ * Writes sorted entries as a segment in Lance's own format. A background thread encodes and stores
+ * the pages.
+ */
 @Internal
 public final class SegmentWriter implements AutoCloseable {
 
@@ -52,8 +55,8 @@ public final class SegmentWriter implements AutoCloseable {
     private int batchRows;
     private long batchBytes;
 
-    private final KeyColumn firsts;
-    private final KeyColumn lasts;
+    private final KeyColumn firstKeys;
+    private final KeyColumn lastKeys;
     private final NativeBuffer nullCounts = new NativeBuffer();
     private final NativeBuffer pageNumbers = new NativeBuffer();
     private final Key last = new Key();
@@ -80,8 +83,8 @@ public final class SegmentWriter implements AutoCloseable {
                                 Field.notNullable("null_count", COUNT),
                                 Field.notNullable("page_idx", COUNT)));
         this.keys = new KeyColumn(type);
-        this.firsts = new KeyColumn(type);
-        this.lasts = new KeyColumn(type);
+        this.firstKeys = new KeyColumn(type);
+        this.lastKeys = new KeyColumn(type);
         this.pages = new LanceFile(folder.resolve(IndexSegment.PAGES_FILE), FORMAT);
         this.writes = new WriteBehind(folder.path(), budget);
     }
@@ -95,7 +98,7 @@ public final class SegmentWriter implements AutoCloseable {
         batchRows++;
         batchBytes += Math.max(Long.BYTES, key.length) + Long.BYTES;
         if (rowsInPage++ == 0) {
-            firsts.add(key);
+            firstKeys.add(key);
         }
         nullsInPage += key.isNull() ? 1 : 0;
         last.set(key);
@@ -118,8 +121,8 @@ public final class SegmentWriter implements AutoCloseable {
         pages.close();
         List<ArrowFieldNode> nodes = new ArrayList<>();
         List<ArrowBuf> buffers = new ArrayList<>();
-        firsts.finish(nodes, buffers);
-        lasts.finish(nodes, buffers);
+        firstKeys.finish(nodes, buffers);
+        lastKeys.finish(nodes, buffers);
         finish(nullCounts, pageCount, nodes, buffers);
         finish(pageNumbers, pageCount, nodes, buffers);
         try (VectorSchemaRoot bounds =
@@ -142,11 +145,11 @@ public final class SegmentWriter implements AutoCloseable {
         writes.close();
         // After a failure, Lance refuses to close a file that has no rows.
         IOUtils.closeAllQuietly(
-                pages, lease, keys, addresses, firsts, lasts, nullCounts, pageNumbers);
+                pages, lease, keys, addresses, firstKeys, lastKeys, nullCounts, pageNumbers);
     }
 
     private void endPage() {
-        lasts.add(last);
+        lastKeys.add(last);
         nullCounts.putInteger(nullsInPage, Integer.BYTES);
         pageNumbers.putInteger(pageCount++, Integer.BYTES);
         rowsInPage = 0;

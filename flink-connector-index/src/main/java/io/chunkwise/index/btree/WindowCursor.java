@@ -22,13 +22,15 @@ import static java.util.Objects.requireNonNull;
 /** The entries of windows that are read ahead under a budget, with their addresses mapped. */
 final class WindowCursor extends EntryCursor {
 
-    /** A window costs twice its size while it loads, beside the one that is being consumed. */
+    /**
+     * A window costs twice its size while it loads, and another window is being consumed meanwhile.
+     */
     private static final int WINDOWS_PER_BUDGET = 4;
 
     private static final long LARGEST_WINDOW_BYTES = 4 << 20;
 
     private final OrderedPrefetch<Window> windows;
-    private final KeyType keys;
+    private final KeyType keyType;
     private final LongUnaryOperator mapping;
     private final Closeable source;
 
@@ -44,12 +46,12 @@ final class WindowCursor extends EntryCursor {
      */
     WindowCursor(
             Piece.Sequence<Window> plan,
-            KeyType keys,
+            KeyType keyType,
             LongUnaryOperator mapping,
             ByteBudget budget,
             Closeable source) {
         this.windows = new OrderedPrefetch<>("index", 1, budget);
-        this.keys = keys;
+        this.keyType = keyType;
         this.mapping = mapping;
         this.source = source;
         windows.add(plan);
@@ -59,10 +61,10 @@ final class WindowCursor extends EntryCursor {
         return Math.min(LARGEST_WINDOW_BYTES, budget.size() / WINDOWS_PER_BUDGET);
     }
 
-    /** A whole-file scan. It takes over the file. */
+    /** Scans a whole segment. The cursor takes over the file. */
     static WindowCursor scan(
             SegmentFile file,
-            KeyType keys,
+            KeyType keyType,
             LongUnaryOperator mapping,
             ByteBudget budget,
             Runnable onClose)
@@ -74,7 +76,7 @@ final class WindowCursor extends EntryCursor {
                 };
         try {
             return new WindowCursor(
-                    file.scanAll(windowBytes(budget)), keys, mapping, budget, source);
+                    file.scanAll(windowBytes(budget)), keyType, mapping, budget, source);
         } catch (IOException | RuntimeException e) {
             source.close();
             throw e;
@@ -112,7 +114,7 @@ final class WindowCursor extends EntryCursor {
                 batches = window.batches().iterator();
             }
             Batch batch = batches.next();
-            values = new KeyReader(keys, batch.columns().get(0), key);
+            values = new KeyReader(keyType, batch.columns().get(0), key);
             addresses = ArrowMemory.view(batch.columns().get(1).getDataBuffer());
             rows = batch.rows();
         }

@@ -16,7 +16,10 @@ public final class ArrowMemory {
 
     private static final long ALIGNMENT = 64;
 
-    /** Arrow would round each buffer up to a power of two, which no budget expects. */
+    /**
+     * Rounds buffers up only to their alignment. By default Arrow rounds up to a power of two,
+     * which would take more than the budgets count.
+     */
     public static final BufferAllocator ALLOCATOR =
             new RootAllocator(
                     AllocationListener.NOOP,
@@ -26,8 +29,8 @@ public final class ArrowMemory {
     private ArrowMemory() {}
 
     /**
-     * A buffer's bytes, valid while it is open. Arrow's own accessors check much more at each
-     * value.
+     * A buffer's bytes, valid while it is open. Arrow's own accessors are slower, because they run
+     * several checks for each value.
      */
     public static ByteBuffer view(ArrowBuf buffer) {
         return buffer.nioBuffer(0, Math.toIntExact(buffer.capacity()))

@@ -25,8 +25,8 @@ public final class Commits {
     }
 
     /**
-     * Returns the version that the change made, or none if it was not needed. After a conflict, it
-     * asks for the change again.
+     * Returns the version that the change made, or none if it was not needed. After a conflict, the
+     * change is asked again for an operation on the newer version.
      *
      * @param properties are stored with the transaction
      */

@@ -28,7 +28,7 @@ import java.util.stream.IntStream;
 public final class FragmentScan implements Piece.Sequence<Window> {
 
     /** Where fewer than one row in this many is wanted, the rows are fetched singly. */
-    private static final int SPARSE = 16;
+    private static final int SPARSE_RATIO = 16;
 
     private static final int SAMPLES = 16;
 
@@ -44,7 +44,7 @@ public final class FragmentScan implements Piece.Sequence<Window> {
     private boolean rowIds;
     private int position;
     private int end;
-    private @Nullable BitSet wanted;
+    private @Nullable BitSet wantedPositions;
 
     public FragmentScan(Snapshot snapshot, int fragment, List<String> columns, long windowBytes)
             throws IOException {
@@ -76,13 +76,16 @@ public final class FragmentScan implements Piece.Sequence<Window> {
         };
     }
 
-    /** Adds a last column of row ids, which are addresses unless the dataset has stable ones. */
+    /**
+     * Adds a last column of row ids. They are {@link RowAddresses} unless the dataset has stable
+     * row ids.
+     */
     public FragmentScan withRowIds() {
         rowIds = true;
         return this;
     }
 
-    public FragmentScan between(int from, int to) {
+    public FragmentScan selectRange(int from, int to) {
         position = from;
         end = to;
         return this;
@@ -91,7 +94,7 @@ public final class FragmentScan implements Piece.Sequence<Window> {
     /** Has Lance evaluate a filter. Windows may still hold rows that {@link #isWanted} denies. */
     public FragmentScan filter(String filter) throws IOException {
         BitSet matches = snapshot.offsets(fragment, filter);
-        wanted = matches;
+        wantedPositions = matches;
         if (snapshot.fragment(fragment).getDeletionFile() != null && !matches.isEmpty()) {
             BitSet live = snapshot.offsets(fragment, null);
             BitSet positions = new BitSet();
@@ -100,22 +103,27 @@ public final class FragmentScan implements Piece.Sequence<Window> {
                     offset = live.nextSetBit(offset + 1), at++) {
                 positions.set(at, matches.get(offset));
             }
-            wanted = positions;
+            wantedPositions = positions;
         }
         return this;
     }
 
-    /** Wants just the rows at these positions, as {@link #filter} does those that pass. */
-    public FragmentScan only(BitSet positions) {
-        wanted = positions;
+    /**
+     * Selects the rows at these positions. As with {@link #filter}, windows may hold others too.
+     */
+    public FragmentScan selectPositions(BitSet positions) {
+        wantedPositions = positions;
         return this;
     }
 
     public boolean isWanted(int at) {
-        return wanted == null || wanted.get(at);
+        return wantedPositions == null || wantedPositions.get(at);
     }
 
-    /** About the bytes of a fragment's live rows, from rows all over it; at least those stored. */
+    /**
+     * Estimates the decoded bytes of a fragment's live rows from evenly spaced samples. The result
+     * is at least the size of the fragment's files.
+     */
     public static long estimateBytes(Snapshot snapshot, int fragment) throws IOException {
         List<String> columns = snapshot.schema().getFields().stream().map(Field::getName).toList();
         FragmentScan scan = new FragmentScan(snapshot, fragment, columns, Long.MAX_VALUE);
@@ -142,26 +150,26 @@ public final class FragmentScan implements Piece.Sequence<Window> {
             return null;
         }
         int rows = sizer.rows();
-        if (wanted == null) {
+        if (wantedPositions == null) {
             return range(position, (int) Math.min(end, (long) position + rows));
         }
         int[] picked = new int[rows];
         int count = 0;
         int near = 0;
-        for (int at = wanted.nextSetBit(position);
+        for (int at = wantedPositions.nextSetBit(position);
                 at >= 0 && at < end && count < rows;
-                at = wanted.nextSetBit(at + 1)) {
+                at = wantedPositions.nextSetBit(at + 1)) {
             picked[count++] = at;
             near += at - picked[0] < rows ? 1 : 0;
         }
-        if (near > rows / SPARSE) {
+        if (near > rows / SPARSE_RATIO) {
             return range(picked[0], picked[near - 1] + 1);
         }
-        return pick(Arrays.copyOf(picked, Math.min(count, rows / SPARSE)));
+        return pick(Arrays.copyOf(picked, Math.min(count, rows / SPARSE_RATIO)));
     }
 
     private Piece<Window> range(int from, int limit) throws IOException {
-        WidthProbe.Fit fit = fit(limit - from, row -> from + row);
+        WidthProbe.WindowSize fit = fit(limit - from, row -> from + row);
         int to = from + fit.rows();
         position = to;
         long batchRows = sizer.isFixed() ? to - from : Math.max(1, BATCH_BYTES / fit.rowBytes());
@@ -186,9 +194,9 @@ public final class FragmentScan implements Piece.Sequence<Window> {
                 Batch::drain);
     }
 
-    /** Those of the rows at these positions that make a window. */
-    private WidthProbe.Fit fit(int rows, IntUnaryOperator positions) throws IOException {
-        WidthProbe.Fit expected = new WidthProbe.Fit(rows, sizer.rowBytes());
+    /** Decides how many of the rows at these positions, from the first on, fit in one window. */
+    private WidthProbe.WindowSize fit(int rows, IntUnaryOperator positions) throws IOException {
+        WidthProbe.WindowSize expected = new WidthProbe.WindowSize(rows, sizer.rowBytes());
         return sizer.isFixed()
                 ? expected
                 : WidthProbe.fit(
@@ -198,7 +206,7 @@ public final class FragmentScan implements Piece.Sequence<Window> {
     }
 
     private Piece<Window> pick(int[] candidates) throws IOException {
-        WidthProbe.Fit fit = fit(candidates.length, row -> candidates[row]);
+        WidthProbe.WindowSize fit = fit(candidates.length, row -> candidates[row]);
         int[] picked = Arrays.copyOf(candidates, fit.rows());
         position = picked.length == 0 ? end : picked[picked.length - 1] + 1;
         return new Read(fit, row -> picked[row], position, () -> take(picked));
@@ -222,7 +230,7 @@ public final class FragmentScan implements Piece.Sequence<Window> {
         private final SupplierWithException<List<Batch>, IOException> read;
 
         Read(
-                WidthProbe.Fit fit,
+                WidthProbe.WindowSize fit,
                 IntUnaryOperator positions,
                 int next,
                 SupplierWithException<List<Batch>, IOException> read) {
@@ -233,7 +241,7 @@ public final class FragmentScan implements Piece.Sequence<Window> {
             this.read = read;
         }
 
-        /** The stored bytes and the decoded ones. */
+        /** A read holds both the stored bytes and the decoded bytes. */
         @Override
         public long peakBytes() {
             return 2 * rowBytes * rows;

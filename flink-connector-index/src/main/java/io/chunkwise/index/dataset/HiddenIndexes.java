@@ -24,18 +24,19 @@ import java.util.UUID;
 /**
  * Lance hides an index of a newer version than it knows, and drops it at the next commit. Only the
  * transaction that made the index shows it, so this looks back through the dataset's history. The
- * search ends at a transaction of ours, since nothing older can still be hidden.
+ * search ends at a transaction that Chunkwise made, since no older index can still be hidden after
+ * that commit.
  */
 @Internal
 public final class HiddenIndexes {
 
-    /** Each of these versions is opened, so this bounds what the search adds to a commit. */
+    /** How many versions are searched before each commit. Every one of them has to be opened. */
     private static final int RECENT_VERSIONS = 64;
 
     private static final Logger LOG = LoggerFactory.getLogger(HiddenIndexes.class);
 
     /** The segments that the versions seen so far have removed. */
-    private final Set<UUID> removed = new HashSet<>();
+    private final Set<UUID> removedSegments = new HashSet<>();
 
     private HiddenIndexes() {}
 
@@ -44,7 +45,10 @@ public final class HiddenIndexes {
         new HiddenIndexes().searchRecent(latest);
     }
 
-    /** The same for any version that is left. This may read every manifest. */
+    /**
+     * Like {@link #refuseRecent}, but searches all versions that still exist. This may read every
+     * manifest.
+     */
     public static void refuse(Snapshot latest) throws IOException {
         HiddenIndexes search = new HiddenIndexes();
         if (search.searchRecent(latest)) {
@@ -54,13 +58,14 @@ public final class HiddenIndexes {
         latest.call("list the versions of", Dataset::listVersions)
                 .forEach(version -> counts.put(version.getId(), version.getMetadata()));
         for (Map.Entry<Long, Map<String, String>> version : counts.entrySet()) {
-            // An index changes none of the counts of rows and files, which spares most reads.
+            // Creating an index changes no count of rows or files, so versions that change one need
+            // not be opened.
             boolean mayBeIndex =
                     counts.getOrDefault(version.getKey() - 1, version.getValue())
                             .equals(version.getValue());
             if (version.getKey() <= latest.version() - RECENT_VERSIONS && mayBeIndex) {
                 try (Snapshot snapshot = latest.location().find(version.getKey())) {
-                    if (snapshot != null && search.endsAt(snapshot)) {
+                    if (snapshot != null && search.searchVersion(snapshot)) {
                         return;
                     }
                 }
@@ -68,29 +73,30 @@ public final class HiddenIndexes {
         }
     }
 
-    /** Returns whether the search has ended. */
+    /** Returns true if no older version needs to be searched. */
     private boolean searchRecent(Snapshot latest) throws IOException {
-        boolean ended = endsAt(latest);
+        boolean ended = searchVersion(latest);
         long oldest = Math.max(1, latest.version() - RECENT_VERSIONS + 1);
         for (long version = latest.version() - 1; version >= oldest && !ended; version--) {
             try (Snapshot snapshot = latest.location().find(version)) {
                 if (snapshot == null) {
                     return false;
                 }
-                ended = endsAt(snapshot);
+                ended = searchVersion(snapshot);
             }
         }
         return ended || oldest == 1;
     }
 
-    private boolean endsAt(Snapshot snapshot) throws IOException {
+    /** Refuses a hidden index that this version made, and returns true if the search ends here. */
+    private boolean searchVersion(Snapshot snapshot) throws IOException {
         try (Transaction transaction = findTransaction(snapshot)) {
             if (transaction == null) {
                 return false;
             }
             if (transaction.operation() instanceof CreateIndex change) {
                 refuseHidden(snapshot, change.getNewIndices());
-                change.getRemovedIndices().forEach(index -> removed.add(index.uuid()));
+                change.getRemovedIndices().forEach(index -> removedSegments.add(index.uuid()));
             }
             return transaction.operation() instanceof Overwrite || Commits.isOurs(transaction);
         }
@@ -108,7 +114,7 @@ public final class HiddenIndexes {
     private void refuseHidden(Snapshot snapshot, List<Index> added) throws IOException {
         List<UUID> shown = snapshot.indexes().stream().map(Index::uuid).toList();
         for (Index index : added) {
-            if (!shown.contains(index.uuid()) && !removed.contains(index.uuid())) {
+            if (!shown.contains(index.uuid()) && !removedSegments.contains(index.uuid())) {
                 throw new IOException(
                         String.format(
                                 Locale.ROOT,

@@ -24,7 +24,10 @@ public final class LanceIndexes {
     /** Lance names the indexes that it keeps for itself like this. */
     private static final String SYSTEM_PREFIX = "__lance_";
 
-    /** Tests show that filters are right with the first two. Comparisons never use the others. */
+    /**
+     * The kinds of index that cannot make a filter wrong. Tests show that for btrees and bitmaps,
+     * and a comparison never uses a vector or full-text index.
+     */
     private static final List<String> HARMLESS_DETAILS =
             List.of(BTREE_DETAILS, ".BitmapIndexDetails", VECTOR_DETAILS, FULL_TEXT_DETAILS);
 
@@ -55,9 +58,9 @@ public final class LanceIndexes {
     }
 
     /**
-     * Whether Lance may use its indexes to filter a fragment. It takes all of them or none, and in
-     * 7.0.0 some lose rows: see lance-format/lance#7434, #8221 and #8504. An index may also still
-     * hold the old values of a fragment that was updated in place.
+     * Whether Lance may use its indexes to filter a fragment. Lance uses either all indexes or
+     * none, and in 7.0.0 some kinds lose rows: see lance-format/lance#7434, #8221 and #8504. An
+     * index may also still hold the old values of a fragment that was updated in place.
      */
     static boolean canFilter(Snapshot snapshot, int fragment) throws IOException {
         return !hasStableRowIds(snapshot)

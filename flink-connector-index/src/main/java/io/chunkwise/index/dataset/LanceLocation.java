@@ -85,7 +85,7 @@ public record LanceLocation(String path, Map<String, String> storage) implements
         return at(version, CACHE_BYTES);
     }
 
-    /** A version for which Lance keeps this many bytes of indexes in memory. */
+    /** Opens a version, and lets Lance cache this many bytes of its indexes. */
     public Snapshot at(long version, long indexCacheBytes) throws IOException {
         return call(
                 "open version " + version + " of",
@@ -114,7 +114,10 @@ public record LanceLocation(String path, Map<String, String> storage) implements
         }
     }
 
-    /** Where there is no dataset, refuses a path that only lacks the suffix of LanceDB's table. */
+    /**
+     * Call it when this path has no dataset. It fails if the path with {@link #TABLE_SUFFIX} has
+     * one, since the user then probably meant that table.
+     */
     public void refuseMissingSuffix() throws IOException {
         // A bucket's name with the suffix would be another bucket.
         if (path.endsWith(TABLE_SUFFIX) || flinkPath().getName().isEmpty()) {
@@ -130,7 +133,7 @@ public record LanceLocation(String path, Map<String, String> storage) implements
         }
     }
 
-    /** Removes this folder and all that it holds, if there is one and it can. */
+    /** Removes this folder and all that it holds. A failure is only logged. */
     public void discard() {
         try {
             call(
@@ -165,7 +168,10 @@ public record LanceLocation(String path, Map<String, String> storage) implements
         }
     }
 
-    /** For lineage. Lance has its own object stores, so no file system of Flink may know it. */
+    /**
+     * The path for lineage only. Lance has its own object stores, so Flink may have no file system
+     * for the scheme.
+     */
     public org.apache.flink.core.fs.Path flinkPath() {
         return new org.apache.flink.core.fs.Path(path);
     }

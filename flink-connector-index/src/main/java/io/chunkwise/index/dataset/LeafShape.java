@@ -10,9 +10,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * What the rows of one file have shown so far of a leaf of a nested column, and so which page
- * layouts Lance 7.0.0 would read back rightly. A <i>gap</i> is an empty or NULL list above the
- * leaf.
+ * Tracks the values that one file has received for one leaf of a nested column, and tells which
+ * {@link PageLayout}s Lance 7.0.0 would read back correctly. A <i>layer</i> is a list or struct
+ * above the leaf, and a <i>gap</i> is an empty or NULL list in a layer. A <i>chunk</i> here is a
+ * miniblock page's unit of compression. Lance has two faults:
  *
  * <ul>
  *   <li>A miniblock chunk overflows when tens of thousands of gaps lie among its values. Lance
@@ -25,7 +26,10 @@ final class LeafShape {
 
     private static final int CHUNK_VALUES = 4096;
 
-    /** A chunk may straddle two counts of this many gaps, and still fits in its 32 KiB. */
+    /**
+     * The most gaps allowed among one chunk's worth of values. Lance may cut its chunks elsewhere,
+     * so twice this many must still fit in a chunk's 32 KiB.
+     */
     private static final int MOST_GAPS_IN_CHUNK = 8192;
 
     /** Lance uses fullzip if the values and gaps of an average chunk need more bits than this. */
@@ -120,13 +124,17 @@ final class LeafShape {
         if (nullableStructs != 1) {
             return nullableStructs > 1;
         }
-        // The first kind that occurs is harmless only if it is the unused NULL of the struct's
-        // list.
+        // With one such struct, the reader mistakes the first kind of gap for a value. That is
+        // harmless only if this kind stands for a NULL in place of the struct's own list, and no
+        // such NULL occurs.
         int list = lastStruct + 1;
         return nulls.get(list) || gaps.length() > list + 1;
     }
 
-    /** Any layer may be NULL, and a list may also be empty. */
+    /**
+     * The most bits in which Lance records a value or a gap, given that any layer may be NULL and
+     * any list may be empty.
+     */
     private int mostLevelBits() {
         return bitsOf(lists.cardinality()) + bitsOf(depth + 1 + lists.cardinality());
     }

@@ -20,8 +20,8 @@ import static java.util.Objects.requireNonNull;
 
 /**
  * Chooses, for each column of one data file that holds lists, a page layout that Lance 7.0.0 reads
- * back rightly. {@link LeafShape} says which do not. A file's layouts are fixed by its first batch,
- * so a later batch may need a new file.
+ * back correctly. {@link LeafShape} describes the layouts that it misreads. A file's layouts are
+ * fixed by its first batch, so a later batch may need a new file.
  */
 @Internal
 public final class ListLayouts {
@@ -30,7 +30,7 @@ public final class ListLayouts {
 
     private final String format;
     private final Map<String, List<LeafShape>> leavesByColumn = new HashMap<>();
-    private final Map<String, PageLayout> chosen = new HashMap<>();
+    private final Map<String, PageLayout> layoutsByColumn = new HashMap<>();
 
     /**
      * @param format the version of Lance's file format, such as 2.1
@@ -40,7 +40,7 @@ public final class ListLayouts {
     }
 
     /** Whether the format has page layouts at all. Older ones store lists in another way. */
-    public static boolean applyTo(String format) {
+    public static boolean formatHasLayouts(String format) {
         return format.compareTo("2.1") >= 0;
     }
 
@@ -54,7 +54,7 @@ public final class ListLayouts {
     /** Takes note of the next batch's columns. */
     public void add(List<FieldVector> columns) {
         for (FieldVector column : columns) {
-            if (applyTo(format) && holdsList(column.getField())) {
+            if (formatHasLayouts(format) && holdsList(column.getField())) {
                 List<List<FieldVector>> paths = new ArrayList<>();
                 findLeaves(List.of(column), paths);
                 List<LeafShape> leaves =
@@ -69,17 +69,24 @@ public final class ListLayouts {
         }
     }
 
-    /** Whether the layouts suit every batch so far. They are Lance's own until {@link #choose}. */
+    /**
+     * Whether the layouts suit every batch so far. Until {@link #choose} is called, every column
+     * has the automatic layout.
+     */
     public boolean suitAllBatches() {
         return leavesByColumn.keySet().stream()
                 .allMatch(
-                        column -> suits(column, chosen.getOrDefault(column, PageLayout.AUTOMATIC)));
+                        column ->
+                                suits(
+                                        column,
+                                        layoutsByColumn.getOrDefault(
+                                                column, PageLayout.AUTOMATIC)));
     }
 
     /**
      * Picks layouts that suit the batches so far, and returns the schema that asks Lance for them.
      *
-     * @throws IOException if a column has none
+     * @throws IOException if no layout suits a column
      */
     public Schema choose(Schema schema, LanceLocation dataset) throws IOException {
         List<Field> fields = new ArrayList<>();
@@ -90,8 +97,8 @@ public final class ListLayouts {
                         Stream.of(PageLayout.values())
                                 .filter(candidate -> suits(column, candidate))
                                 .findFirst()
-                                .orElseThrow(() -> unreadable(column, dataset));
-                chosen.put(column, layout);
+                                .orElseThrow(() -> unreadableError(column, dataset));
+                layoutsByColumn.put(column, layout);
                 fields.add(withLayout(field, layout));
             } else {
                 fields.add(field);
@@ -129,7 +136,7 @@ public final class ListLayouts {
                 column.getChildren());
     }
 
-    private static IOException unreadable(String column, LanceLocation dataset) {
+    private static IOException unreadableError(String column, LanceLocation dataset) {
         return new IOException(
                 String.format(
                         "Cannot write the column '%s' to %s: Lance could not read it back. It has a NULL in place of a ROW that holds an ARRAY or a MAP, and those are mostly missing or hold values of over 4 KiB. Write a ROW of NULL fields in place of the NULL.",

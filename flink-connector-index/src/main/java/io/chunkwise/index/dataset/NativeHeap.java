@@ -30,40 +30,46 @@ public final class NativeHeap {
     private static final long SLACK_BYTES = 160 << 20;
     private static final long LEAST_SLACK_BYTES = 16 << 20;
 
-    /** More growth than this is not Lance's, but the Java heap's for example. */
+    /**
+     * Growth beyond this is taken to come from elsewhere than Lance, such as the Java heap, and
+     * raises the base.
+     */
     private static final long MOST_GROWTH_BYTES = 256 << 20;
 
-    private static final long BYTES_BETWEEN_LOOKS = 16 << 20;
+    private static final long BYTES_BETWEEN_CHECKS = 16 << 20;
 
     /** Just under the limit of glibc's dynamic threshold: see M_MMAP_THRESHOLD in mallopt(3). */
     private static final long LARGEST_REUSED_BYTES = 31 << 20;
 
     private static final Pattern RESIDENT = Pattern.compile("RssAnon:\\s*(\\d+) kB");
     private static final Logger LOG = LoggerFactory.getLogger(NativeHeap.class);
-    private static final AtomicLong PASSED = new AtomicLong();
+    private static final AtomicLong TRAFFIC_BYTES = new AtomicLong();
 
-    /** The resident bytes at which to trim. The first look does, and so learns what is in use. */
+    /**
+     * The resident bytes at which to trim. It starts at 0, so the first check trims and learns what
+     * is really in use.
+     */
     private static long ceiling;
 
-    /** What the process used at a quiet moment. */
+    /** The resident bytes at a quiet moment, to which the slack is added. */
     private static long base;
 
     private NativeHeap() {}
 
     /**
-     * Has glibc keep the ends of its arenas, which it would return after each of Lance's pages.
-     * That suits pages of one size, which fit again exactly; buffers that grow would only waste the
-     * room. Freeing a block is the one way to raise that threshold from Java, and this one is never
-     * touched.
+     * Has glibc keep the free ends of its arenas, which it would return after each of Lance's
+     * pages. That suits pages of one size, which fit again exactly; buffers that grow would only
+     * waste the room. From Java, glibc's threshold can be raised only by freeing a large block. The
+     * block is never written, so it takes no resident memory.
      */
     public static void expectEqualPages() {
         ArrowMemory.ALLOCATOR.buffer(LARGEST_REUSED_BYTES).close();
     }
 
     /** Notes that this many bytes have passed through Lance. */
-    public static void passed(long bytes) {
-        long total = PASSED.addAndGet(bytes);
-        if (total / BYTES_BETWEEN_LOOKS != (total - bytes) / BYTES_BETWEEN_LOOKS) {
+    public static void recordTraffic(long bytes) {
+        long total = TRAFFIC_BYTES.addAndGet(bytes);
+        if (total / BYTES_BETWEEN_CHECKS != (total - bytes) / BYTES_BETWEEN_CHECKS) {
             trimIfOutgrown();
         }
     }
@@ -84,7 +90,10 @@ public final class NativeHeap {
         }
     }
 
-    /** A busy moment raises it only until the next trim, so that the peak does not creep up. */
+    /**
+     * A busy moment raises the ceiling only until the next trim, so that the peak does not creep
+     * up.
+     */
     private static void moveCeiling(long used) {
         base = used > base + MOST_GROWTH_BYTES ? used : Math.min(base, used);
         ceiling = Math.max(base + SLACK_BYTES, used + LEAST_SLACK_BYTES);

@@ -8,7 +8,8 @@ import java.util.List;
 
 /**
  * Works around lance-format/lance#7538: Lance 7.0.0 fails to decode a batch of nested lists that
- * spans two pages of a file. It does not tell where pages end, but no row spans two.
+ * spans two pages of a file. Lance does not tell where pages end, but a single row never spans two
+ * pages.
  */
 @Internal
 public final class PageBoundaries {

@@ -36,7 +36,7 @@ import static java.util.Objects.requireNonNull;
 @Internal
 public final class Snapshot implements AutoCloseable {
 
-    /** Lance rebases a commit on those that it does not conflict with. */
+    /** How often Lance may rebase a commit on concurrent commits that do not conflict with it. */
     private static final int COMMIT_ATTEMPTS = 20;
 
     private final LanceLocation location;
@@ -67,7 +67,7 @@ public final class Snapshot implements AutoCloseable {
         return location.call(action, () -> call.apply(dataset));
     }
 
-    /** The same for a call without a result. */
+    /** Like {@link #call}, for a call without a result. */
     public void run(String action, Consumer<Dataset> call) throws IOException {
         call(
                 action,
@@ -107,7 +107,7 @@ public final class Snapshot implements AutoCloseable {
         return rowCount(fragments().keySet());
     }
 
-    /** The live rows of some fragments. */
+    /** The number of live rows in these fragments. */
     public long rowCount(Collection<Integer> ids) throws IOException {
         long rows = 0;
         for (int id : ids) {
@@ -116,7 +116,7 @@ public final class Snapshot implements AutoCloseable {
         return rows;
     }
 
-    /** The live rows of the fragments that come before one. */
+    /** The number of live rows in all fragments before this one. */
     synchronized long rowsBefore(int fragment) throws IOException {
         if (rowsBefore.isEmpty()) {
             long rows = 0;
@@ -148,7 +148,10 @@ public final class Snapshot implements AutoCloseable {
         return storedColumns;
     }
 
-    /** Names a fragment even before it has an id. */
+    /**
+     * The name of a fragment's first data file, which identifies the fragment even before it has an
+     * id.
+     */
     public static String firstFile(FragmentMetadata fragment) {
         return fragment.getFiles().get(0).getPath();
     }
@@ -280,8 +283,8 @@ public final class Snapshot implements AutoCloseable {
     }
 
     /**
-     * The transaction that made this version. It is null for the two that Lance's Java library
-     * cannot show: a compaction that remapped indexes, and a shallow clone.
+     * The transaction that made this version. It is null for the two kinds that Lance's Java
+     * library cannot show: a compaction that remapped indexes, and a shallow clone.
      */
     public @Nullable Transaction transaction() throws IOException {
         if (mayStartClone()) {
@@ -310,7 +313,10 @@ public final class Snapshot implements AutoCloseable {
         dataset.close();
     }
 
-    /** Asked for the transaction of a clone, Lance 7.0.0 aborts the process. */
+    /**
+     * Whether this may be the first version of a shallow clone. Lance 7.0.0 aborts the process when
+     * it is asked for the transaction of such a version.
+     */
     private boolean mayStartClone() throws IOException {
         boolean onlyBorrowedFiles =
                 fragments().values().stream()

@@ -73,7 +73,7 @@ public final class StoredColumns {
 
     /**
      * Refuses a fragment that lacks a NOT NULL field of these columns. Lance lets a writer commit
-     * one, and aborts the process when it is read.
+     * such a fragment, and aborts the process when the fragment is read.
      */
     public void requireComplete(int fragment, List<Field> wanted) throws IOException {
         for (Field field : wanted) {
@@ -92,7 +92,7 @@ public final class StoredColumns {
         }
     }
 
-    /** The same for every fragment. */
+    /** Applies {@link #requireComplete} to every fragment. */
     public void requireCompleteEverywhere(List<Field> wanted) throws IOException {
         for (int fragment : snapshot.fragments().keySet()) {
             requireComplete(fragment, wanted);

@@ -8,12 +8,13 @@ import java.util.stream.IntStream;
 
 /**
  * Looks at a few rows of a window before all are read, since Lance tells no row's size beforehand.
- * The last row shows rows that have turned wide, and the others a stretch of wide ones.
+ * Sampling the last row shows whether the rows have become wider, and evenly spaced samples show a
+ * stretch of wide rows in the middle.
  */
 @Internal
 public final class WidthProbe {
 
-    /** Reads rows, and forgets them. */
+    /** Reads sample rows, which are measured and then discarded. */
     @FunctionalInterface
     public interface Sampler {
         /**
@@ -23,34 +24,36 @@ public final class WidthProbe {
     }
 
     /** How many rows to read, and the bytes to expect of each. */
-    public record Fit(int rows, long rowBytes) {}
+    public record WindowSize(int rows, long rowBytes) {}
 
-    /** A shorter stretch of wide rows may lie between two samples. */
+    /** The rows from one sample to the next. A shorter stretch of wide rows may be missed. */
     private static final int STRIDE = 256;
 
-    /** So few rows are read without a look. */
-    private static final int FEW = 4;
+    /** This many rows are read at once without sampling them first. */
+    private static final int FEW_ROWS = 4;
 
     private WidthProbe() {}
 
     /** Halves a window until its rows seem to take no more than twice the target. */
-    public static Fit fit(Fit expected, long targetBytes, Sampler sampler) throws IOException {
+    public static WindowSize fit(WindowSize expected, long targetBytes, Sampler sampler)
+            throws IOException {
         int rows = expected.rows();
-        for (; rows > FEW; rows /= 2) {
+        for (; rows > FEW_ROWS; rows /= 2) {
             int last = rows - 1;
             int[] samples =
                     IntStream.iterate(last % STRIDE, row -> row <= last, row -> row + STRIDE)
                             .toArray();
             long limit = Math.max(expected.rowBytes(), 2 * targetBytes / rows);
-            // The last alone comes first, or the samples themselves might be too many wide rows.
-            if (samples.length <= FEW || meanBytes(sampler, new int[] {last}) <= limit) {
+            // The last row is read alone first, because the samples together might be too large if
+            // the rows are wide.
+            if (samples.length <= FEW_ROWS || meanBytes(sampler, new int[] {last}) <= limit) {
                 long rowBytes = Math.max(expected.rowBytes(), meanBytes(sampler, samples));
                 if (rowBytes <= limit) {
-                    return new Fit(rows, rowBytes);
+                    return new WindowSize(rows, rowBytes);
                 }
             }
         }
-        return new Fit(
+        return new WindowSize(
                 rows,
                 rows == expected.rows()
                         ? expected.rowBytes()

@@ -35,7 +35,8 @@ public final class WindowSizer {
             width += fixedBytes(column);
             allFixed &= fixedBytes(column) > 0;
         }
-        // A guess may be too low, and such values take more to decode.
+        // Values of varying size get half the target: their estimate may be too low, and decoding
+        // them takes more memory.
         this.targetBytes = allFixed ? targetBytes : targetBytes / 2;
         this.fixed = allFixed;
         this.rowBytes = width;
@@ -60,7 +61,7 @@ public final class WindowSizer {
 
     public synchronized void observe(long rows, long bytes) {
         if (!fixed && rows > 0) {
-            // A wider row counts at once, and a narrower one slowly.
+            // The estimate rises at once for wider rows, and falls slowly for narrower rows.
             rowBytes = Math.max(bytes / rows + 1, rowBytes - rowBytes / GROWTH);
             mostRows = Math.min(MOST_VARIABLE_ROWS, Math.max(mostRows, rows * GROWTH));
         }

@@ -41,8 +41,8 @@ final class BatchLookup implements Closeable {
 
     private final LanceLookup lookup;
     private final int searchedKey;
-    private final ArrowType keyType;
-    private final KeyType keys;
+    private final ArrowType arrowKeyType;
+    private final KeyType keyType;
     private final PageCache cache;
     private final RowFinder finder;
     private final WindowSizer sizer;
@@ -59,14 +59,18 @@ final class BatchLookup implements Closeable {
         try (Snapshot first = lookup.location().latest()) {
             this.searchedKey = lookup.searchedKey(first);
             Field key = first.field(lookup.columnOf(searchedKey));
-            this.keyType = key.getType();
-            this.keys = KeyType.require(key, lookup.location());
+            this.arrowKeyType = key.getType();
+            this.keyType = KeyType.require(key, lookup.location());
             this.sizer = new WindowSizer(first.fields(lookup.columns().getFieldNames()), readBytes);
         }
         this.cache = new PageCache(budget, null);
         this.finder =
                 new RowFinder(
-                        lookup.columnOf(searchedKey), keys, stores.apply(keys), cache, readBytes);
+                        lookup.columnOf(searchedKey),
+                        keyType,
+                        stores.apply(keyType),
+                        cache,
+                        readBytes);
         this.keyGetters = new RowData.FieldGetter[lookup.keyPositions().size()];
         Arrays.setAll(
                 keyGetters,
@@ -78,7 +82,7 @@ final class BatchLookup implements Closeable {
                                 key));
     }
 
-    /** The matching rows of each key row. A failure is tried again on the latest version. */
+    /** The matching rows of each key row. A failed lookup is tried again on the latest version. */
     List<List<RowData>> lookUp(List<RowData> keyRows) throws IOException {
         for (int retries = 0; ; retries++) {
             try {
@@ -102,7 +106,7 @@ final class BatchLookup implements Closeable {
     private List<List<RowData>> lookUp(Snapshot version, List<RowData> keyRows) throws IOException {
         List<List<Key>> wanted =
                 keyRows.stream()
-                        .map(row -> keys.equalTo(keyGetters[searchedKey].getFieldOrNull(row)))
+                        .map(row -> keyType.equalTo(keyGetters[searchedKey].getFieldOrNull(row)))
                         .toList();
         Map<Key, List<GenericRowData>> rowsByKey = new TreeMap<>(Key::compare);
         wanted.forEach(equal -> equal.forEach(key -> rowsByKey.put(key, new ArrayList<>())));
@@ -124,7 +128,10 @@ final class BatchLookup implements Closeable {
         return results;
     }
 
-    /** Lance leaves out the rows that were deleted. */
+    /**
+     * Reads the rows, and adds each to the list of its key. Lance leaves out the rows that were
+     * deleted.
+     */
     private void fetch(
             Snapshot version, List<Long> rowIds, Map<Key, List<GenericRowData>> rowsByKey)
             throws IOException {
@@ -143,7 +150,8 @@ final class BatchLookup implements Closeable {
                 RowReader reader = new RowReader(batch, lookup.columns(), false, lookup.location());
                 KeyReader found =
                         new KeyReader(
-                                keys, batch.columns().get(lookup.keyPositions().get(searchedKey)));
+                                keyType,
+                                batch.columns().get(lookup.keyPositions().get(searchedKey)));
                 for (int i = 0; i < batch.rows(); i++) {
                     List<GenericRowData> rows = rowsByKey.get(found.read(i));
                     if (rows == null) {
@@ -186,14 +194,15 @@ final class BatchLookup implements Closeable {
     private Snapshot current() throws IOException {
         long now = System.nanoTime();
         if (snapshot != null && now - refreshedNanos >= lookup.refreshInterval().toNanos()) {
-            // The version's number would not show a dataset that was dropped and made again.
+            // Opens the dataset again, because comparing version numbers would miss a dataset that
+            // was dropped and made again.
             forgetVersion();
         }
         if (snapshot == null) {
             refreshedNanos = now;
             snapshot = lookup.location().latest();
             SchemaCheck.forReading(snapshot, lookup.columns());
-            if (!snapshot.field(lookup.columnOf(searchedKey)).getType().equals(keyType)) {
+            if (!snapshot.field(lookup.columnOf(searchedKey)).getType().equals(arrowKeyType)) {
                 throw new IOException(
                         "The column '"
                                 + lookup.columnOf(searchedKey)
@@ -205,7 +214,7 @@ final class BatchLookup implements Closeable {
             for (int fragment : snapshot.fragments().keySet()) {
                 snapshot.storedColumns().requireComplete(fragment, fields);
             }
-            finder.follow(snapshot);
+            finder.switchTo(snapshot);
         }
         return snapshot;
     }

@@ -35,42 +35,48 @@ import static java.util.Objects.requireNonNull;
 
 /**
  * Finds the live rows that have any of many primary keys. It searches the btree of one of the key's
- * columns, and compares the others. It keeps pages from one version to the next. One thread uses
- * it.
+ * columns, and compares the other columns in the rows that it finds. Cached pages are kept from one
+ * version to the next. One thread uses it.
  */
 @Internal
 public final class KeyMatcher implements Closeable {
 
-    /** Half of the budget holds keys. Pages, reads and the directories of copies get the rest. */
+    /**
+     * The budget is divided into this many shares. Half of them hold the waiting keys; the page
+     * cache, reads and the directories of {@link ScratchPages} get the rest.
+     */
     private static final int SHARES = 16;
 
-    /** A copied key in a hash set, without its own bytes. */
+    /** The heap bytes of a copied key in a hash set, without the key's own bytes. */
     private static final int KEY_OVERHEAD = 120;
 
     private static final int ROWS_PER_TAKE = 1 << 14;
     private static final String ADDRESS = "_rowaddr";
 
     /** A column of the key that can have a btree, and its values in the keys that are waiting. */
-    private record Searchable(int position, KeyType type, RowFinder finder, Set<Key> wanted) {}
+    private record SearchColumn(int position, KeyType type, RowFinder finder, Set<Key> wanted) {}
 
     /** Takes a row's address. */
     @FunctionalInterface
-    public interface Found {
+    public interface AddressConsumer {
         void accept(long address) throws IOException;
     }
 
     private final List<Field> key;
     private final long keyBytes;
     private final PageCache cache;
-    private final List<Searchable> searchable = new ArrayList<>();
+    private final List<SearchColumn> searchColumns = new ArrayList<>();
 
-    /** The waiting keys, if they have several columns. */
-    private final Set<List<Object>> whole = new HashSet<>();
+    /**
+     * The values of all columns of each waiting key. It stays empty if the key has only one column.
+     */
+    private final Set<List<Object>> compositeKeys = new HashSet<>();
 
     private long waitingBytes;
 
     /**
-     * @param scratch takes copies of the pages that memory cannot hold; null if none is read twice
+     * @param scratch takes copies of the pages that memory cannot hold; null if no page will be
+     *     read twice
      */
     public KeyMatcher(
             LanceLocation location, List<Field> key, long bytes, @Nullable SpillFolder scratch) {
@@ -92,36 +98,40 @@ public final class KeyMatcher implements Closeable {
                                 SegmentFile.store(location, type, () -> {}),
                                 cache,
                                 share);
-                searchable.add(new Searchable(position, type, finder, new LinkedHashSet<>()));
+                searchColumns.add(new SearchColumn(position, type, finder, new LinkedHashSet<>()));
             }
         }
     }
 
-    /** About how many keys of one column are searched for together. */
+    /** About how many single-column keys one search takes, under a budget of this many bytes. */
     public static long keysPerSearch(long bytes) {
         return Math.max(1, bytes / 2 / KEY_OVERHEAD);
     }
 
-    /** Starts on a version, with no keys waiting. */
-    public void follow(Snapshot snapshot) throws IOException {
+    /** Switches to another version, and drops any waiting keys. */
+    public void switchTo(Snapshot snapshot) throws IOException {
         clear();
-        for (Searchable column : searchable) {
-            column.finder().follow(snapshot);
+        for (SearchColumn column : searchColumns) {
+            column.finder().switchTo(snapshot);
         }
     }
 
-    /** Adds a batch of the key's columns, and searches if the budget holds no more. */
-    public void add(Snapshot snapshot, VectorSchemaRoot keys, Found found) throws IOException {
+    /**
+     * Adds a batch of keys to those that wait for the next search, and searches if the budget is
+     * full.
+     */
+    public void add(Snapshot snapshot, VectorSchemaRoot keys, AddressConsumer found)
+            throws IOException {
         List<FieldVector> columns =
                 key.stream().map(column -> keys.getVector(column.getName())).toList();
-        for (Searchable column : searchable) {
+        for (SearchColumn column : searchColumns) {
             KeyReader reader = new KeyReader(column.type(), columns.get(column.position()));
             for (int row = 0; row < keys.getRowCount(); row++) {
                 column.wanted().add(reader.read(row).copy());
             }
         }
         for (int row = 0; isComposite() && row < keys.getRowCount(); row++) {
-            whole.add(valuesOf(columns, row));
+            compositeKeys.add(valuesOf(columns, row));
         }
         for (FieldVector column : columns) {
             long bytes = column.getBufferSize() + (long) KEY_OVERHEAD * keys.getRowCount();
@@ -133,11 +143,11 @@ public final class KeyMatcher implements Closeable {
     }
 
     /** Finds the rows of the keys that are waiting. */
-    public void search(Snapshot snapshot, Found found) throws IOException {
+    public void search(Snapshot snapshot, AddressConsumer found) throws IOException {
         if (waitingBytes == 0) {
             return;
         }
-        Searchable column = mostSelective();
+        SearchColumn column = mostSelective();
         List<Long> candidates = new ArrayList<>();
         try {
             column.finder()
@@ -159,7 +169,7 @@ public final class KeyMatcher implements Closeable {
 
     @Override
     public void close() {
-        searchable.forEach(column -> column.finder().close());
+        searchColumns.forEach(column -> column.finder().close());
         cache.close();
     }
 
@@ -168,16 +178,19 @@ public final class KeyMatcher implements Closeable {
     }
 
     private void clear() {
-        searchable.forEach(column -> column.wanted().clear());
-        whole.clear();
+        searchColumns.forEach(column -> column.wanted().clear());
+        compositeKeys.clear();
         waitingBytes = 0;
     }
 
-    /** The column that leads to the fewest rows; of equals, the one with the most values. */
-    private Searchable mostSelective() throws IOException {
-        Searchable best = searchable.get(0);
+    /**
+     * The column that leads to the fewest rows; on a tie, the column with the most distinct values.
+     */
+    private SearchColumn mostSelective() throws IOException {
+        SearchColumn best = searchColumns.get(0);
         long fewest = Long.MAX_VALUE;
-        for (Searchable column : searchable.size() > 1 ? searchable : List.<Searchable>of()) {
+        for (SearchColumn column :
+                searchColumns.size() > 1 ? searchColumns : List.<SearchColumn>of()) {
             long pages = column.finder().pagesFilledBy(column.wanted());
             if (pages < fewest
                     || (pages == fewest && column.wanted().size() > best.wanted().size())) {
@@ -188,7 +201,7 @@ public final class KeyMatcher implements Closeable {
         return best;
     }
 
-    private void confirmUnchecked(Snapshot snapshot, List<Long> candidates, Found found) {
+    private void confirmUnchecked(Snapshot snapshot, List<Long> candidates, AddressConsumer found) {
         try {
             confirm(snapshot, candidates, found);
         } catch (IOException e) {
@@ -196,8 +209,12 @@ public final class KeyMatcher implements Closeable {
         }
     }
 
-    /** A btree still lists deleted rows, which Lance leaves out when it takes them. */
-    private void confirm(Snapshot snapshot, List<Long> candidates, Found found) throws IOException {
+    /**
+     * Passes on the candidates that are live and match in every column of the key. A btree still
+     * lists deleted rows, but Lance leaves them out when it fetches rows.
+     */
+    private void confirm(Snapshot snapshot, List<Long> candidates, AddressConsumer found)
+            throws IOException {
         if (candidates.isEmpty()) {
             return;
         }
@@ -214,7 +231,7 @@ public final class KeyMatcher implements Closeable {
                         0)) {
             for (Batch batch : taken.batches()) {
                 for (int row = 0; row < batch.rows(); row++) {
-                    if (!isComposite() || whole.contains(valuesOf(batch.columns(), row))) {
+                    if (!isComposite() || compositeKeys.contains(valuesOf(batch.columns(), row))) {
                         found.accept(
                                 ((UInt8Vector) batch.columns().get(columns.size() - 1)).get(row));
                     }

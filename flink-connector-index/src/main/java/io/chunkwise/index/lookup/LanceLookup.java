@@ -36,8 +36,8 @@ public record LanceLookup(
     }
 
     /**
-     * The field of a key row to search by: one with a btree, or else any that can be a key. The
-     * others are compared once the rows are fetched.
+     * The field of a key row to search by: a field whose column has a btree, or else any field that
+     * can be a key. The other fields are compared once the rows are fetched.
      */
     public int searchedKey(Snapshot snapshot) throws IOException {
         List<String> indexed = BTree.columnsOf(snapshot, segment -> true);

@@ -23,7 +23,10 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.LongAdder;
 
-/** Answers together all the keys that have queued up while it answered the ones before. */
+/**
+ * Looks keys up in batches on one worker thread. Each batch is all the keys that queued up during
+ * the previous batch.
+ */
 @Internal
 public final class LanceLookupFunction extends AsyncLookupFunction {
 
@@ -53,7 +56,7 @@ public final class LanceLookupFunction extends AsyncLookupFunction {
                 new BatchLookup(
                         lookup,
                         budget,
-                        keys -> SegmentFile.store(lookup.location(), keys, reads::increment));
+                        keyType -> SegmentFile.store(lookup.location(), keyType, reads::increment));
         keySerializer =
                 new RowDataSerializer(
                         lookup.keyPositions().stream()
@@ -77,7 +80,7 @@ public final class LanceLookupFunction extends AsyncLookupFunction {
     public void close() {
         if (worker != null) {
             requests.clear();
-            // On the worker, which may be in the middle of a batch.
+            // Closes on the worker thread, which may be in the middle of a batch.
             CompletableFuture<Void> closed = CompletableFuture.runAsync(batches::close, worker);
             worker.shutdown();
             closed.join();

@@ -21,21 +21,21 @@ final class Page implements AutoCloseable {
     private final IntUnaryOperator order;
     private final long bytes;
 
-    private Page(Batch batch, KeyType keys, IntUnaryOperator order, long bytes) {
+    private Page(Batch batch, KeyType keyType, IntUnaryOperator order, long bytes) {
         this.batch = batch;
-        this.keys = new KeyReader(keys, batch.columns().get(0));
+        this.keys = new KeyReader(keyType, batch.columns().get(0));
         this.rowIds = ArrowMemory.view(batch.columns().get(1).getDataBuffer()).asLongBuffer();
         this.order = order;
         this.bytes = bytes;
     }
 
-    static Page ofSorted(Batch batch, KeyType keys) {
-        return new Page(batch, keys, IntUnaryOperator.identity(), batch.bytes());
+    static Page ofSorted(Batch batch, KeyType keyType) {
+        return new Page(batch, keyType, IntUnaryOperator.identity(), batch.bytes());
     }
 
-    static Page ofUnsorted(Batch batch, KeyType keys) {
+    static Page ofUnsorted(Batch batch, KeyType keyType) {
         Key[] all = new Key[batch.rows()];
-        KeyReader reader = new KeyReader(keys, batch.columns().get(0));
+        KeyReader reader = new KeyReader(keyType, batch.columns().get(0));
         Arrays.setAll(all, row -> reader.read(row).copy());
         int[] order =
                 IntStream.range(0, all.length)
@@ -45,7 +45,7 @@ final class Page implements AutoCloseable {
                         .toArray();
         return new Page(
                 batch,
-                keys,
+                keyType,
                 rank -> order[rank],
                 batch.bytes() + (long) Integer.BYTES * order.length);
     }

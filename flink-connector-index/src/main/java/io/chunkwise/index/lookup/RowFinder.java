@@ -42,19 +42,19 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.flink.util.Preconditions.checkState;
 
 /**
- * Finds the row ids of keys, in a btree's pages and in the fragments that it does not cover yet. It
- * sees segments only as {@link SegmentPages}, so it cannot scan a whole one.
+ * Finds the row ids of keys, in a btree's pages and in the fragments that the btree does not cover
+ * yet. It sees segments only as {@link SegmentPages}, so it cannot scan a whole segment.
  */
 final class RowFinder implements Closeable {
 
     private static final Logger LOG = LoggerFactory.getLogger(RowFinder.class);
 
     private final String column;
-    private final KeyType keys;
+    private final KeyType keyType;
     private final SegmentPages.Store<?> store;
     private final PageCache cache;
     private final long readBytes;
-    private final Map<UUID, SegmentPages> open = new HashMap<>();
+    private final Map<UUID, SegmentPages> openSegments = new HashMap<>();
 
     private final SegmentAudit audit = new SegmentAudit();
 
@@ -66,29 +66,29 @@ final class RowFinder implements Closeable {
      */
     RowFinder(
             String column,
-            KeyType keys,
+            KeyType keyType,
             SegmentPages.Store<?> store,
             PageCache cache,
             long readBytes) {
         this.column = column;
-        this.keys = keys;
+        this.keyType = keyType;
         this.store = store;
         this.cache = cache;
         this.readBytes = readBytes;
     }
 
     /** Switches to another version. Cached pages stay valid. */
-    void follow(Snapshot snapshot) throws IOException {
+    void switchTo(Snapshot snapshot) throws IOException {
         Map<UUID, Set<Integer>> covered = new LinkedHashMap<>();
         try {
             BTree tree = BTree.of(snapshot, column);
             List<Integer> uncovered = new ArrayList<>(tree.unindexed());
             for (IndexSegment segment : tree.segments()) {
-                if (segment.rows() > 0 && !open.containsKey(segment.id())) {
-                    open.put(segment.id(), store.open(segment.id()));
+                if (segment.rows() > 0 && !openSegments.containsKey(segment.id())) {
+                    openSegments.put(segment.id(), store.open(segment.id()));
                 }
                 Set<Integer> trusted = new HashSet<>(segment.fragments());
-                for (int outdated : outdated(snapshot, tree, segment)) {
+                for (int outdated : outdatedFragments(snapshot, tree, segment)) {
                     trusted.remove(outdated);
                     uncovered.add(outdated);
                 }
@@ -102,9 +102,9 @@ final class RowFinder implements Closeable {
             unindexed = List.copyOf(snapshot.fragments().keySet());
         }
         coverage = covered;
-        for (UUID segment : List.copyOf(open.keySet())) {
+        for (UUID segment : List.copyOf(openSegments.keySet())) {
             if (!covered.containsKey(segment)) {
-                requireNonNull(open.remove(segment)).close();
+                requireNonNull(openSegments.remove(segment)).close();
                 cache.forget(segment.toString());
             }
         }
@@ -132,7 +132,7 @@ final class RowFinder implements Closeable {
             try (ByteBudget.Lease room = cache.makeRoom(next.peakBytes());
                     Window window = next.load()) {
                 for (Batch batch : window.batches()) {
-                    KeyReader reader = new KeyReader(keys, batch.columns().get(0));
+                    KeyReader reader = new KeyReader(keyType, batch.columns().get(0));
                     for (int row = 0; row < batch.rows(); row++) {
                         if (wanted.contains(reader.read(row))) {
                             found.accept(((UInt8Vector) batch.columns().get(1)).get(row));
@@ -146,7 +146,7 @@ final class RowFinder implements Closeable {
     /** About how many whole pages the rows of these keys fill, from the pages' bounds alone. */
     long pagesFilledBy(Collection<Key> wanted) throws IOException {
         long filled = 0;
-        for (SegmentPages segment : open.values()) {
+        for (SegmentPages segment : openSegments.values()) {
             for (Key key : wanted) {
                 filled += Math.max(0, segment.pagesOf(key).count() - 1);
             }
@@ -156,12 +156,15 @@ final class RowFinder implements Closeable {
 
     @Override
     public void close() {
-        IOUtils.closeAllQuietly(open.values());
-        open.clear();
+        IOUtils.closeAllQuietly(openSegments.values());
+        openSegments.clear();
     }
 
-    /** Only a fragment of several files can have had its keys updated in place. */
-    private Set<Integer> outdated(Snapshot snapshot, BTree tree, IndexSegment segment)
+    /**
+     * The fragments whose keys were updated in place while the segment was built. That can only
+     * happen to a fragment of several files.
+     */
+    private Set<Integer> outdatedFragments(Snapshot snapshot, BTree tree, IndexSegment segment)
             throws IOException {
         for (int id : segment.fragments()) {
             if (snapshot.fragment(id).getFiles().size() > 1) {
@@ -190,7 +193,7 @@ final class RowFinder implements Closeable {
 
     private void findInSegment(UUID id, Collection<Key> wanted, LongConsumer found)
             throws IOException {
-        SegmentPages segment = requireNonNull(open.get(id));
+        SegmentPages segment = requireNonNull(openSegments.get(id));
         String file = id.toString();
         SortedMap<Integer, List<Key>> missing = new TreeMap<>();
         for (Key key : wanted) {
@@ -212,7 +215,7 @@ final class RowFinder implements Closeable {
             checkState(
                     batches.size() == numbers.size(), "Lance must return a batch for each page.");
             for (int i = 0; i < numbers.size(); i++) {
-                Page page = Page.ofSorted(batches.get(i), keys);
+                Page page = Page.ofSorted(batches.get(i), keyType);
                 requireNonNull(missing.remove(numbers.get(i)))
                         .forEach(key -> page.find(key, found));
                 cache.put(new PageCache.PageId(file, numbers.get(i)), page);
@@ -235,13 +238,13 @@ final class RowFinder implements Closeable {
                 position += cached.rows();
                 continue;
             }
-            Piece<Window> window = requireNonNull(scan.between(position, rows).next());
+            Piece<Window> window = requireNonNull(scan.selectRange(position, rows).next());
             List<Batch> batches;
             try (ByteBudget.Lease room = cache.makeRoom(window.peakBytes())) {
                 batches = window.load().batches();
             }
             for (Batch batch : batches) {
-                Page page = Page.ofUnsorted(batch, keys);
+                Page page = Page.ofUnsorted(batch, keyType);
                 wanted.forEach(key -> page.find(key, found));
                 cache.put(new PageCache.PageId(file, position), page);
                 position += batch.rows();

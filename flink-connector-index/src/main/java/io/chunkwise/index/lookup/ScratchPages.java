@@ -27,10 +27,10 @@ final class ScratchPages implements Closeable {
 
     private static final int BUCKETS = 64;
 
-    /** What the heap holds for each copy. */
+    /** The heap bytes of each copy's directory, which says where its buckets start. */
     private static final int DIRECTORY_BYTES = (BUCKETS + 1) * Integer.BYTES + 100;
 
-    /** Copies stop when they would take more than this share of the disk's free space. */
+    /** The copies may take one part in this many of the disk's free space. */
     private static final int DISK_SHARES = 4;
 
     /** An entry is its key's length, the key and the row id. */
@@ -42,11 +42,11 @@ final class ScratchPages implements Closeable {
     @SuppressWarnings("ArrayRecordComponent") // Copies are never compared.
     private record Copy(long start, int[] buckets) {}
 
-    private record Segment(FileChannel file, Map<Integer, Copy> copies) {}
+    private record ScratchFile(FileChannel file, Map<Integer, Copy> copies) {}
 
     private final SpillFolder folder;
     private final long mostCopies;
-    private final Map<String, Segment> segments = new HashMap<>();
+    private final Map<String, ScratchFile> scratchFiles = new HashMap<>();
     private ByteBuffer buffer = ByteBuffer.allocate(0);
     private long freeBytes = -1;
     private long copies;
@@ -69,8 +69,8 @@ final class ScratchPages implements Closeable {
             return;
         }
         int[] buckets = arrange(page);
-        Segment segment = segments.get(id.file());
-        if (segment == null) {
+        ScratchFile scratch = scratchFiles.get(id.file());
+        if (scratch == null) {
             // On Linux the file loses its name at once, so a killed process leaves nothing.
             FileChannel file =
                     FileChannel.open(
@@ -79,27 +79,27 @@ final class ScratchPages implements Closeable {
                             StandardOpenOption.READ,
                             StandardOpenOption.WRITE,
                             StandardOpenOption.DELETE_ON_CLOSE);
-            segment = new Segment(file, new HashMap<>());
-            segments.put(id.file(), segment);
+            scratch = new ScratchFile(file, new HashMap<>());
+            scratchFiles.put(id.file(), scratch);
         }
-        long start = segment.file().position();
-        FileUtils.writeCompletely(segment.file(), buffer.position(0));
-        segment.copies().put(id.position(), new Copy(start, buckets));
+        long start = scratch.file().position();
+        FileUtils.writeCompletely(scratch.file(), buffer.position(0));
+        scratch.copies().put(id.position(), new Copy(start, buckets));
         freeBytes = Math.max(0, freeBytes - buckets[BUCKETS]);
         copies++;
     }
 
     /** Returns false if there is no copy of the page. */
     boolean find(PageCache.PageId id, Key key, LongConsumer rowIds) throws IOException {
-        Segment segment = segments.get(id.file());
-        Copy copy = segment == null ? null : segment.copies().get(id.position());
-        if (segment == null || copy == null) {
+        ScratchFile scratch = scratchFiles.get(id.file());
+        Copy copy = scratch == null ? null : scratch.copies().get(id.position());
+        if (scratch == null || copy == null) {
             return false;
         }
         int from = copy.buckets()[bucketOf(key)];
         resize(copy.buckets()[bucketOf(key) + 1] - from);
         while (buffer.hasRemaining()) {
-            int read = segment.file().read(buffer, copy.start() + from + buffer.position());
+            int read = scratch.file().read(buffer, copy.start() + from + buffer.position());
             checkState(read >= 0, "A scratch file of index pages was cut short.");
         }
         for (int at = 0; at < buffer.limit(); ) {
@@ -113,18 +113,18 @@ final class ScratchPages implements Closeable {
     }
 
     void forget(String file) throws IOException {
-        Segment segment = segments.remove(file);
-        if (segment != null) {
-            copies -= segment.copies().size();
-            freeBytes += segment.file().size();
-            segment.file().close();
+        ScratchFile scratch = scratchFiles.remove(file);
+        if (scratch != null) {
+            copies -= scratch.copies().size();
+            freeBytes += scratch.file().size();
+            scratch.file().close();
         }
     }
 
     @Override
     public void close() {
-        segments.values().forEach(segment -> IOUtils.closeQuietly(segment.file()));
-        segments.clear();
+        scratchFiles.values().forEach(scratch -> IOUtils.closeQuietly(scratch.file()));
+        scratchFiles.clear();
     }
 
     /** Fills the buffer with the page's entries, and returns where its buckets start. */

@@ -27,8 +27,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Combines small fragments beside the committer of a sink that keeps no index. Every version of a
- * dataset lists all its fragments, so with one more for each checkpoint, the versions would grow
- * with the square of the commits.
+ * dataset lists all its fragments, so with one more fragment for each checkpoint, the total size of
+ * the versions would grow with the square of the commits.
  *
  * <p>It takes only fragments that no index covers, and so never rewrites an index. Nobody has asked
  * for this work, so a failure is logged and does not fail the job.
@@ -36,12 +36,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 @Internal
 public final class BackgroundCompaction implements Upkeep {
 
-    /** Fragments grow to half of this, and rows in larger ones are never written twice. */
+    /** Fragments grow to half of this, and larger fragments are never rewritten. */
     private static final long BUDGET_BYTES = 64 << 20;
 
     /**
-     * A compaction fails another writer's index build that began before it, so it should be rare.
-     * Listing this many fragments takes about 5 KiB.
+     * A compaction fails another writer's index build that began earlier, so compactions should be
+     * rare. Listing this many fragments takes about 5 KiB.
      */
     private static final int FEWEST_FRAGMENTS = 64;
 
@@ -54,21 +54,24 @@ public final class BackgroundCompaction implements Upkeep {
     private final ExecutorService thread =
             Executors.newSingleThreadExecutor(new ExecutorThreadFactory("chunkwise-compaction"));
 
-    /** The looks at the table that run or wait. One that waits will see every commit before it. */
-    private final AtomicInteger looks = new AtomicInteger();
+    /**
+     * The checks of the table that are running or queued, at most two. A queued check sees every
+     * commit before it starts, so one is enough.
+     */
+    private final AtomicInteger pendingChecks = new AtomicInteger();
 
-    /** Used on the thread only. */
+    /** Keeps a repeated failure from being logged again. Only the compaction thread uses it. */
     private @Nullable String lastFailure;
 
     public BackgroundCompaction(LanceLocation location, MetricGroup metrics) {
         this.location = location;
         this.log = new StepLog(metrics);
-        metrics.gauge("compacting", () -> Math.min(1, looks.get()));
+        metrics.gauge("compacting", () -> Math.min(1, pendingChecks.get()));
     }
 
     @Override
     public void wake() {
-        if (looks.getAndUpdate(count -> Math.min(2, count + 1)) < 2) {
+        if (pendingChecks.getAndUpdate(count -> Math.min(2, count + 1)) < 2) {
             thread.execute(this::work);
         }
     }
@@ -110,7 +113,7 @@ public final class BackgroundCompaction implements Upkeep {
             }
             lastFailure = e.getMessage();
         } finally {
-            looks.decrementAndGet();
+            pendingChecks.decrementAndGet();
         }
     }
 

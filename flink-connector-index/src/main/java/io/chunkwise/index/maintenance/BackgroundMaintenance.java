@@ -110,7 +110,7 @@ public final class BackgroundMaintenance implements Upkeep {
     public synchronized void close() throws IOException {
         closed = true;
         running.values().forEach(Thread::interrupt);
-        // A cancelled task is interrupted, and must still leave nothing behind.
+        // Flink interrupts a cancelled task, which must still wait for its workers to end.
         boolean interrupted = false;
         while (!running.isEmpty()) {
             try {

@@ -9,10 +9,13 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 
-/** Shares out the fragments that no segment covers. */
+/** Divides the fragments that no segment covers among build tasks. */
 final class BuildPlanner {
 
-    /** Even with the smallest budget, one task sorts fewer rows sooner than two and a merge. */
+    /**
+     * Below this many rows, one build is quicker than two builds and a merge, even with the
+     * smallest budget.
+     */
     private static final long FEWEST_ROWS_TO_SHARE = 1 << 21;
 
     private final long budgetBytes;
@@ -22,7 +25,10 @@ final class BuildPlanner {
         this.budgetBytes = budgetBytes;
     }
 
-    /** A run that must end leaves later appends alone. Only the first call counts. */
+    /**
+     * Leaves out the fragments that are appended after this version, so that a bounded run can end.
+     * Only the first call counts.
+     */
     void stopAfter(Snapshot snapshot) throws IOException {
         if (lastFragment == Integer.MAX_VALUE) {
             lastFragment =
@@ -33,7 +39,7 @@ final class BuildPlanner {
     }
 
     /**
-     * @param tasks those that run, or are due
+     * @param tasks the tasks that are running or due
      * @param free how many builds can start
      */
     List<MaintenanceTask> next(Snapshot snapshot, BTree tree, List<MaintenanceTask> tasks, int free)
@@ -50,9 +56,12 @@ final class BuildPlanner {
             }
         }
         long rowsLeft = snapshot.rowCount(fragments);
-        // Sharing writes every entry twice, so it pays only where one task would spill.
+        // Several builds need a merge, which writes every entry again. That pays only where one
+        // task would spill.
         long rowsForOne =
-                Math.max(FEWEST_ROWS_TO_SHARE, SegmentMaker.rowsInMemory(tree.keys(), budgetBytes));
+                Math.max(
+                        FEWEST_ROWS_TO_SHARE,
+                        SegmentMaker.rowsInMemory(tree.keyType(), budgetBytes));
         long parts = Math.min(free, 1 + rowsLeft / rowsForOne);
         List<MaintenanceTask> builds = new ArrayList<>();
         for (int from = 0; parts > 0 && from < fragments.size(); parts--) {

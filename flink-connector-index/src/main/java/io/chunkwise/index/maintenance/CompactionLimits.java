@@ -55,11 +55,11 @@ final class CompactionLimits {
     }
 
     /**
-     * Whether another writer's file may be one that Lance misreads. Nothing tells beforehand, so
-     * only {@link OwnFiles} are compacted then.
+     * Whether the schema allows another writer to store a file that Lance misreads. Such a file
+     * cannot be recognised, so only {@link OwnFiles} are compacted then.
      */
     static boolean mayBeMisread(Snapshot snapshot) throws IOException {
-        return ListLayouts.applyTo(snapshot.format())
+        return ListLayouts.formatHasLayouts(snapshot.format())
                 && snapshot.schema().getFields().stream()
                         .anyMatch(CompactionLimits::holdsListInNullableStruct);
     }
@@ -89,13 +89,13 @@ final class CompactionLimits {
      * How many of these fragments, from the first on, can become one file. Lance picks that file's
      * page layouts itself, and those do not suit all lists: see {@link ListLayouts}.
      */
-    static int combinable(Snapshot snapshot, List<Integer> fragments) throws IOException {
+    static int countCombinable(Snapshot snapshot, List<Integer> fragments) throws IOException {
         List<String> lists =
                 snapshot.schema().getFields().stream()
                         .filter(ListLayouts::holdsList)
                         .map(Field::getName)
                         .toList();
-        if (lists.isEmpty() || !ListLayouts.applyTo(snapshot.format())) {
+        if (lists.isEmpty() || !ListLayouts.formatHasLayouts(snapshot.format())) {
             return fragments.size();
         }
         ListLayouts layouts = new ListLayouts(snapshot.format());

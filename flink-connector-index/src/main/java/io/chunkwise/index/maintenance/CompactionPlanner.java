@@ -24,20 +24,29 @@ import java.util.stream.Collectors;
 /** Finds small fragments that are worth combining. */
 final class CompactionPlanner {
 
-    /** Any two small fragments are combined, however unlike their sizes. */
+    /**
+     * The value of {@code fewest} that combines any two small fragments, however unlike their
+     * sizes.
+     */
     static final int ALL = 2;
 
     private static final int MOST_FRAGMENTS = 1024;
     private static final long TARGET_ROWS = 1 << 20;
 
-    /** A task with a quarter of a stock heap can carry it. */
+    /**
+     * The largest fragment to make. A task can compact that much with a quarter of Flink's default
+     * heap.
+     */
     private static final long MOST_BYTES = 64 << 20;
 
     private static final Logger LOG = LoggerFactory.getLogger(CompactionPlanner.class);
 
     private final long targetBytes;
 
-    /** By the name of a fragment's first file. One that can grow no further counts as full. */
+    /**
+     * The estimated bytes of each fragment, by the name of its first file. A fragment that cannot
+     * be combined any further is given the target size.
+     */
     private final Map<String, Long> sizes = new HashMap<>();
 
     private final OwnFiles ownFiles = new OwnFiles();
@@ -87,7 +96,8 @@ final class CompactionPlanner {
             if (hasObstacle(snapshot)) {
                 break;
             }
-            List<Integer> chosen = choose(snapshot, safe(snapshot, group.getValue()), fewest);
+            List<Integer> chosen =
+                    choose(snapshot, safeFragments(snapshot, group.getValue()), fewest);
             if (!chosen.isEmpty()) {
                 return Optional.of(
                         MaintenanceTask.of(
@@ -106,7 +116,7 @@ final class CompactionPlanner {
         return obstacle != null;
     }
 
-    private List<FragmentMetadata> safe(Snapshot snapshot, List<FragmentMetadata> group)
+    private List<FragmentMetadata> safeFragments(Snapshot snapshot, List<FragmentMetadata> group)
             throws IOException {
         boolean onlyOwn = CompactionLimits.mayBeMisread(snapshot);
         if (onlyOwn) {
@@ -114,7 +124,7 @@ final class CompactionPlanner {
         }
         List<FragmentMetadata> safe = new ArrayList<>();
         for (FragmentMetadata fragment : group) {
-            if ((!onlyOwn || ownFiles.holdAllOf(fragment))
+            if ((!onlyOwn || ownFiles.includeAllFilesOf(fragment))
                     && !CompactionLimits.awaitsReindexing(snapshot, fragment)) {
                 safe.add(fragment);
             }
@@ -137,8 +147,8 @@ final class CompactionPlanner {
             if (candidates.size() < fewest) {
                 return List.of();
             }
-            List<Integer> chosen = upToTarget(snapshot, candidates);
-            int combinable = CompactionLimits.combinable(snapshot, chosen);
+            List<Integer> chosen = takeUpToTarget(snapshot, candidates);
+            int combinable = CompactionLimits.countCombinable(snapshot, chosen);
             if (combinable >= 2) {
                 return chosen.subList(0, combinable);
             }
@@ -149,8 +159,11 @@ final class CompactionPlanner {
         }
     }
 
-    /** At least two, since each is under half the target. */
-    private List<Integer> upToTarget(Snapshot snapshot, List<FragmentMetadata> candidates)
+    /**
+     * The first candidates that together stay within the target. There are at least two, since each
+     * is under half the target.
+     */
+    private List<Integer> takeUpToTarget(Snapshot snapshot, List<FragmentMetadata> candidates)
             throws IOException {
         List<Integer> chosen = new ArrayList<>();
         long rows = 0;

@@ -37,11 +37,15 @@ import java.util.stream.Collectors;
 import static org.apache.flink.util.Preconditions.checkState;
 
 /**
- * Has Lance combine fragments, and commits the result. The btrees follow: see {@link PendingRemap}.
+ * Has Lance combine fragments, and commits the result. The btrees are remapped in later commits:
+ * see {@link PendingRemap}.
  */
 final class Compactor {
 
-    /** Lance may read all of the fragments ahead, and holds the stored bytes and the decoded. */
+    /**
+     * Lance may read all of the fragments ahead, and holds both the stored bytes and the decoded
+     * bytes.
+     */
     static final int PEAK_PER_BYTE = 2;
 
     private static final CompactionOptions OPTIONS = oneFragment().build();
@@ -55,7 +59,7 @@ final class Compactor {
                 || CompactionLimits.obstacle(snapshot) != null) {
             return null;
         }
-        Set<UUID> covering = covering(snapshot, fragments);
+        Set<UUID> covering = coveringSegments(snapshot, fragments);
         for (Index index : snapshot.indexes()) {
             if (covering.contains(index.uuid())
                     && !Set.copyOf(index.fragments().orElseThrow()).containsAll(fragments)) {
@@ -84,7 +88,7 @@ final class Compactor {
     }
 
     /** The segments, of any kind of index, that cover any of the fragments. */
-    private static Set<UUID> covering(Snapshot snapshot, List<Integer> fragments)
+    private static Set<UUID> coveringSegments(Snapshot snapshot, List<Integer> fragments)
             throws IOException {
         return snapshot.indexes().stream()
                 .filter(
@@ -101,11 +105,12 @@ final class Compactor {
 
     private static boolean canRemap(Snapshot snapshot, Set<UUID> segments) throws IOException {
         int ours = 0;
-        for (BTree tree : BTree.holding(snapshot, index -> segments.contains(index.uuid()))) {
+        for (BTree tree :
+                BTree.findWithSegment(snapshot, index -> segments.contains(index.uuid()))) {
             for (IndexSegment segment : tree.segments()) {
                 if (segments.contains(segment.id())) {
                     // Refuses an unreadable segment before the dataset is changed.
-                    SegmentFile.store(snapshot.location(), tree.keys(), () -> {})
+                    SegmentFile.store(snapshot.location(), tree.keyType(), () -> {})
                             .open(segment.id())
                             .close();
                     ours++;
@@ -135,7 +140,7 @@ final class Compactor {
             }
             checkState(
                     result.getNewFragments().size() == 1, "A compaction must write one fragment.");
-            NativeHeap.passed(bytes);
+            NativeHeap.recordTraffic(bytes);
             return result;
         }
     }
@@ -165,7 +170,7 @@ final class Compactor {
                 return false;
             }
         }
-        return covering(read, fragments).equals(covering(latest, fragments));
+        return coveringSegments(read, fragments).equals(coveringSegments(latest, fragments));
     }
 
     private static Operation replacement(RewriteResult result) {

@@ -36,7 +36,7 @@ final class MaintenancePlanner {
     private final SegmentAudit audit = new SegmentAudit();
     private final IndexGauges gauges;
 
-    private boolean checked;
+    private boolean scopeChecked;
 
     MaintenancePlanner(MaintenanceScope scope, MetricGroup metrics) {
         this.scope = scope;
@@ -57,12 +57,12 @@ final class MaintenancePlanner {
             boolean ending)
             throws IOException {
         try (Snapshot snapshot = scope.location().latest()) {
-            if (!checked) {
+            if (!scopeChecked) {
                 scope.check(snapshot);
                 if (steps.contains(MaintenanceStep.COMPACT_ALL)) {
                     CompactionLimits.require(snapshot);
                 }
-                checked = true;
+                scopeChecked = true;
             }
             if (ending && running.isEmpty()) {
                 builds.stopAfter(snapshot);
@@ -81,10 +81,14 @@ final class MaintenancePlanner {
                     tasks.add(repair);
                 }
             }
-            List<MaintenanceTask> due = claimed(repairs, remaps.due(snapshot));
+            List<MaintenanceTask> due = includeWaiting(repairs, remaps.dueRemaps(snapshot));
             for (BTree tree : steps.contains(MaintenanceStep.BUILD) ? trees : List.<BTree>of()) {
                 tasks.addAll(
-                        builds.next(snapshot, tree, claimed(tasks, due), workers - tasks.size()));
+                        builds.next(
+                                snapshot,
+                                tree,
+                                includeWaiting(tasks, due),
+                                workers - tasks.size()));
             }
             if (!repairs.isEmpty()) {
                 // A merge or a remap could carry wrong entries into a segment that looks right.
@@ -103,7 +107,8 @@ final class MaintenancePlanner {
             // Lance would refuse whichever of a refresh and a compaction commits later.
             boolean refreshing =
                     tasks.stream().anyMatch(task -> task.kind() == MaintenanceTask.Kind.REFRESH);
-            // Before merges, which under steady ingestion would keep the youngest segments busy.
+            // Compactions are planned before merges, which under steady ingestion would keep the
+            // youngest segments busy.
             if (canStartRewrite(tasks, workers, ending)
                     && !refreshing
                     && !Collections.disjoint(
@@ -112,7 +117,7 @@ final class MaintenancePlanner {
                 compactions
                         .next(
                                 snapshot,
-                                idle(snapshot, trees, claimed(tasks, due)),
+                                idleFragments(snapshot, trees, includeWaiting(tasks, due)),
                                 busySegments(tasks),
                                 steps.contains(MaintenanceStep.COMPACT_ALL)
                                         ? CompactionPlanner.ALL
@@ -121,7 +126,9 @@ final class MaintenancePlanner {
             }
             for (BTree tree : trees) {
                 List<UUID> merged =
-                        toMerge(tree, steps, tasks, ending).stream().map(IndexSegment::id).toList();
+                        segmentsToMerge(tree, steps, tasks, ending).stream()
+                                .map(IndexSegment::id)
+                                .toList();
                 if (!merged.isEmpty() && canStartRewrite(tasks, workers, ending)) {
                     tasks.add(
                             MaintenanceTask.of(
@@ -133,12 +140,15 @@ final class MaintenancePlanner {
     }
 
     /** A remap or a repair that has to wait still keeps other tasks from its fragments. */
-    private static List<MaintenanceTask> claimed(
+    private static List<MaintenanceTask> includeWaiting(
             List<MaintenanceTask> tasks, List<MaintenanceTask> due) {
         return Stream.concat(tasks.stream(), due.stream()).toList();
     }
 
-    /** One worker stays free for builds, so that a long merge does not make the index lag. */
+    /**
+     * One worker stays free for builds, so that a long merge does not make the index lag. A rewrite
+     * here is any task but a build.
+     */
     private static boolean canStartRewrite(
             List<MaintenanceTask> tasks, int workers, boolean ending) {
         long rewrites =
@@ -146,7 +156,7 @@ final class MaintenancePlanner {
         return tasks.size() < workers && (ending || rewrites < Math.max(1, workers - 1));
     }
 
-    private static List<IndexSegment> toMerge(
+    private static List<IndexSegment> segmentsToMerge(
             BTree tree, Set<MaintenanceStep> steps, List<MaintenanceTask> tasks, boolean ending) {
         if (ending
                 && tasks.stream()
@@ -173,7 +183,7 @@ final class MaintenancePlanner {
         return tasks.stream().flatMap(task -> task.segments().stream()).collect(Collectors.toSet());
     }
 
-    private static Set<Integer> idle(
+    private static Set<Integer> idleFragments(
             Snapshot snapshot, List<BTree> trees, List<MaintenanceTask> tasks) throws IOException {
         Set<Integer> idle = new HashSet<>(snapshot.fragments().keySet());
         trees.forEach(tree -> tree.unindexed().forEach(idle::remove));

@@ -39,7 +39,7 @@ public record MaintenanceScope(LanceLocation location, List<String> columns, lon
         for (String column : columns) {
             BTree tree = BTree.of(snapshot, column);
             for (IndexSegment segment : tree.segments()) {
-                SegmentFile.store(location, tree.keys(), () -> {}).open(segment.id()).close();
+                SegmentFile.store(location, tree.keyType(), () -> {}).open(segment.id()).close();
             }
         }
     }

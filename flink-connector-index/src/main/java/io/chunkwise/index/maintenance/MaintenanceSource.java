@@ -60,7 +60,7 @@ final class MaintenanceSource
                 context, new TaskSupply(context, scope, steps, interval), List.of());
     }
 
-    /** The dataset says what is left to do. */
+    /** Ignores the state, because the dataset itself shows what is left to do. */
     @Override
     public SplitEnumerator<MaintenanceTask, PullState<MaintenanceTask, Boolean>> restoreEnumerator(
             SplitEnumeratorContext<MaintenanceTask> context,

@@ -17,21 +17,26 @@ import java.util.UUID;
 
 /**
  * One step of maintenance. It is checked against the dataset when it runs and again when it is
- * published, so a stale or repeated one does nothing.
+ * published, so a stale or repeated task does nothing.
  *
  * @param column empty for a compaction, and the index's name for a refresh
- * @param segments those that a merge, a remap or a repair reads, or that a compaction will outdate
+ * @param segments the segments that a merge, a remap or a repair reads, or that a compaction will
+ *     outdate
  */
 @Internal
 public record MaintenanceTask(
         String splitId, Kind kind, String column, List<Integer> fragments, List<UUID> segments)
         implements SourceSplit {
 
-    /** Checkpoints hold the names. */
+    /** What a task does. Checkpoints store these names, so they must not change. */
     public enum Kind {
+        /** Makes a btree segment for fragments that no segment covers. */
         BUILD,
+        /** Combines btree segments into one. */
         MERGE,
+        /** Combines small fragments into one. */
         COMPACT,
+        /** Rewrites a btree segment with its rows' addresses after a compaction. */
         REMAP,
         /** Rewrites a segment without its entries for the task's fragments. */
         REPAIR,
@@ -64,7 +69,7 @@ public record MaintenanceTask(
                                                     .map(UUID::fromString)
                                                     .toList());
                     if (version == 1) {
-                        // A count of rows, which nothing needs.
+                        // Version 1 ends with a count of rows, which nothing needs.
                         in.readLong();
                     }
                     return task;

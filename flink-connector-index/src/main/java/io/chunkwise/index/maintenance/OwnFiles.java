@@ -21,15 +21,15 @@ import java.util.stream.Collectors;
  */
 final class OwnFiles {
 
-    /** Each of these versions is opened at the first look. */
-    private static final int FIRST_VERSIONS = 1024;
+    /** The most versions that one call of {@link #catchUp} opens. */
+    private static final int MOST_VERSIONS = 1024;
 
     private final Set<String> names = new HashSet<>();
     private long seenVersion;
 
     /** Takes note of the versions since the last call. */
     void catchUp(Snapshot latest) throws IOException {
-        long first = Math.max(seenVersion, latest.version() - FIRST_VERSIONS) + 1;
+        long first = Math.max(seenVersion, latest.version() - MOST_VERSIONS) + 1;
         for (long version = latest.version(); version >= first; version--) {
             try (Snapshot snapshot = latest.location().find(version)) {
                 if (snapshot == null) {
@@ -45,7 +45,7 @@ final class OwnFiles {
                         .collect(Collectors.toSet()));
     }
 
-    boolean holdAllOf(FragmentMetadata fragment) {
+    boolean includeAllFilesOf(FragmentMetadata fragment) {
         return fragment.getFiles().stream().allMatch(file -> names.contains(file.getPath()));
     }
 

@@ -22,14 +22,15 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * A compaction of ours that a segment has not followed yet.
+ * A Chunkwise compaction that has moved rows whose old addresses a segment still holds. A remap
+ * rewrites the segment with the new addresses.
  *
  * <p>The new fragment gets its id only at the commit, so a remap must be a commit of its own. Until
- * then the fragment is just not indexed. The dataset's history tells all that a remap needs, so any
- * later run does it after a crash.
+ * then the fragment is just not indexed. The dataset's history tells all that a remap needs, so
+ * after a crash any later run can do the remap.
  *
- * @param version the one that the compaction made
- * @param originals the fragments whose live rows moved, in this order, to the target
+ * @param version the version that the compaction made
+ * @param originals the fragments whose live rows moved, in this order, to the target fragment
  */
 record PendingRemap(long version, List<Integer> originals, int target) {
 
@@ -38,7 +39,10 @@ record PendingRemap(long version, List<Integer> originals, int target) {
 
     private static final Logger LOG = LoggerFactory.getLogger(PendingRemap.class);
 
-    /** Null if there is none, or if its history is gone. A build then indexes the rows again. */
+    /**
+     * Returns null if the segment needs no remap, or if the compaction's history has been cleaned
+     * up. In that case a build indexes the rows again.
+     */
     static @Nullable PendingRemap find(Snapshot latest, BTree tree, IndexSegment segment)
             throws IOException {
         List<Integer> listed = segment.metadata().fragments().orElseThrow();
@@ -47,7 +51,7 @@ record PendingRemap(long version, List<Integer> originals, int target) {
         if (gone.isEmpty() || tree.unindexed().isEmpty()) {
             return null;
         }
-        long version = firstWithout(gone, segment.metadata().datasetVersion(), latest);
+        long version = firstVersionWithout(gone, segment.metadata().datasetVersion(), latest);
         RewriteGroup group = groupOf(latest.location(), version, segment);
         if (group == null) {
             return null;
@@ -57,7 +61,7 @@ record PendingRemap(long version, List<Integer> originals, int target) {
         String file = Snapshot.firstFile(group.newFragments().get(0));
         for (int id : gone.containsAll(originals) ? tree.unindexed() : List.<Integer>of()) {
             FragmentMetadata fragment = latest.fragment(id);
-            // With more files, its keys may have been updated since.
+            // A fragment that has gained more files may have had its keys updated since.
             if (fragment.getFiles().size() == 1 && Snapshot.firstFile(fragment).equals(file)) {
                 return new PendingRemap(version, originals, id);
             }
@@ -66,8 +70,9 @@ record PendingRemap(long version, List<Integer> originals, int target) {
     }
 
     /** The first version that has none of the fragments. */
-    private static long firstWithout(Set<Integer> fragments, long with, Snapshot latest) {
-        long low = with;
+    private static long firstVersionWithout(
+            Set<Integer> fragments, long earlierVersion, Snapshot latest) {
+        long low = earlierVersion;
         long high = latest.version();
         while (high - low > 1) {
             long middle = (low + high) >>> 1;

@@ -12,12 +12,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Decides when a vector or full-text index gets its new rows. One is refreshed at a time. */
+/** Decides when a vector or full-text index gets its new rows. One index is refreshed at a time. */
 final class RefreshPlanner {
 
     /**
-     * Searches see new rows anyway. The pause lets small fragments be compacted before an index
-     * covers them, after which each compaction would rewrite a segment.
+     * The least time between two refreshes of an index. Searches see new rows anyway, and the pause
+     * lets small fragments be compacted before an index covers them, after which each compaction
+     * would rewrite a segment.
      */
     private static final Duration PAUSE = Duration.ofSeconds(30);
 
@@ -25,7 +26,7 @@ final class RefreshPlanner {
     private final Set<String> refreshedForEnd = new HashSet<>();
 
     /**
-     * @param tasks those that run or are about to
+     * @param tasks the tasks that are running or about to start
      * @param ending whether the run is ending, so that each index is refreshed once, without a
      *     pause
      */

@@ -19,17 +19,17 @@ import java.util.UUID;
 final class RemapPlanner {
 
     /**
-     * The segments for which no such compaction was found, each with the number of its fragments
-     * then. The search is repeated only when that number changes.
+     * The segments for which no such compaction was found, each with its number of fragments at
+     * that time. The search is repeated only when that number changes.
      */
     private final Map<UUID, Integer> withoutRemap = new HashMap<>();
 
-    List<MaintenanceTask> due(Snapshot snapshot) throws IOException {
+    List<MaintenanceTask> dueRemaps(Snapshot snapshot) throws IOException {
         Set<Integer> existing = snapshot.fragments().keySet();
         Map<UUID, Integer> stillWithoutRemap = new HashMap<>();
         List<MaintenanceTask> tasks = new ArrayList<>();
         for (BTree tree :
-                BTree.holding(
+                BTree.findWithSegment(
                         snapshot,
                         index -> !existing.containsAll(index.fragments().orElse(List.of())))) {
             for (IndexSegment segment : tree.segments()) {

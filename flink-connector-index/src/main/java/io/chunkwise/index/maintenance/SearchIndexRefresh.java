@@ -98,13 +98,18 @@ final class SearchIndexRefresh {
         return false;
     }
 
-    /** The newest segments, for as long as each has at most twice the rows of all after it. */
+    /**
+     * The newest segments, for as long as each has at most twice the rows of all newer segments and
+     * the new rows together.
+     */
     private List<Index> newestOfLikeSize(long newRows) throws IOException {
         List<Index> segments = index.segments();
         long rows = newRows;
         int first = segments.size();
         for (; first > 0; first--) {
-            long own = snapshot.rowCount(SearchIndex.covered(snapshot, segments.get(first - 1)));
+            long own =
+                    snapshot.rowCount(
+                            SearchIndex.coveredFragments(snapshot, segments.get(first - 1)));
             if (own > 2 * rows) {
                 break;
             }
@@ -129,13 +134,14 @@ final class SearchIndexRefresh {
     }
 
     /**
-     * The absorbed rows are indexed again from the table. Lance 7.0.0 aborts the process when it
-     * merges a full-text segment that a compaction has remapped: see lance-format/lance#8310.
+     * Indexes the rows of the absorbed segments again from the table, instead of merging the
+     * segments. Lance 7.0.0 aborts the process when it merges a full-text segment that a compaction
+     * has remapped: see lance-format/lance#8310.
      */
     private OptionalLong addTexts(List<Index> absorbed, long budgetBytes) throws IOException {
         Set<Integer> fragments = new TreeSet<>(unindexed);
         for (Index segment : absorbed) {
-            fragments.addAll(SearchIndex.covered(snapshot, segment));
+            fragments.addAll(SearchIndex.coveredFragments(snapshot, segment));
         }
         Map<?, ?> tokenizer = (Map<?, ?>) requireNonNull(index.statistics(snapshot).get("params"));
         IndexOptions options =

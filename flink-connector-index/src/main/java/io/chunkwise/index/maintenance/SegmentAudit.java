@@ -31,7 +31,7 @@ import static java.util.Objects.requireNonNull;
  *
  * <p>Lance then takes the fragment off each segment's list, but leaves the entries in its file.
  * Once any other segment covers the fragment, Lance believes those entries again, and returns or
- * deletes the wrong rows. So they must be gone before the fragment is indexed anew.
+ * deletes the wrong rows. So the entries must be gone before the fragment is indexed anew.
  *
  * <p>Segments never change, so each is examined once. One thread uses an audit at a time.
  */
@@ -46,7 +46,7 @@ public final class SegmentAudit {
         List<MaintenanceTask> repairs = new ArrayList<>();
         for (BTree tree : trees) {
             for (IndexSegment segment : tree.segments()) {
-                Set<Integer> wrong = new TreeSet<>(disowned(snapshot, tree, segment));
+                Set<Integer> wrong = new TreeSet<>(unlistedFragments(snapshot, tree, segment));
                 wrong.addAll(updatedDuringBuild(snapshot, tree, segment));
                 if (!wrong.isEmpty()) {
                     repairs.add(
@@ -62,7 +62,8 @@ public final class SegmentAudit {
     }
 
     /** The existing fragments for which a segment has entries, though it does not list them. */
-    Set<Integer> disowned(Snapshot snapshot, BTree tree, IndexSegment segment) throws IOException {
+    Set<Integer> unlistedFragments(Snapshot snapshot, BTree tree, IndexSegment segment)
+            throws IOException {
         Set<Integer> others = new HashSet<>(snapshot.fragments().keySet());
         segment.metadata().fragments().orElseThrow().forEach(others::remove);
         if (others.isEmpty()) {
@@ -72,9 +73,10 @@ public final class SegmentAudit {
         if (withEntries == null) {
             forgetRemovedSegments(snapshot);
             try (SegmentFile file =
-                    SegmentFile.store(snapshot.location(), tree.keys(), () -> {})
+                    SegmentFile.store(snapshot.location(), tree.keyType(), () -> {})
                             .open(segment.id())) {
-                // With one entry for each row that it covers, there is no room for others.
+                // If the segment has as many entries as it covers rows, no entry can belong to
+                // another fragment.
                 withEntries =
                         file.entries() == segment.rows()
                                 ? Set.copyOf(segment.fragments())
@@ -87,8 +89,8 @@ public final class SegmentAudit {
     }
 
     /**
-     * The listed fragments whose keys changed just before the segment was committed. Lance does not
-     * treat that as a conflict: see lance-format/lance#6493.
+     * The fragments that a segment lists, but whose keys changed between the segment's build and
+     * its commit. Lance does not treat that as a conflict: see lance-format/lance#6493.
      */
     public Set<Integer> updatedDuringBuild(Snapshot snapshot, BTree tree, IndexSegment segment)
             throws IOException {

@@ -89,7 +89,10 @@ record SegmentTasks(
         return report(version, "remapped", List.of(moved.target()), 1);
     }
 
-    /** See {@link SegmentAudit}. A later build indexes the fragments again. */
+    /**
+     * Drops a segment's entries for fragments that were updated in place: see {@link SegmentAudit}.
+     * A later build indexes those fragments again.
+     */
     @Nullable Report repair(UUID id, List<Integer> updated)
             throws IOException, InterruptedException {
         IndexSegment segment = tree.segment(id);
@@ -115,7 +118,7 @@ record SegmentTasks(
         Set<UUID> replaced =
                 inputs.stream().map(SegmentMaker.Input::segment).collect(Collectors.toSet());
         SegmentPages.Store<SegmentFile> store =
-                SegmentFile.store(snapshot.location(), tree.keys(), onRead);
+                SegmentFile.store(snapshot.location(), tree.keyType(), onRead);
         return add(fragments, replaced, folder -> maker.merge(store, inputs, folder));
     }
 
@@ -158,7 +161,10 @@ record SegmentTasks(
         return published;
     }
 
-    /** Adds a segment in place of others, and drops those that cover nothing and await no remap. */
+    /**
+     * Adds a segment in place of others, and also drops the segments that cover nothing and await
+     * no remap. Returns null if the task is outdated.
+     */
     private @Nullable Operation addition(
             Snapshot latest, UUID id, Set<Integer> fragments, Set<UUID> replaced)
             throws IOException {
@@ -184,7 +190,8 @@ record SegmentTasks(
             } else if (!Collections.disjoint(fragments, segment.fragments())
                     || (!newlyCovered.isEmpty()
                             && !Collections.disjoint(
-                                    newlyCovered, audit.disowned(latest, current, segment)))) {
+                                    newlyCovered,
+                                    audit.unlistedFragments(latest, current, segment)))) {
                 return null;
             }
         }

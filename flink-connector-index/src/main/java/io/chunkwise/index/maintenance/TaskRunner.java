@@ -58,7 +58,10 @@ final class TaskRunner implements Closeable {
         }
     }
 
-    /** The same, reading a given version. The result is checked against the latest one. */
+    /**
+     * Like {@link #run(MaintenanceTask)}, but reads the given version. The result is still checked
+     * against the latest version.
+     */
     @Nullable String run(MaintenanceTask task, Snapshot snapshot)
             throws IOException, InterruptedException {
         long start = System.nanoTime();
@@ -95,7 +98,7 @@ final class TaskRunner implements Closeable {
         return new SegmentTasks(
                 snapshot,
                 tree,
-                new SegmentMaker(tree.keys(), pageRows, budget, spills),
+                new SegmentMaker(tree.keyType(), pageRows, budget, spills),
                 audit,
                 onRead);
     }

@@ -47,7 +47,7 @@ final class TaskScanner implements SplitScanner<String, MaintenanceTask> {
         return once::poll;
     }
 
-    /** Lance does not tell. */
+    /** Lance does not report how many bytes it has read. */
     @Override
     public long bytesRead() {
         return 0;
@@ -69,7 +69,7 @@ final class TaskScanner implements SplitScanner<String, MaintenanceTask> {
             this.task = task;
         }
 
-        /** The task debits what it uses. */
+        /** Nothing is reserved ahead, because the task debits the budget itself as it runs. */
         @Override
         public long peakBytes() {
             return 0;
@@ -100,7 +100,7 @@ final class TaskScanner implements SplitScanner<String, MaintenanceTask> {
             return 1;
         }
 
-        /** Running it again does nothing. */
+        /** The whole task, since running a finished task again does nothing. */
         @Override
         public MaintenanceTask remainder() {
             return task;

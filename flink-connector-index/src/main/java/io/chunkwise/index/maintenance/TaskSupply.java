@@ -34,7 +34,7 @@ final class TaskSupply implements SplitSupply<MaintenanceTask, Boolean> {
                 }
             };
 
-    /** A reader's word that it has run a task. */
+    /** The event by which a reader reports that it has run a task. */
     record Finished(String task) implements SourceEvent {}
 
     private final SplitEnumeratorContext<MaintenanceTask> context;
@@ -89,7 +89,10 @@ final class TaskSupply implements SplitSupply<MaintenanceTask, Boolean> {
         return exhausted;
     }
 
-    /** A request may wait for another reader's task, also in a bounded run. */
+    /**
+     * True even in a bounded run, because a reader's request may have to wait until another
+     * reader's task has finished.
+     */
     @Override
     public boolean isContinuous() {
         return true;

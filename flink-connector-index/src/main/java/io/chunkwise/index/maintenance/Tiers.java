@@ -12,8 +12,8 @@ final class Tiers {
     private Tiers() {}
 
     /**
-     * The smallest items, up to the last that is at most twice the size of all before it. Once they
-     * are combined, sizes grow at least threefold from one item to the next.
+     * The smallest items, up to the last item that is at most twice the total size of the items
+     * before it. Once they are combined, sizes grow at least threefold from one item to the next.
      */
     static <T> List<T> smallest(List<T> items, ToLongFunction<T> size) {
         List<T> ascending = items.stream().sorted(Comparator.comparingLong(size)).toList();

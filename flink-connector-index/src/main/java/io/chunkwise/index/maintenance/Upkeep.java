@@ -5,7 +5,7 @@ import org.apache.flink.annotation.Internal;
 import java.io.Closeable;
 import java.io.IOException;
 
-/** Work on a table that follows a sink's commits, on threads of its own. */
+/** Index maintenance or compaction that follows a sink's commits, on threads of its own. */
 @Internal
 public interface Upkeep extends Closeable {
 
@@ -16,7 +16,10 @@ public interface Upkeep extends Closeable {
      */
     void wake() throws IOException;
 
-    /** Whether it is at work on an index. If not, right after {@link #wake}, it has none to do. */
+    /**
+     * Whether an index task is running. If none is right after {@link #wake}, the indexes need no
+     * work.
+     */
     default boolean isIndexing() {
         return false;
     }

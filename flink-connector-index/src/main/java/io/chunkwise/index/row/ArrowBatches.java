@@ -34,7 +34,10 @@ public final class ArrowBatches {
         return batch;
     }
 
-    /** Adds the start of a column, its node and its validity bits, and clears the NULLs. */
+    /**
+     * Adds the start of a column, its node and its validity bits, and clears {@code nulls} for the
+     * next batch.
+     */
     public static void startColumn(
             int rows, BitSet nulls, List<ArrowFieldNode> nodes, List<ArrowBuf> buffers) {
         nodes.add(new ArrowFieldNode(rows, nulls.cardinality()));

@@ -119,7 +119,10 @@ final class ColumnBuilders {
         return new Numbers(name, nullable, width, true, value -> ((Number) value).longValue());
     }
 
-    /** Flink's type has twice the width, or for 64 bits is a DECIMAL. */
+    /**
+     * The bits of an unsigned integer. Flink holds it in a signed type of twice the width, or for
+     * 64 bits in a DECIMAL.
+     */
     private static long unsigned(Object value, int bits) {
         if (value instanceof DecimalData decimal) {
             BigInteger number = decimal.toBigDecimal().toBigInteger();

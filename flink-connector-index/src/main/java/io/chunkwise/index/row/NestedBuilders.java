@@ -106,7 +106,7 @@ final class NestedBuilders {
         }
     }
 
-    /** Binds its fields by name, so it also serves for a whole row. */
+    /** Matches fields by name and not by position, so it can also build a whole row. */
     static final class Structs extends ColumnBuilder {
         private final ColumnBuilder[] fields;
         private final RowData.FieldGetter[] getters;

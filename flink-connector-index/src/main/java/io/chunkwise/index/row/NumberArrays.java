@@ -12,7 +12,10 @@ import org.apache.arrow.vector.Float4Vector;
 import org.apache.arrow.vector.Float8Vector;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 
-/** Makes Flink arrays from lists of numbers with one copy each, since their bits are the same. */
+/**
+ * Turns Arrow lists of numbers into Flink arrays with one bulk copy each, since both store the
+ * numbers in the same bits.
+ */
 final class NumberArrays {
 
     private final ArrowBuf elements;

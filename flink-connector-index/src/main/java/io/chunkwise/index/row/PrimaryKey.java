@@ -21,7 +21,7 @@ public final class PrimaryKey {
 
     private PrimaryKey() {}
 
-    /** The key's columns in order, or none. Those without a position come last. */
+    /** The key's columns in order, or none. Columns without a recorded position come last. */
     public static List<String> of(Schema schema) {
         return schema.getFields().stream()
                 .filter(PrimaryKey::isPart)

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 
-/** Reads the rows of a batch as Flink's. Their values do not refer to the batch's memory. */
+/** Reads the rows of a batch as Flink rows, whose values do not refer to the batch's memory. */
 @Internal
 public final class RowReader {
 

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/** Holds a table's declared columns against a dataset's, and names the one that differs. */
+/** Compares a table's declared columns with a dataset's, and names the column that differs. */
 @Internal
 public final class SchemaCheck {
 
@@ -46,7 +46,8 @@ public final class SchemaCheck {
      * A writer declares columns in any order, and may leave out nullable ones. Returns the schema
      * of its files.
      *
-     * @param overwrite an overwrite must declare them all, or it would quietly empty the others
+     * @param overwrite an overwrite must declare all columns, or it would quietly empty the missing
+     *     ones
      */
     public static Schema forWriting(
             Snapshot snapshot, RowType declared, Map<String, Integer> lengths, boolean overwrite)
@@ -91,7 +92,7 @@ public final class SchemaCheck {
 
     /**
      * Refuses a data file that may lack values which the dataset has come to require since it was
-     * written. Lance would commit it, and then fail in every reader.
+     * written. Lance would commit the file, and every reader would then fail.
      */
     public static void forCommitting(Snapshot snapshot, Schema file) throws IOException {
         Schema schema = snapshot.call("read the schema of", Dataset::getSchema);

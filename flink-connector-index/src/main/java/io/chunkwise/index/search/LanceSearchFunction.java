@@ -20,7 +20,10 @@ import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
 
-/** Answers VECTOR_SEARCH, one query at a time, from a version that it renews at an interval. */
+/**
+ * Answers VECTOR_SEARCH, one query at a time, and checks for a newer version of the dataset at an
+ * interval.
+ */
 @Internal
 public final class LanceSearchFunction extends VectorSearchFunction implements SpecializedFunction {
 
@@ -56,10 +59,11 @@ public final class LanceSearchFunction extends VectorSearchFunction implements S
             return List.of();
         }
         float[] vector = toFloats(query.getArray(0));
-        Snapshot held = snapshot;
-        if (held != null && System.nanoTime() - openedNanos < search.refreshInterval().toNanos()) {
+        Snapshot current = snapshot;
+        if (current != null
+                && System.nanoTime() - openedNanos < search.refreshInterval().toNanos()) {
             try {
-                return search.nearest(held, vector, topK);
+                return search.nearest(current, vector, topK);
             } catch (IOException e) {
                 // A cleanup may have removed the version's files.
                 close();
@@ -79,15 +83,15 @@ public final class LanceSearchFunction extends VectorSearchFunction implements S
     /** An unchanged version stays open, and so keeps its cache of the index. */
     private Snapshot renew() throws IOException {
         openedNanos = System.nanoTime();
-        Snapshot held = snapshot;
-        if (held != null && !search.version().isLatest()) {
-            return held;
+        Snapshot current = snapshot;
+        if (current != null && !search.version().isLatest()) {
+            return current;
         }
         try (Snapshot wanted = search.version().open(search.location())) {
-            if (held != null
-                    && held.version() == wanted.version()
-                    && held.fragments().equals(wanted.fragments())) {
-                return held;
+            if (current != null
+                    && current.version() == wanted.version()
+                    && current.fragments().equals(wanted.fragments())) {
+                return current;
             }
             SchemaCheck.forReading(wanted, search.columns());
             wanted.storedColumns()

@@ -66,7 +66,8 @@ public record SearchIndex(String name, String column, List<Index> segments) {
     }
 
     /**
-     * The request for a full-text build. Lance would take a gigabyte for each processor.
+     * The request for a full-text build, with a memory limit. By default Lance takes a gigabyte for
+     * each processor.
      *
      * @param tokenizer the index's settings, by Lance's names
      */
@@ -91,7 +92,9 @@ public record SearchIndex(String name, String column, List<Index> segments) {
         return LanceIndexes.isVector(segments.get(0));
     }
 
-    /** What Lance tells of the first segment. The manifest lacks some settings that are here. */
+    /**
+     * Lance's statistics of the first segment, which include some settings that the manifest lacks.
+     */
     public Map<?, ?> statistics(Snapshot snapshot) throws IOException {
         Map<String, Object> all =
                 snapshot.call("read an index of", dataset -> dataset.getIndexStatistics(name));
@@ -114,7 +117,8 @@ public record SearchIndex(String name, String column, List<Index> segments) {
     }
 
     /** The fragments of a segment that still exist. */
-    public static List<Integer> covered(Snapshot snapshot, Index segment) throws IOException {
+    public static List<Integer> coveredFragments(Snapshot snapshot, Index segment)
+            throws IOException {
         Map<Integer, FragmentMetadata> existing = snapshot.fragments();
         return segment.fragments().orElseThrow().stream().filter(existing::containsKey).toList();
     }

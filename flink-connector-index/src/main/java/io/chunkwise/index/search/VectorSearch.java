@@ -31,8 +31,8 @@ import static org.apache.flink.util.Preconditions.checkArgument;
  * What a vector search reads, and how. Lance searches the column's index if it has one for the
  * metric, and compares the query with each row that the index lacks.
  *
- * @param columns those of each result, which its distance follows
- * @param metric null for that of the index, or else L2
+ * @param columns the columns of each result, which are followed by its distance
+ * @param metric null for the index's metric, or for L2 if there is no index
  * @param probes how many of the index's partitions are searched at least
  * @param refineFactor this many times the wanted rows are taken from the index, and ranked by their
  *     exact distances

@@ -22,7 +22,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 
-/** Stages new rows, and lists of the rows to delete. The committer finds those in the table. */
+/**
+ * Stages new rows, and lists of the rows to delete. The committer finds the listed rows in the
+ * table.
+ */
 final class ChangeWriter<T> implements CommittingSinkWriter<T, StagedFile> {
 
     private final Function<T, RowData> converter;
@@ -32,12 +35,12 @@ final class ChangeWriter<T> implements CommittingSinkWriter<T, StagedFile> {
     private final @Nullable LanceWriter<T> rows;
 
     /** Null unless rows are replaced by their keys. */
-    private final @Nullable ByKey byKey;
+    private final @Nullable KeyedChanges keyedChanges;
 
     private final RemovalFile positions;
     private final GenericRowData position = new GenericRowData(2);
 
-    private record ByKey(LastChanges changes, RemovalFile deleted) {}
+    private record KeyedChanges(LastChanges changes, RemovalFile deleted) {}
 
     ChangeWriter(
             LanceTarget target,
@@ -51,9 +54,9 @@ final class ChangeWriter<T> implements CommittingSinkWriter<T, StagedFile> {
                 statement == Changes.Statement.DELETE
                         ? null
                         : new LanceWriter<>(target, converter, factory, context);
-        this.byKey =
+        this.keyedChanges =
                 rows != null && target.changes().areByKey()
-                        ? byKey(target, rows.schema(), context.getTaskInfo())
+                        ? newKeyedChanges(target, rows.schema(), context.getTaskInfo())
                         : null;
         this.positions =
                 new RemovalFile(
@@ -71,8 +74,8 @@ final class ChangeWriter<T> implements CommittingSinkWriter<T, StagedFile> {
             position.setField(1, row.getLong(row.getArity() - 1));
             positions.add(position);
         }
-        if (byKey != null) {
-            byKey.changes().add(row);
+        if (keyedChanges != null) {
+            keyedChanges.changes().add(row);
         } else if (rows != null) {
             rows.append(row);
         }
@@ -81,8 +84,8 @@ final class ChangeWriter<T> implements CommittingSinkWriter<T, StagedFile> {
     @Override
     public void flush(boolean endOfInput) throws IOException, InterruptedException {
         if (rows != null) {
-            if (byKey != null) {
-                byKey.changes().drainTo(rows::append, byKey.deleted()::add);
+            if (keyedChanges != null) {
+                keyedChanges.changes().drainTo(rows::append, keyedChanges.deleted()::add);
             }
             rows.flush(endOfInput);
         }
@@ -91,8 +94,8 @@ final class ChangeWriter<T> implements CommittingSinkWriter<T, StagedFile> {
     @Override
     public Collection<StagedFile> prepareCommit() throws IOException {
         List<StagedFile> staged = new ArrayList<>(positions.finish());
-        if (byKey != null) {
-            staged.addAll(byKey.deleted().finish());
+        if (keyedChanges != null) {
+            staged.addAll(keyedChanges.deleted().finish());
         }
         if (rows != null) {
             staged.addAll(rows.prepareCommit());
@@ -102,16 +105,16 @@ final class ChangeWriter<T> implements CommittingSinkWriter<T, StagedFile> {
 
     @Override
     public void close() throws Exception {
-        if (byKey == null) {
+        if (keyedChanges == null) {
             IOUtils.closeAll(rows, positions);
         } else {
-            IOUtils.closeAll(rows, positions, byKey.changes(), byKey.deleted());
+            IOUtils.closeAll(rows, positions, keyedChanges.changes(), keyedChanges.deleted());
         }
     }
 
-    private static ByKey byKey(LanceTarget target, Schema written, TaskInfo task) {
+    private static KeyedChanges newKeyedChanges(LanceTarget target, Schema written, TaskInfo task) {
         // A writer is not told the TaskManager's configuration, so it spills to java.io.tmpdir.
-        return new ByKey(
+        return new KeyedChanges(
                 new LastChanges(
                         target,
                         new ByteBudget(target.sortBytes(task.getNumberOfParallelSubtasks())),

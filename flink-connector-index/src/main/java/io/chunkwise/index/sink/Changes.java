@@ -30,7 +30,7 @@ public record Changes(List<String> key, Statement statement) implements Serializ
         key = List.copyOf(key);
     }
 
-    boolean areAny() {
+    boolean affectExistingRows() {
         return !equals(NONE);
     }
 

@@ -22,8 +22,9 @@ import java.util.stream.Collectors;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Finds a sink's progress in a dataset. Each transaction of the sink records it, but a cleanup
- * deletes transactions. So it is read from the {@link CommitMarker} and the versions since that.
+ * Finds a sink's progress in a dataset. Each transaction of the sink records the progress, but a
+ * cleanup deletes transactions. So the progress is read from the {@link CommitMarker}, and from the
+ * versions that are newer than the marker.
  */
 final class CommitHistory {
 
@@ -44,7 +45,8 @@ final class CommitHistory {
     }
 
     /**
-     * @param before a version from before the sink's first commit, in case it has no marker
+     * @param before a version from before the sink's first commit, where the search starts if the
+     *     sink has no marker
      */
     static CommitHistory of(Snapshot latest, String sink, long before) throws IOException {
         CommitMarker marker = CommitMarker.read(CommitMarker.locate(latest.location(), sink));
@@ -56,7 +58,10 @@ final class CommitHistory {
         return history;
     }
 
-    /** Release 0.1.0 knew a commit by its files, and moved the marker when the input ended. */
+    /**
+     * The history for a commit that was restored from release 0.1.0. That release recognised a
+     * commit by its files, and moved the marker to the data folder when the input ended.
+     */
     static CommitHistory ofUnsequenced(Snapshot latest, Commit<StagedFile> commit, long staged)
             throws IOException {
         CommitHistory history = new CommitHistory(latest, SinkProgress.NONE);
@@ -72,7 +77,7 @@ final class CommitHistory {
             }
         }
         if (!history.progress.includes(commit)) {
-            history.visitAfter(staged, snapshot -> history.addIfHeld(snapshot, commit));
+            history.visitAfter(staged, snapshot -> history.addIfFilesArePresent(snapshot, commit));
         }
         return history;
     }
@@ -92,14 +97,14 @@ final class CommitHistory {
     }
 
     /**
-     * Makes sure that the progress is right about a commit which may have been made after a
-     * version, by a committer that died before it wrote the marker.
+     * Fails if it cannot tell whether the commit was made. That happens when a committer may have
+     * died before it wrote the marker, and versions newer than {@code after} have been cleaned up.
      */
     void requireCertain(Commit<StagedFile> commit, long after) throws IOException {
         if (lastUnread <= after || progress.includes(commit)) {
             return;
         }
-        addIfHeld(latest, commit);
+        addIfFilesArePresent(latest, commit);
         if (!progress.includes(commit)) {
             throw new IOException(
                     String.format(
@@ -127,7 +132,8 @@ final class CommitHistory {
         }
     }
 
-    private void addIfHeld(Snapshot snapshot, Commit<StagedFile> commit) throws IOException {
+    private void addIfFilesArePresent(Snapshot snapshot, Commit<StagedFile> commit)
+            throws IOException {
         Set<String> names =
                 commit.results().stream().map(StagedFile::name).collect(Collectors.toSet());
         if (snapshot.fragments().values().stream()
@@ -136,10 +142,11 @@ final class CommitHistory {
         }
     }
 
-    /** Visits the later versions that are left, in order. */
+    /** Visits, in order, the versions after {@code first} that have not been cleaned up. */
     private void visitAfter(long first, ThrowingConsumer<Snapshot, IOException> visitor)
             throws IOException {
-        // Listing the versions reads every manifest, so it waits until one fails to open.
+        // Listing the versions reads every manifest, so it is put off until a version fails to
+        // open.
         Set<Long> left = null;
         for (long version = first + 1; version < latest.version(); version++) {
             if (left != null && !left.contains(version)) {

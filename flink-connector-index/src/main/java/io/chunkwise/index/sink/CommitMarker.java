@@ -26,7 +26,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  */
 record CommitMarker(SinkProgress progress, long version) {
 
-    /** Version 2, of release 0.1.0, has only the runs. */
+    /** The format of the marker file. Format 2, of release 0.1.0, has only the runs. */
     private static final int FORMAT = 3;
 
     private static final String FORMAT_KEY = "chunkwise.version";

@@ -16,8 +16,8 @@ import java.util.Map;
 import java.util.UUID;
 
 /**
- * Writes batches to data files that roll by bytes, or where their lists need another page layout.
- * One thread uses it at a time.
+ * Writes batches to data files and starts a new file when one is full, or when a batch's lists need
+ * another page layout. One thread uses it at a time.
  */
 class DataFiles implements AutoCloseable {
 
@@ -55,7 +55,7 @@ class DataFiles implements AutoCloseable {
             file = new LanceFile(StagedFile.locate(location, name), format);
         }
         file.write(new VectorSchemaRoot(schema, batch.getFieldVectors(), batch.getRowCount()));
-        NativeHeap.passed(batchBytes);
+        NativeHeap.recordTraffic(batchBytes);
         rows += batch.getRowCount();
         bytes += batchBytes;
         if (bytes >= fileBytes || rows >= LanceTarget.MOST_FILE_ROWS) {

@@ -26,8 +26,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * Makes each commit one Lance transaction, which conflicts with any other of the same sink, and
- * then writes the sink's {@link CommitMarker}.
+ * Makes each commit one Lance transaction, which conflicts with any other transaction of the same
+ * sink, and then writes the sink's {@link CommitMarker}.
  */
 final class DatasetCommits implements CommitTarget<StagedFile> {
 
@@ -84,14 +84,17 @@ final class DatasetCommits implements CommitTarget<StagedFile> {
                 history.requireCertain(
                         commit, commit.kind() == Commit.Kind.STARTS_OVER ? beforeJob : staged);
             }
-            return new AgainstVersion(commit, latest, history.progress());
+            return new TransactionAttempt(commit, latest, history.progress());
         } catch (IOException | RuntimeException e) {
             latest.close();
             throw e;
         }
     }
 
-    /** Checks a commit against a version, and returns what it does to it, if anything. */
+    /**
+     * Checks a commit against a version, and returns the operation that applies the commit, or null
+     * if it changes nothing.
+     */
     private @Nullable Operation operation(Commit<StagedFile> commit, Snapshot latest)
             throws IOException {
         List<String> columns = latest.schema().getFields().stream().map(Field::getName).toList();
@@ -100,7 +103,7 @@ final class DatasetCommits implements CommitTarget<StagedFile> {
         List<FragmentMetadata> fragments = new ArrayList<>();
         for (StagedFile file : commit.results()) {
             if (file.content() != StagedFile.Content.ROWS) {
-                if (!target.changes().areAny()) {
+                if (!target.changes().affectExistingRows()) {
                     throw new IOException(
                             "Cannot commit to "
                                     + target.location()
@@ -122,7 +125,9 @@ final class DatasetCommits implements CommitTarget<StagedFile> {
                             LanceFileReader::schema));
             fragments.add(file.layout().fragment(file.name(), file.rows()));
         }
-        if (!target.overwrite() && target.changes().areAny() && !commit.results().isEmpty()) {
+        if (!target.overwrite()
+                && target.changes().affectExistingRows()
+                && !commit.results().isEmpty()) {
             if (target.changes().statement() == Changes.Statement.UPDATE) {
                 target.checkReplacing(latest);
             }
@@ -139,13 +144,13 @@ final class DatasetCommits implements CommitTarget<StagedFile> {
                 .build();
     }
 
-    private final class AgainstVersion implements Attempt {
+    private final class TransactionAttempt implements Attempt {
 
         private final Commit<StagedFile> commit;
         private final Snapshot latest;
         private final SinkProgress progress;
 
-        AgainstVersion(Commit<StagedFile> commit, Snapshot latest, SinkProgress progress) {
+        TransactionAttempt(Commit<StagedFile> commit, Snapshot latest, SinkProgress progress) {
             this.commit = commit;
             this.latest = latest;
             this.progress = progress;
@@ -182,15 +187,18 @@ final class DatasetCommits implements CommitTarget<StagedFile> {
                     replacements.removeDuplicates(commit, merged);
                 }
             }
-            mark(next);
+            writeMarker(next);
             discardRemovals();
             return true;
         }
 
-        /** The first attempt may have died before its marker. */
+        /**
+         * Writes the marker all the same, because the committer that made the commit may have died
+         * before writing it.
+         */
         @Override
         public void skip() throws IOException {
-            mark(progress);
+            writeMarker(progress);
             discardRemovals();
         }
 
@@ -212,9 +220,10 @@ final class DatasetCommits implements CommitTarget<StagedFile> {
         }
 
         /**
-         * A job that ends before any checkpoint or savepoint cannot be restored, and needs none.
+         * Writes the marker, unless the job ends before any checkpoint or savepoint. Such a job
+         * cannot be restored, and so needs no marker.
          */
-        private void mark(SinkProgress marked) throws IOException {
+        private void writeMarker(SinkProgress marked) throws IOException {
             if (commit.kind() != Commit.Kind.STARTS_OVER
                     || !commit.last()
                     || commit.checkpoint() > 1) {

@@ -37,7 +37,10 @@ final class Deletions implements Closeable {
 
     private static final int FEWEST_EXPECTED = 1 << 14;
 
-    /** All changes take the same claim, so that two sinks cannot insert one key side by side. */
+    /**
+     * The name of the {@link ExclusiveAppend} claim. All sink commits that change rows share it and
+     * so conflict, which keeps two sinks from inserting one key at the same time.
+     */
     private static final String CLAIM = "changes";
 
     private final Snapshot snapshot;
@@ -45,13 +48,13 @@ final class Deletions implements Closeable {
     private boolean empty = true;
 
     /**
-     * @param left the fragment with its new deletion file, or none if it has no rows left
+     * @param remainder the fragment with its new deletion file, or none if it has no rows left
      */
-    private record Outcome(int fragment, Optional<FragmentMetadata> left) {}
+    private record Outcome(int fragment, Optional<FragmentMetadata> remainder) {}
 
-    /** Takes one fragment's part of some sorted addresses. */
+    /** Receives the offsets of the addresses that lie in one fragment. */
     @FunctionalInterface
-    interface PerFragment {
+    interface FragmentAction {
         void accept(int fragment, BitSet offsets) throws IOException;
     }
 
@@ -60,7 +63,7 @@ final class Deletions implements Closeable {
         this.addresses = new PairSort(budget, spills, Math.max(FEWEST_EXPECTED, expected));
     }
 
-    static void byFragment(PairSort addresses, PerFragment action) throws IOException {
+    static void forEachFragment(PairSort addresses, FragmentAction action) throws IOException {
         LoserTree<PairCursor> sorted = addresses.sorted();
         for (PairCursor next = sorted.next(); next != null; ) {
             int fragment = RowAddresses.fragment(next.prefix());
@@ -74,7 +77,7 @@ final class Deletions implements Closeable {
         }
     }
 
-    /** Takes a live row, any number of times. */
+    /** Marks a live row for deletion. Adding a row twice is harmless. */
     void add(long address) throws IOException {
         addresses.add(address, 0);
         empty = false;
@@ -85,11 +88,11 @@ final class Deletions implements Closeable {
     }
 
     /** Writes the deletion files, and returns the update that also adds these fragments. */
-    Update with(List<FragmentMetadata> added) throws IOException {
+    Update toUpdate(List<FragmentMetadata> added) throws IOException {
         List<Long> removed = new ArrayList<>(ExclusiveAppend.of(CLAIM, added).removedFragmentIds());
         List<FragmentMetadata> updated = new ArrayList<>();
         for (Outcome outcome : writeFiles()) {
-            outcome.left()
+            outcome.remainder()
                     .ifPresentOrElse(updated::add, () -> removed.add((long) outcome.fragment()));
         }
         return Update.builder()
@@ -110,7 +113,7 @@ final class Deletions implements Closeable {
                 Executors.newFixedThreadPool(
                         THREADS, new ExecutorThreadFactory("chunkwise-deletions"));
         try {
-            byFragment(
+            forEachFragment(
                     addresses,
                     (fragment, offsets) -> {
                         if (writes.size() >= 2 * THREADS) {
@@ -127,7 +130,8 @@ final class Deletions implements Closeable {
             throw ExceptionUtils.findThrowable(e, IOException.class).orElseThrow(() -> e);
         } finally {
             threads.shutdown();
-            // The caller is about to close the version that they use.
+            // Waits for all writes, because the caller is about to close the snapshot that they
+            // use.
             writes.forEach(write -> write.handle((outcome, failure) -> true).join());
         }
     }

@@ -20,8 +20,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Writes a row's key as bytes that are equal exactly if the stored keys are. They sort much as a
- * btree does, so that the keys of one search lie in neighbouring pages.
+ * Writes a row's key as bytes that are equal exactly if the stored keys are. The bytes sort in
+ * nearly a btree's order, so that the keys of one search lie in neighbouring pages.
  */
 final class KeyEncoder {
 

@@ -24,7 +24,7 @@ final class KeyShuffle<T> implements KeySelector<T, Integer> {
         this.converter = converter;
     }
 
-    /** This is no {@code keyBy}, which in batch mode would sort the rows a second time. */
+    /** Avoids {@code keyBy}, which in batch mode would sort the rows a second time. */
     static <T> DataStream<T> of(
             DataStream<T> input, LanceTarget target, SerializableFunction<T, RowData> converter) {
         return input.partitionCustom(

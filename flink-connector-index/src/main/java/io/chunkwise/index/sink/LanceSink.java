@@ -62,10 +62,13 @@ public final class LanceSink<T> extends CommittingSink<T, StagedFile>
     private final LanceWriter.FileFactory files;
     private final DatasetCommits.Observer observer;
 
-    /** Planning completes it with what the dataset and the input show. */
+    /**
+     * {@link #plan} adds the vector lengths of the input and, for an overwrite, the dataset's
+     * btrees.
+     */
     private LanceTarget target;
 
-    /** Only planning uses it. */
+    /** Transient because only {@link #plan} uses it, on the client. */
     private transient @Nullable LengthFinder lengthFinder;
 
     /** The dataset's version when the job was planned, or 0 if there was none. */
@@ -143,14 +146,18 @@ public final class LanceSink<T> extends CommittingSink<T, StagedFile>
                                 .getConfiguration()
                                 .get(ExecutionOptions.RUNTIME_MODE)
                         == RuntimeExecutionMode.STREAMING) {
-            // Its one commit would hold a key once for each checkpoint that had it.
+            // An overwrite is one commit, which would hold a key once for each checkpoint that had
+            // the key.
             throw new IOException(
                     target.name() + " has a primary key, so it can overwrite only in batch mode.");
         }
         return KeyShuffle.of(input, target, converter);
     }
 
-    /** A writer leaves each key once in the files of a checkpoint, but may again in the next. */
+    /**
+     * A key appears once in the files of one checkpoint, but may appear again in the files of the
+     * next.
+     */
     @Override
     protected boolean commitsEachCheckpointApart() {
         return target.changes().areByKey();
@@ -158,7 +165,7 @@ public final class LanceSink<T> extends CommittingSink<T, StagedFile>
 
     @Override
     public SinkWriter<T> createWriter(WriterInitContext context) throws IOException {
-        return target.changes().areAny()
+        return target.changes().affectExistingRows()
                 ? new ChangeWriter<>(target, converter, files, context)
                 : new LanceWriter<>(target, converter, files, context);
     }
@@ -209,7 +216,7 @@ public final class LanceSink<T> extends CommittingSink<T, StagedFile>
         String sink = in.readUTF();
         String run = in.readUTF();
         long checkpoint = in.readLong();
-        // A version of the dataset, and whether the job took checkpoints.
+        // Skips two unused fields: a dataset version, and whether the job took checkpoints.
         in.skipBytesToRead(Long.BYTES + 1);
         return Commit.unsequenced(
                 sink,

@@ -42,10 +42,10 @@ import static org.apache.flink.util.Preconditions.checkArgument;
  * @param lengths the ARRAY columns that are fixed-size lists
  * @param budgetBytes for all writers together
  * @param fileBytes the bytes of rows, before compression, at which a file rolls
- * @param indexes those that the sink keeps current
+ * @param indexes the btrees that the sink keeps current
  * @param allowStaleRestore see {@link SharedOptions#SINK_ALLOW_STALE_RESTORE}
  * @param compact whether small fragments are combined while the job runs
- * @param changes what the input does to the rows that are there
+ * @param changes what the input does to the table's existing rows
  */
 @Internal
 public record LanceTarget(
@@ -80,7 +80,8 @@ public record LanceTarget(
     }
 
     /**
-     * The btrees that a sink keeps: those that it is asked for, and those of its key's columns.
+     * The btrees that a sink keeps current: on the requested columns, and on the columns of its
+     * key.
      *
      * @return null if there are none
      */
@@ -124,7 +125,7 @@ public record LanceTarget(
             if (changes.statement() != Changes.Statement.DELETE) {
                 layout(snapshot);
                 SchemaCheck.forWriting(snapshot, columns, lengths, overwrite);
-                if (changes.areAny()) {
+                if (changes.affectExistingRows()) {
                     checkReplacing(snapshot);
                 }
             }
@@ -137,7 +138,10 @@ public record LanceTarget(
         }
     }
 
-    /** A new row replaces all of an old one, so no column may be left out, nor the key differ. */
+    /**
+     * A new row replaces the whole of an old row. So the table must declare every column, and the
+     * same key as the dataset.
+     */
     void checkReplacing(Snapshot snapshot) throws IOException {
         Schema stored = snapshot.call("read the schema of", Dataset::getSchema);
         for (Field column : stored.getFields()) {
@@ -193,13 +197,16 @@ public record LanceTarget(
         return indexes == null ? MaintenanceScope.DEFAULT_BUDGET.getBytes() : indexes.budgetBytes();
     }
 
-    /** What one of this many writers may hold of the changes that it sorts. */
+    /** The bytes in which each of this many writers may sort its changes. */
     long sortBytes(int writers) {
         long ofBudget = Math.max(1, budgetBytes / writers / SORT_SHARES);
         return HeapShare.WRITER.limit(Math.min(LARGEST_SORT_BYTES, ofBudget));
     }
 
-    /** An overwrite drops every index. This target makes the dataset's btrees again. */
+    /**
+     * Adds the dataset's btrees to those that the sink builds, because an overwrite drops every
+     * index.
+     */
     LanceTarget withBTreesOf(Snapshot snapshot) throws IOException {
         List<String> indexed = new ArrayList<>(indexes == null ? List.of() : indexes.columns());
         if (!LanceIndexes.hasStableRowIds(snapshot)) {
@@ -259,8 +266,9 @@ public record LanceTarget(
     }
 
     /**
-     * Where one of this many writers rolls its files. Lance cannot gather more than a file holds,
-     * so smaller files keep its buffers within a share that is too small for them.
+     * The bytes at which each of this many writers starts a new file. Lance cannot buffer more than
+     * a file holds, so smaller files keep a writer within a budget that is too small for Lance's
+     * full buffers.
      */
     long fileBytes(int writers, ByteBudget batches) {
         long forLance = budgetBytes / writers - batches.size();

@@ -42,11 +42,11 @@ final class LanceWriter<T> implements CommittingSinkWriter<T, StagedFile> {
 
     /**
      * Lance copies a column's batches until it has over 8 MiB, and then joins the copies. A batch
-     * of this size spares one or two wide columns both steps.
+     * of this size avoids both steps for a table with one or two wide columns.
      */
     private static final long LARGEST_BATCH_BYTES = (16 << 20) + (512 << 10);
 
-    /** One is filled while one is written. */
+    /** One batch is filled while another is written. */
     private static final int BATCHES_IN_FLIGHT = 2;
 
     private final Function<T, RowData> converter;
@@ -117,7 +117,7 @@ final class LanceWriter<T> implements CommittingSinkWriter<T, StagedFile> {
         append(row);
     }
 
-    /** The schema of its files. */
+    /** The schema of the data files. */
     Schema schema() {
         return schema;
     }

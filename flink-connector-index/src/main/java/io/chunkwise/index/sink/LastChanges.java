@@ -84,7 +84,10 @@ final class LastChanges implements Closeable {
                 row.getSizeInBytes());
     }
 
-    /** Hands over each key's last row, or else the key's columns, and starts anew. */
+    /**
+     * Passes each key's last row to {@code upserts}, or only the key's columns to {@code deletes}
+     * if its last change is a delete. Then it starts anew.
+     */
     void drainTo(Output upserts, Output deletes) throws IOException, InterruptedException {
         try (ExternalSort full = sort) {
             sort = new ExternalSort(budget, spills);

@@ -23,8 +23,8 @@ import java.util.UUID;
 
 /**
  * Lists rows that a commit is to delete, by their keys or their positions. The list lies in a
- * folder of its own, because Lance's library deletes only folders. It is under {@code data}, where
- * a cleanup finds it if its job dies.
+ * folder of its own, because Lance's library deletes only folders. That folder is under {@code
+ * data}, where a cleanup finds it if the job dies.
  */
 final class RemovalFile implements Closeable {
 

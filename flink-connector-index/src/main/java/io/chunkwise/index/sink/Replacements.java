@@ -31,7 +31,10 @@ import java.util.Set;
  */
 final class Replacements implements Closeable {
 
-    /** The addresses that are found get one such share, and finding them the others. */
+    /**
+     * The budget is divided into this many shares. One holds the addresses of the rows to delete,
+     * and the search for those rows gets the rest.
+     */
     private static final int SHARES = 4;
 
     private static final Map<String, String> REPAIR = Map.of("chunkwise.duplicates", "1");
@@ -47,7 +50,10 @@ final class Replacements implements Closeable {
         this.shareBytes = shareBytes(target);
     }
 
-    /** How often a commit reads the keys of the rows that no btree covers, at least. */
+    /**
+     * The least number of searches that a commit's keys need. Each search reads the keys of all
+     * rows that no btree covers.
+     */
     static long searches(LanceTarget target, Commit<StagedFile> commit) {
         return 1 + rowsOf(commit) / KeyMatcher.keysPerSearch((SHARES - 1) * shareBytes(target));
     }
@@ -64,14 +70,15 @@ final class Replacements implements Closeable {
                         .find(scanned);
             }
             findKeys(commit, latest, deletions::add);
-            return deletions.with(added);
+            return deletions.toUpdate(added);
         }
     }
 
     /**
-     * The first files of the fragments that other writers' merges added between two versions, both
-     * left out. Lance sees no conflict between those and a commit of the same new keys. A plain
-     * append is different: it would have repeated the key if it had come after the commit, too.
+     * The first files of the fragments that other writers' merges added strictly between two
+     * versions. Lance sees no conflict between such a merge and a commit of the same new keys.
+     * Plain appends are ignored, because an append repeats a key whether it comes before or after
+     * the commit.
      */
     Set<String> mergedBetween(long after, long before) throws IOException {
         Set<String> files = new HashSet<>();
@@ -88,7 +95,10 @@ final class Replacements implements Closeable {
         return files;
     }
 
-    /** Deletes the commit's keys from fragments that were merged in just before it was made. */
+    /**
+     * Deletes the commit's keys from the fragments that another writer merged in just before the
+     * commit.
+     */
     void removeDuplicates(Commit<StagedFile> commit, Set<String> merged) throws IOException {
         Commits.publish(
                 target.location(),
@@ -105,7 +115,7 @@ final class Replacements implements Closeable {
                                         deletions.add(address);
                                     }
                                 });
-                        return deletions.isEmpty() ? null : deletions.with(List.of());
+                        return deletions.isEmpty() ? null : deletions.toUpdate(List.of());
                     }
                 });
     }
@@ -119,7 +129,8 @@ final class Replacements implements Closeable {
         }
     }
 
-    private void findKeys(Commit<StagedFile> commit, Snapshot latest, KeyMatcher.Found found)
+    private void findKeys(
+            Commit<StagedFile> commit, Snapshot latest, KeyMatcher.AddressConsumer found)
             throws IOException {
         if (!target.changes().areByKey() || latest.fragments().isEmpty()) {
             return;
@@ -134,7 +145,7 @@ final class Replacements implements Closeable {
                             commit.last() ? null : spills);
         }
         KeyMatcher keys = matcher;
-        keys.follow(latest);
+        keys.switchTo(latest);
         for (StagedFile file : commit.results()) {
             if (hasKeys(file)) {
                 file.read(

@@ -36,9 +36,9 @@ import static org.apache.flink.util.Preconditions.checkState;
 /**
  * Finds the rows that a DELETE or an UPDATE has scanned, in the version that it commits to.
  *
- * <p>A row is usually where it was. One that a compaction has moved is found again by a digest of
+ * <p>A row is usually where it was. A row that a compaction has moved is found again by a digest of
  * all its values, since rows with equal values cannot be told apart and need not be. If a row is
- * nowhere, another writer has changed it, and the statement fails rather than undo that.
+ * not found, another writer has changed it, and the statement fails so as not to undo that change.
  */
 final class ScannedRows {
 
@@ -53,22 +53,22 @@ final class ScannedRows {
     private final Changes.Statement statement;
     private final ByteBudget budget;
     private final SpillFolder spills;
-    private final Deletions found;
+    private final Deletions deletions;
 
     private long version = -1;
-    private long displaced;
+    private long displacedRows;
 
     ScannedRows(
             Snapshot latest,
             Changes.Statement statement,
             ByteBudget budget,
             SpillFolder spills,
-            Deletions found) {
+            Deletions deletions) {
         this.latest = latest;
         this.statement = statement;
         this.budget = budget;
         this.spills = spills;
-        this.found = found;
+        this.deletions = deletions;
     }
 
     /** Call it once. */
@@ -82,10 +82,10 @@ final class ScannedRows {
                         latest.location(), COLUMNS.getFieldNames(), batch -> add(batch, positions));
             }
             try (Snapshot scanned = latest.location().at(version)) {
-                Deletions.byFragment(
+                Deletions.forEachFragment(
                         positions,
                         (fragment, wanted) -> locate(scanned, fragment, wanted, digests));
-                if (displaced > 0) {
+                if (displacedRows > 0) {
                     findDisplaced(scanned, digests);
                 }
             }
@@ -101,7 +101,10 @@ final class ScannedRows {
         }
     }
 
-    /** Takes the rows that are still in their place, and adds the digests of the others. */
+    /**
+     * Marks the rows that are still in their place for deletion, and adds the digests of the other
+     * rows.
+     */
     private void locate(Snapshot scanned, int fragment, BitSet positions, ExternalSort digests)
             throws IOException {
         BitSet then = scanned.offsets(fragment, null);
@@ -113,12 +116,12 @@ final class ScannedRows {
         int[] offsets = then.stream().toArray();
         for (int at = positions.nextSetBit(0); at >= 0; at = positions.nextSetBit(at + 1)) {
             if (now.get(offsets[at])) {
-                found.add(RowAddresses.of(fragment, offsets[at]));
+                deletions.add(RowAddresses.of(fragment, offsets[at]));
                 positions.clear(at);
             }
         }
         if (!positions.isEmpty()) {
-            displaced += positions.cardinality();
+            displacedRows += positions.cardinality();
             byte[] noAddress = new byte[0];
             scan(scanned, fragment, columnsOf(scanned), positions::get, at -> noAddress, digests);
         }
@@ -138,7 +141,8 @@ final class ScannedRows {
                 scan(latest, fragment, columnsOf(scanned), at -> true, address, digests);
             }
         }
-        // The sort is stable, so the wanted rows of a digest come before the rows that have it now.
+        // The sort is stable, so for each digest the scanned rows, which have no address, come
+        // before the matching rows of the latest version.
         LoserTree<RecordCursor> sorted = digests.sorted();
         ByteBuffer digest = ByteBuffer.allocate(0);
         long wanted = 0;
@@ -151,13 +155,13 @@ final class ScannedRows {
             if (next.valueLength() == 0) {
                 wanted++;
             } else if (wanted > 0) {
-                found.add(ByteBuffer.wrap(next.array()).getLong(next.valueOffset()));
+                deletions.add(ByteBuffer.wrap(next.array()).getLong(next.valueOffset()));
                 wanted--;
-                displaced--;
+                displacedRows--;
             }
         }
         // Without new files, the rows can only have been deleted, which is what a DELETE wants.
-        if (displaced > 0 && (anyNew || statement == Changes.Statement.UPDATE)) {
+        if (displacedRows > 0 && (anyNew || statement == Changes.Statement.UPDATE)) {
             throw new SuppressRestartsException(
                     new IOException(
                             String.format(
@@ -165,7 +169,7 @@ final class ScannedRows {
                                     "The %s of %s has changed nothing: another writer changed or deleted %d of its rows after version %d. Run it again.",
                                     statement,
                                     latest.location(),
-                                    displaced,
+                                    displacedRows,
                                     version)));
         }
     }
@@ -180,7 +184,10 @@ final class ScannedRows {
         return snapshot.schema().getFields().stream().map(Field::getName).toList();
     }
 
-    /** Adds the digest of each wanted position of a fragment, with a value. */
+    /**
+     * Adds the digest of each wanted row of a fragment to the sort, with the value that {@code
+     * values} gives for the row's position.
+     */
     private void scan(
             Snapshot snapshot,
             int fragment,

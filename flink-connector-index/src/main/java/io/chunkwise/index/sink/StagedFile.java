@@ -33,7 +33,7 @@ public record StagedFile(String name, long rows, long version, FileLayout layout
 
     /** What a file holds. Checkpoints hold these names. */
     public enum Content {
-        /** It is a data file, and becomes a fragment. */
+        /** A data file, which becomes a fragment. */
         ROWS,
         DELETED_KEYS,
         /** The rows that a DELETE or an UPDATE has scanned: see {@link ScannedRows}. */
@@ -77,7 +77,7 @@ public record StagedFile(String name, long rows, long version, FileLayout layout
         return 1;
     }
 
-    /** Reads some of its columns, a few thousand rows at a time. */
+    /** Reads some of the file's columns, a few thousand rows at a time. */
     void read(
             LanceLocation dataset,
             List<String> columns,

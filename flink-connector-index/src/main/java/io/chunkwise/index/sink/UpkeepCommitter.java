@@ -16,13 +16,16 @@ import java.util.Collection;
 import java.util.HashSet;
 import java.util.Set;
 
-/** Wakes the table's upkeep after each commit, and lets it finish after the last. */
+/**
+ * Wakes the table's {@link Upkeep} after each commit, and waits for it to finish after the last
+ * commit.
+ */
 final class UpkeepCommitter implements Committer<Commit<StagedFile>> {
 
-    /** Reading keys this often costs about as much as indexing them. */
+    /** Reading the unindexed keys this many times costs about as much as indexing them. */
     private static final int SEARCHES_WORTH_AN_INDEX = 4;
 
-    private static final Duration BETWEEN_LOOKS = Duration.ofMillis(100);
+    private static final Duration POLL_INTERVAL = Duration.ofMillis(100);
 
     private final LanceTarget target;
     private final Committer<Commit<StagedFile>> committer;
@@ -62,9 +65,9 @@ final class UpkeepCommitter implements Committer<Commit<StagedFile>> {
     }
 
     /**
-     * Waits for the fragments that are there now, and not for those that others add meanwhile. A
-     * failed build ends the wait with its error. The commit is right without an index too, so the
-     * wait also ends if the upkeep has nothing to do.
+     * Waits until the key's btrees cover the current fragments, but not the fragments that other
+     * writers add meanwhile. A failed build ends the wait with its error. The commit is correct
+     * without an index too, so the wait also ends if the upkeep has nothing to do.
      */
     private void awaitKeyIndex() throws IOException, InterruptedException {
         Set<Integer> awaited = unindexed();
@@ -73,7 +76,7 @@ final class UpkeepCommitter implements Committer<Commit<StagedFile>> {
             if (!upkeep.isIndexing()) {
                 return;
             }
-            Thread.sleep(BETWEEN_LOOKS.toMillis());
+            Thread.sleep(POLL_INTERVAL.toMillis());
             awaited.retainAll(unindexed());
         }
     }

@@ -31,7 +31,7 @@ import java.util.regex.Pattern;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Finds what has changed in a dataset since it last looked, by comparing each version with the one
+ * Finds what has changed in a dataset since the last poll, by comparing each version with the one
  * before. Without a key, it fails on any change that an insert-only stream cannot express. One
  * thread uses it at a time.
  */
@@ -39,60 +39,67 @@ final class ChangeFinder {
 
     private final LanceLocation location;
     private final LanceScan scan;
-    private VersionMark seen;
+    private VersionMark lastSeen;
 
-    ChangeFinder(LanceScan scan, VersionMark seen) {
+    ChangeFinder(LanceScan scan, VersionMark lastSeen) {
         this.location = scan.location();
         this.scan = scan;
-        this.seen = seen;
+        this.lastSeen = lastSeen;
     }
 
-    /** At first, the rows of the starting version; later, the changes of each newer one. */
+    /**
+     * The first poll returns splits for the rows of the starting version. Later polls return splits
+     * for the changes of each newer version.
+     */
     Backlog<VersionMark, FragmentSplit> poll() throws IOException {
         List<FragmentSplit> found = new ArrayList<>();
-        if (seen.version() == 0) {
+        if (lastSeen.version() == 0) {
             try (Snapshot first = scan.version().open(location)) {
                 if (scan.following() == null || !scan.following().changesOnly()) {
                     addSplits(first, first.fragments().values(), RowKind.INSERT, found);
                 }
-                seen = VersionMark.of(first);
+                lastSeen = VersionMark.of(first);
             }
-            return new Backlog<>(seen, found);
+            return new Backlog<>(lastSeen, found);
         }
         try (Snapshot latest = location.latest()) {
-            if (latest.version() > seen.version()) {
+            if (latest.version() > lastSeen.version()) {
                 findUpTo(latest.version(), found);
-                return new Backlog<>(seen, found);
-            } else if (latest.version() < seen.version() || !seen.describes(latest)) {
-                throw replaced();
+                return new Backlog<>(lastSeen, found);
+            } else if (latest.version() < lastSeen.version() || !lastSeen.describes(latest)) {
+                throw replacedError();
             }
-            seen = VersionMark.of(latest);
+            lastSeen = VersionMark.of(latest);
         }
-        return new Backlog<>(seen, found);
+        return new Backlog<>(lastSeen, found);
     }
 
     private void findUpTo(long last, List<FragmentSplit> found) throws IOException {
-        Snapshot current = location.find(seen.version());
+        Snapshot current = location.find(lastSeen.version());
         try {
-            if (current != null && !seen.describes(current)) {
-                throw replaced();
+            if (current != null && !lastSeen.describes(current)) {
+                throw replacedError();
             }
-            for (long version = seen.version() + 1; version <= last; version++) {
+            for (long version = lastSeen.version() + 1; version <= last; version++) {
                 try (Snapshot previous = current) {
                     current = location.find(version);
                     if (current == null) {
-                        throw cleanedUp(version);
+                        throw cleanedUpError(version);
                     }
                     if (previous == null) {
-                        addSplits(current, addedToMark(current), RowKind.INSERT, found);
+                        addSplits(current, appendedSinceMark(current), RowKind.INSERT, found);
                     } else if (scan.changelogKey().isEmpty()) {
-                        addSplits(current, added(previous, current), RowKind.INSERT, found);
+                        addSplits(
+                                current,
+                                appendedFragments(previous, current),
+                                RowKind.INSERT,
+                                found);
                     } else {
                         addChanges(previous, current, found);
                     }
                 }
             }
-            seen = VersionMark.of(requireNonNull(current));
+            lastSeen = VersionMark.of(requireNonNull(current));
         } finally {
             IOUtils.closeQuietly(current);
         }
@@ -104,7 +111,7 @@ final class ChangeFinder {
         for (String column : columns) {
             if (before.storedColumns().idOf(column) >= 0
                     && after.storedColumns().idOf(column) < 0) {
-                throw changed(after, "dropped or renamed", column);
+                throw changedColumnError(after, "dropped or renamed", column);
             }
         }
         VersionDiff removed = new VersionDiff(before, after, columns);
@@ -131,7 +138,8 @@ final class ChangeFinder {
         return transaction == null || transaction.operation() instanceof Rewrite;
     }
 
-    private Collection<FragmentMetadata> added(Snapshot before, Snapshot after) throws IOException {
+    private Collection<FragmentMetadata> appendedFragments(Snapshot before, Snapshot after)
+            throws IOException {
         Map<Integer, FragmentMetadata> old = before.fragments();
         Map<Integer, FragmentMetadata> now = after.fragments();
         if (old.isEmpty()) {
@@ -150,7 +158,7 @@ final class ChangeFinder {
                         || operation instanceof Restore
                         || (!added.isEmpty()
                                 && after.rowCount() != before.rowCount() + rows(added))) {
-                    throw noAppend(after, operation);
+                    throw noAppendError(after, operation);
                 }
             }
         }
@@ -158,9 +166,13 @@ final class ChangeFinder {
         return added;
     }
 
-    /** An idle table's last version may be cleaned up as soon as the next append is committed. */
-    private Collection<FragmentMetadata> addedToMark(Snapshot after) throws IOException {
-        int known = seen.fragmentsAtStartOf(after);
+    /**
+     * The fragments that a version appended, when the version before it is gone and only its {@link
+     * VersionMark} is known. An idle table's last version may be cleaned up as soon as the next
+     * append is committed.
+     */
+    private Collection<FragmentMetadata> appendedSinceMark(Snapshot after) throws IOException {
+        int known = lastSeen.fragmentsAtStartOf(after);
         try (Transaction transaction = after.transaction()) {
             Operation operation = transaction == null ? null : transaction.operation();
             List<FragmentMetadata> added =
@@ -172,7 +184,7 @@ final class ChangeFinder {
                 appended = update.newFragments();
             }
             if (known < 0 || operation instanceof Restore || added.size() != appended.size()) {
-                throw cleanedUp(seen.version());
+                throw cleanedUpError(lastSeen.version());
             }
             return added;
         }
@@ -181,7 +193,7 @@ final class ChangeFinder {
     private void refuseRestore(Snapshot after) throws IOException {
         try (Transaction transaction = after.fragments().isEmpty() ? null : after.transaction()) {
             if (transaction != null && transaction.operation() instanceof Restore restore) {
-                throw noAppend(after, restore);
+                throw noAppendError(after, restore);
             }
         }
     }
@@ -198,7 +210,7 @@ final class ChangeFinder {
                                 .toList();
         for (String column : columns) {
             if (before.storedColumns().idOf(column) != after.storedColumns().idOf(column)) {
-                throw changed(after, "dropped, renamed or replaced", column);
+                throw changedColumnError(after, "dropped, renamed or replaced", column);
             }
         }
         for (FragmentMetadata now : after.fragments().values()) {
@@ -211,7 +223,7 @@ final class ChangeFinder {
                 if (field != null
                         && !StoredColumns.filesOf(old, field)
                                 .equals(StoredColumns.filesOf(now, field))) {
-                    throw changed(after, "rewrote", column);
+                    throw changedColumnError(after, "rewrote", column);
                 }
             }
         }
@@ -239,20 +251,20 @@ final class ChangeFinder {
                 fragment -> splits.add(FragmentSplit.of(snapshot.version(), fragment, kind)));
     }
 
-    private IOException replaced() {
+    private IOException replacedError() {
         return cannotFollow("it was replaced by another dataset");
     }
 
-    private IOException cleanedUp(long version) {
+    private IOException cleanedUpError(long version) {
         return cannotFollow("version " + version + " has been cleaned up, so rows might be missed");
     }
 
-    private IOException changed(Snapshot after, String change, String column) {
+    private IOException changedColumnError(Snapshot after, String change, String column) {
         return cannotFollow(
                 "version " + after.version() + " " + change + " the column '" + column + "'");
     }
 
-    private IOException noAppend(Snapshot after, Operation operation) {
+    private IOException noAppendError(Snapshot after, Operation operation) {
         return cannotFollow(
                 "version "
                         + after.version()

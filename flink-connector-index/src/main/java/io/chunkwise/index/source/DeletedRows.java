@@ -52,7 +52,7 @@ final class DeletedRows {
     }
 
     /**
-     * Returns, for each of the difference's fragments, the positions of the deleted rows.
+     * Returns, for each fragment that lost rows, the positions of the deleted rows.
      *
      * @param removed the rows that the version before the commit has, and the one after it lacks
      */
@@ -79,8 +79,8 @@ final class DeletedRows {
     private void addCandidate(BinaryRowData rowKey, long row) throws IOException {
         Long duplicate = candidates.put(rowKey.copy(), row);
         if (duplicate != null) {
-            // Another writer has stored the key twice. One delete is enough for it.
-            keep(duplicate);
+            // Another writer has stored the key twice. One delete is enough for both rows.
+            unmarkDeleted(duplicate);
         }
         candidateBytes += BYTES_PER_ENTRY + rowKey.getSizeInBytes();
         if (candidateBytes > budgetBytes / 2) {
@@ -96,7 +96,7 @@ final class DeletedRows {
                     (rowKey, addedRow) -> {
                         Long updated = candidates.remove(rowKey);
                         if (updated != null) {
-                            keep(updated);
+                            unmarkDeleted(updated);
                         }
                     });
         }
@@ -105,7 +105,7 @@ final class DeletedRows {
     }
 
     /** Takes a row off the list of deletes. */
-    private void keep(long row) {
+    private void unmarkDeleted(long row) {
         deleted.getOrDefault(RowAddresses.fragment(row), new BitSet())
                 .clear(RowAddresses.offset(row));
     }
@@ -121,7 +121,7 @@ final class DeletedRows {
         for (Map.Entry<Integer, BitSet> fragment : rows.entrySet()) {
             FragmentScan scan =
                     new FragmentScan(snapshot, fragment.getKey(), columns, budgetBytes / 8)
-                            .only(fragment.getValue());
+                            .selectPositions(fragment.getValue());
             for (Piece<Window> piece = scan.next(); piece != null; piece = scan.next()) {
                 try (Window window = piece.load()) {
                     int done = 0;

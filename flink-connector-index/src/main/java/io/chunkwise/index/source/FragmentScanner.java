@@ -24,7 +24,7 @@ final class FragmentScanner implements SplitScanner<RowData, FragmentSplit> {
 
     static final int CONCURRENCY = 2;
 
-    /** A window costs twice its size, and as many wait as are being read. */
+    /** A window costs twice its size, and as many windows wait to be emitted as are being read. */
     private static final int WINDOWS_PER_BUDGET = 4 * CONCURRENCY;
 
     private final LanceScan scan;
@@ -33,8 +33,11 @@ final class FragmentScanner implements SplitScanner<RowData, FragmentSplit> {
     /** The versions that windows may still be read from, in the order of their splits. */
     private final Deque<Snapshot> snapshots = new ArrayDeque<>();
 
-    /** The rows of one version that the next deleted, by fragment. Its splits share them. */
-    private Map<Integer, BitSet> deleted = Map.of();
+    /**
+     * The positions of the rows that one version has and the next version deleted, by fragment. All
+     * splits of that version share them.
+     */
+    private Map<Integer, BitSet> deletedByFragment = Map.of();
 
     private long deletedFromVersion;
 
@@ -46,7 +49,7 @@ final class FragmentScanner implements SplitScanner<RowData, FragmentSplit> {
     public Piece.Sequence<RecordBatch<RowData, FragmentSplit>> scan(FragmentSplit split)
             throws IOException {
         Snapshot snapshot = snapshot(split.version());
-        if (!split.isOf(snapshot)) {
+        if (!split.belongsTo(snapshot)) {
             throw new IOException(
                     "Cannot read " + scan.location() + ": it was replaced by another dataset.");
         }
@@ -60,13 +63,13 @@ final class FragmentScanner implements SplitScanner<RowData, FragmentSplit> {
                                 split.fragment(),
                                 scan.columns().getFieldNames(),
                                 scan.budgetBytes() / WINDOWS_PER_BUDGET)
-                        .between(split.from(), to);
+                        .selectRange(split.from(), to);
         if (scan.filter() != null) {
             windows.filter(scan.filter());
         } else if (split.kind() == RowKind.UPDATE_AFTER) {
-            windows.only(written(snapshot, split.fragment()));
+            windows.selectPositions(writtenPositions(snapshot, split.fragment()));
         } else if (split.kind() == RowKind.DELETE) {
-            windows.only(deleted(snapshot, split.fragment()));
+            windows.selectPositions(deletedPositions(snapshot, split.fragment()));
         }
         return () -> {
             Piece<Window> window = windows.next();
@@ -101,14 +104,14 @@ final class FragmentScanner implements SplitScanner<RowData, FragmentSplit> {
         snapshots.clear();
     }
 
-    private BitSet written(Snapshot snapshot, int fragment) throws IOException {
+    private BitSet writtenPositions(Snapshot snapshot, int fragment) throws IOException {
         try (Snapshot previous = scan.location().at(snapshot.version() - 1)) {
             return new VersionDiff(snapshot, previous, scan.columns().getFieldNames())
                     .positions(snapshot.fragment(fragment));
         }
     }
 
-    private BitSet deleted(Snapshot snapshot, int fragment) throws IOException {
+    private BitSet deletedPositions(Snapshot snapshot, int fragment) throws IOException {
         if (deletedFromVersion != snapshot.version()) {
             RowType columns = scan.columns();
             RowType key =
@@ -124,11 +127,11 @@ final class FragmentScanner implements SplitScanner<RowData, FragmentSplit> {
                     SchemaCheck.forReading(next, key);
                 }
                 VersionDiff removed = new VersionDiff(snapshot, next, columns.getFieldNames());
-                deleted = DeletedRows.find(removed, key, scan.budgetBytes() / 2);
+                deletedByFragment = DeletedRows.find(removed, key, scan.budgetBytes() / 2);
             }
             deletedFromVersion = snapshot.version();
         }
-        return deleted.getOrDefault(fragment, new BitSet());
+        return deletedByFragment.getOrDefault(fragment, new BitSet());
     }
 
     private synchronized Snapshot snapshot(long version) throws IOException {

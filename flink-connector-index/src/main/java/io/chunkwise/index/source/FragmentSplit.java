@@ -17,10 +17,11 @@ import java.io.IOException;
 /**
  * The live rows of a fragment from one position up to another, as of one version.
  *
- * @param file the fragment's first data file, which tells it from one of a dataset that was dropped
- *     and made again; empty in checkpoints from before it was recorded
- * @param kind which rows are emitted, and as what. INSERT takes them all. UPDATE_AFTER takes those
- *     that the previous version lacks. DELETE takes those whose key the next version lacks.
+ * @param file the fragment's first data file, which tells the fragment from one with the same id in
+ *     a dataset that was dropped and made again; empty if the split was restored from serializer
+ *     version 1
+ * @param kind which rows are emitted, and as what. INSERT takes all rows. UPDATE_AFTER takes the
+ *     rows that the previous version lacks. DELETE takes the rows whose key the next version lacks.
  */
 @Internal
 public record FragmentSplit(long version, int fragment, String file, int from, int to, RowKind kind)
@@ -60,11 +61,11 @@ public record FragmentSplit(long version, int fragment, String file, int from, i
                 kind);
     }
 
-    FragmentSplit between(int start, int end) {
+    FragmentSplit withRange(int start, int end) {
         return new FragmentSplit(version, fragment, file, start, end, kind);
     }
 
-    boolean isOf(Snapshot snapshot) throws IOException {
+    boolean belongsTo(Snapshot snapshot) throws IOException {
         FragmentMetadata found = snapshot.fragments().get(fragment);
         return found != null && (file.isEmpty() || file.equals(Snapshot.firstFile(found)));
     }

@@ -21,7 +21,10 @@ import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.IntSupplier;
 
-/** Hands out fragments in order, in parts that shrink toward the end. */
+/**
+ * Hands out fragments in order. Toward the end of a scan they are cut into smaller splits, so that
+ * the readers finish together.
+ */
 final class FragmentSupply
         implements SplitSupply<FragmentSplit, Backlog<VersionMark, FragmentSplit>> {
 
@@ -56,7 +59,7 @@ final class FragmentSupply
     private final LanceScan scan;
     private final Deque<FragmentSplit> pending = new ArrayDeque<>();
     private long pendingRows;
-    private VersionMark seen = VersionMark.NONE;
+    private VersionMark lastSeen = VersionMark.NONE;
     private IntSupplier readers = () -> 1;
 
     FragmentSupply(LanceScan scan, Backlog<VersionMark, FragmentSplit> backlog) {
@@ -74,7 +77,7 @@ final class FragmentSupply
         }
         readers = context::currentParallelism;
         context.metricGroup().setUnassignedSplitsGauge(() -> (long) pending.size());
-        ChangeFinder changes = new ChangeFinder(scan, seen);
+        ChangeFinder changes = new ChangeFinder(scan, lastSeen);
         BiConsumer<Backlog<VersionMark, FragmentSplit>, Throwable> onFound =
                 (found, failure) -> {
                     if (failure != null) {
@@ -83,7 +86,7 @@ final class FragmentSupply
                     add(found);
                     onChange.run();
                 };
-        if (seen.version() == 0) {
+        if (lastSeen.version() == 0) {
             context.callAsync(changes::poll, onFound);
         }
         if (scan.following() != null) {
@@ -105,8 +108,8 @@ final class FragmentSupply
         // Filters and changes are evaluated for a whole fragment, so parts would repeat that work.
         if (rows < split.rows() && scan.filter() == null && split.kind() == RowKind.INSERT) {
             int cut = split.from() + (int) rows;
-            pending.addFirst(split.between(cut, split.to()));
-            split = split.between(split.from(), cut);
+            pending.addFirst(split.withRange(cut, split.to()));
+            split = split.withRange(split.from(), cut);
         }
         pendingRows -= split.rows();
         return split;
@@ -114,7 +117,7 @@ final class FragmentSupply
 
     @Override
     public boolean isExhausted() {
-        return !isContinuous() && seen.version() > 0 && pending.isEmpty();
+        return !isContinuous() && lastSeen.version() > 0 && pending.isEmpty();
     }
 
     @Override
@@ -124,11 +127,11 @@ final class FragmentSupply
 
     @Override
     public Backlog<VersionMark, FragmentSplit> progress() {
-        return new Backlog<>(seen, List.copyOf(pending));
+        return new Backlog<>(lastSeen, List.copyOf(pending));
     }
 
     private void add(Backlog<VersionMark, FragmentSplit> found) {
-        seen = found.searched();
+        lastSeen = found.searched();
         pending.addAll(found.splits());
         pendingRows += found.splits().stream().mapToLong(FragmentSplit::rows).sum();
     }

@@ -32,7 +32,7 @@ public record LanceScan(
         @Nullable String filter,
         long limit,
         long budgetBytes,
-        @Nullable Following following)
+        @Nullable FollowSettings following)
         implements Serializable {
 
     public LanceScan {

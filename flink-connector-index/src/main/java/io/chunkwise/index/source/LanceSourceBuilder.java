@@ -107,9 +107,12 @@ public final class LanceSourceBuilder {
         checkArgument(
                 monitorInterval != null || !changesOnly,
                 "Reading only changes needs a monitor interval.");
-        Following following =
-                monitorInterval == null ? null : new Following(monitorInterval, changesOnly, key);
-        // A follower that is restored no longer needs its first version, which may be gone.
+        FollowSettings following =
+                monitorInterval == null
+                        ? null
+                        : new FollowSettings(monitorInterval, changesOnly, key);
+        // An unbounded source takes the latest schema: a restored job no longer needs the starting
+        // version, which may have been cleaned up.
         try (Snapshot snapshot = following == null ? version.open(location) : location.latest()) {
             List<Field> fields = new ArrayList<>();
             for (String column : columns == null ? List.<String>of() : columns) {

@@ -17,11 +17,14 @@ import java.util.Objects;
  * The rows that one version of a dataset has and another lacks. Rows are compared by where they are
  * stored, so a row that was moved or rewritten counts as another row.
  *
- * @param columns a fragment counts as rewritten if any of these has moved to another file
+ * @param columns a fragment counts as rewritten if any of these columns has moved to another file
  */
 record VersionDiff(Snapshot version, Snapshot other, List<String> columns) {
 
-    /** The fragments that may hold such rows. This reads nothing but the two manifests. */
+    /**
+     * The fragments that may hold rows which the other version lacks. This reads nothing but the
+     * two manifests.
+     */
     List<FragmentMetadata> fragments() throws IOException {
         List<FragmentMetadata> differing = new ArrayList<>();
         for (FragmentMetadata fragment : version.fragments().values()) {
@@ -36,7 +39,7 @@ record VersionDiff(Snapshot version, Snapshot other, List<String> columns) {
         return differing;
     }
 
-    /** The positions of such rows among a fragment's live rows. */
+    /** The positions, among a fragment's live rows, of the rows that the other version lacks. */
     BitSet positions(FragmentMetadata fragment) throws IOException {
         BitSet positions = new BitSet();
         if (counterpart(fragment) == null) {

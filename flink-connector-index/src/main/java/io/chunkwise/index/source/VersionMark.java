@@ -21,7 +21,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 @Internal
 public record VersionMark(long version, long files) {
 
-    /** The digest in checkpoints from before there was one. No real digest is negative. */
+    /** Stands in for the digest in old checkpoints that have none. No real digest is negative. */
     static final long UNKNOWN_FILES = -1;
 
     static final VersionMark NONE = new VersionMark(0, UNKNOWN_FILES);
@@ -36,7 +36,10 @@ public record VersionMark(long version, long files) {
         return files == UNKNOWN_FILES || equals(of(snapshot));
     }
 
-    /** How many fragments at the start of a later version are those of this one, or else -1. */
+    /**
+     * If a later version starts with exactly this version's fragments, returns their number, and
+     * otherwise -1.
+     */
     int fragmentsAtStartOf(Snapshot later) throws IOException {
         CRC32C digest = new CRC32C();
         int count = 0;

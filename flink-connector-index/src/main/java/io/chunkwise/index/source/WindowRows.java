@@ -18,7 +18,10 @@ import java.util.function.IntPredicate;
 /** Emits the rows of a window through one reused row. */
 final class WindowRows implements RecordBatch<RowData, FragmentSplit> {
 
-    /** A checkpoint waits for a call, and downstream may be slow. */
+    /**
+     * Limits one call of {@link #emit}, because a checkpoint waits for the call and downstream may
+     * be slow.
+     */
     private static final long BYTES_PER_CALL = 128 << 10;
 
     private final Window window;
@@ -94,11 +97,14 @@ final class WindowRows implements RecordBatch<RowData, FragmentSplit> {
 
     @Override
     public FragmentSplit remainder() {
-        return split.between(
+        return split.withRange(
                 done < rows ? window.positions().applyAsInt(done) : window.end(), split.to());
     }
 
-    /** The native allocator keeps the bytes that the window was decoded from. */
+    /**
+     * Counts the window twice, because the native allocator keeps the bytes that it was decoded
+     * from.
+     */
     @Override
     public long heldBytes() {
         return 2 * window.heldBytes();

@@ -103,7 +103,10 @@ record CatalogFolder(LanceLocation root) implements Serializable {
         from.call("rename", () -> Files.move(source, target, StandardCopyOption.ATOMIC_MOVE));
     }
 
-    /** In a URI, these characters would end the path or stand for others. */
+    /**
+     * Whether a name can be one folder's name. Under a URI, that excludes the characters that would
+     * end the path or start an escape.
+     */
     private boolean isName(String name) {
         String special = root.path().startsWith("/") ? "/" : "/\\?#%";
         return name.chars().noneMatch(character -> special.indexOf(character) >= 0);
@@ -112,7 +115,7 @@ record CatalogFolder(LanceLocation root) implements Serializable {
     private static @Nullable Path localPath(LanceLocation location) {
         String path = location.path();
         if (path.startsWith("file:")) {
-            // A plus is a plus in a path, and a space only in a form.
+            // URLDecoder would turn a plus into a space, which is right only for form data.
             path = URLDecoder.decode(path.replaceFirst("^file:/+", "/").replace("+", "%2B"), UTF_8);
         }
         return path.startsWith("/") ? Path.of(path) : null;

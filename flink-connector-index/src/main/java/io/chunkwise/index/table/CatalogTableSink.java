@@ -15,14 +15,15 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /**
- * The sink of a catalog's table, which can also create or replace the table along with its job.
- * Other tables must not offer that, or Flink would no longer register them in their own catalog.
+ * The sink of a catalog's table, which can also create or replace the table along with its job. The
+ * sinks of other tables must not offer staging, or Flink would not register those tables in their
+ * own catalog.
  */
 final class CatalogTableSink extends LanceTableSink implements SupportsStaging {
 
     private final LanceCatalog catalog;
     private final DynamicTableFactory.Context context;
-    private @Nullable DeclaredTable staged;
+    private @Nullable DeclaredTable stagedDeclaration;
     private @Nullable StagedCreation creation;
 
     CatalogTableSink(
@@ -58,7 +59,7 @@ final class CatalogTableSink extends LanceTableSink implements SupportsStaging {
                 }
                 if (staging.getStagingPurpose() == StagingPurpose.CREATE_TABLE_AS_IF_NOT_EXISTS) {
                     // Flink runs the INSERT all the same, which lets a streaming job be restored.
-                    staged = StoredTable.withStoredKeyAndIndexes(table);
+                    stagedDeclaration = StoredTable.withStoredKeyAndIndexes(table);
                     return new ExistingTable();
                 }
             } catch (IOException e) {
@@ -72,14 +73,14 @@ final class CatalogTableSink extends LanceTableSink implements SupportsStaging {
             }
             written = folder.hiddenPlace();
         }
-        staged = table.at(written);
+        stagedDeclaration = table.at(written);
         creation = new StagedCreation(folder, table.location(), written);
         return creation;
     }
 
     @Override
-    DeclaredTable declared() {
-        return staged == null ? super.declared() : staged;
+    DeclaredTable declaredTable() {
+        return stagedDeclaration == null ? super.declaredTable() : stagedDeclaration;
     }
 
     @Override

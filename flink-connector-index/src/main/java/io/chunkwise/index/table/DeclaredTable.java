@@ -4,7 +4,7 @@ import io.chunkwise.core.SharedOptions;
 import io.chunkwise.index.dataset.LanceLocation;
 import io.chunkwise.index.dataset.Snapshot;
 import io.chunkwise.index.dataset.VersionChoice;
-import io.chunkwise.index.source.Following;
+import io.chunkwise.index.source.FollowSettings;
 
 import org.apache.flink.configuration.ReadableConfig;
 import org.apache.flink.table.api.ValidationException;
@@ -39,18 +39,19 @@ record DeclaredTable(
     }
 
     /** How a scan follows the table, or null if it reads one version. */
-    @Nullable Following following() {
+    @Nullable FollowSettings following() {
         Duration interval = options.get(SharedOptions.MONITOR_INTERVAL);
         boolean changesOnly = options.get(LanceOptions.SCAN_CHANGES_ONLY);
         if (interval == null && changesOnly) {
             throw new ValidationException("'scan.changes-only' needs 'source.monitor-interval'.");
         }
-        return interval == null ? null : new Following(interval, changesOnly, key);
+        return interval == null ? null : new FollowSettings(interval, changesOnly, key);
     }
 
     /**
-     * The version that a query is planned against. For a follower that is the latest, because a
-     * restored job no longer needs the version that it started from, which may be gone.
+     * The version that a query is planned against. For a scan that follows the table, that is the
+     * latest version, because a restored job no longer needs the version that it started from,
+     * which may be gone.
      */
     Snapshot open() throws IOException {
         return following() == null ? version().open(location) : location.latest();

@@ -148,7 +148,7 @@ final class LanceCatalog extends FolderCatalog {
         ResolvedSchema schema = resolved.getResolvedSchema();
         RowType columns = (RowType) schema.toPhysicalRowDataType().getLogicalType();
         Map<String, String> options = new HashMap<>(table.getOptions());
-        // LIKE copies these two from the other table.
+        // LIKE copies the connector and the path from the other table.
         options.remove(FactoryUtil.CONNECTOR.key(), LanceTableFactory.IDENTIFIER);
         if (folder().holds(options.getOrDefault(SharedOptions.PATH.key(), ""))) {
             options.remove(SharedOptions.PATH.key());
@@ -239,7 +239,8 @@ final class LanceCatalog extends FolderCatalog {
                             .mapToLong(Version::getId)
                             .max()
                             .orElse(0);
-            // A tag keeps a version whose successors are gone, and their times with them.
+            // A tagged version survives a cleanup of the versions after it. Their times are then
+            // unknown, so one of them may have been the latest at that time.
             boolean successorIsGone =
                     found < latest.version()
                             && versions.stream().noneMatch(version -> version.getId() == found + 1);

@@ -36,7 +36,10 @@ public final class LanceCatalogFactory implements CatalogFactory {
         return Set.of();
     }
 
-    /** Like {@link LanceTableFactory}, it never throws: the catalog validates when it opens. */
+    /**
+     * Like {@link LanceTableFactory}, this method never throws: the catalog validates when it
+     * opens.
+     */
     @Override
     public Catalog createCatalog(Context context) {
         LanceCatalog.preferAtomicCreation(context.getConfiguration());

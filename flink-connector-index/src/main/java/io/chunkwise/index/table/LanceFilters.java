@@ -50,7 +50,10 @@ final class LanceFilters {
                         this::write, parts -> join(parts, " AND "), parts -> join(parts, " OR "));
     }
 
-    /** A balanced tree, since Lance recurses over a chain, and an IN list may be long. */
+    /**
+     * Joins the parts as a balanced tree, since Lance recurses over a chain, and an IN list may be
+     * long.
+     */
     private static String join(List<String> parts, String operator) {
         if (parts.size() == 1) {
             return parts.get(0);

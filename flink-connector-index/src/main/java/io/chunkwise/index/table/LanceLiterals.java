@@ -21,7 +21,7 @@ import java.time.format.DateTimeFormatter;
 import java.time.temporal.ChronoField;
 import java.util.Locale;
 
-/** Writes a literal in Lance's SQL, if a column compares with it there as it does in Flink. */
+/** Writes a literal in Lance's SQL, if Lance compares a column with the literal as Flink does. */
 final class LanceLiterals {
 
     private static final DateTimeFormatter TIMESTAMP =

@@ -38,10 +38,13 @@ public final class LanceProcedures {
         Map<String, Procedure> all = new HashMap<>(IndexProcedures.all(tables));
         all.put(
                 "rebuild_index",
-                new OnIndex(tables, Set.of(MaintenanceStep.BUILD, MaintenanceStep.MERGE_TIERS)));
-        all.put("merge_index", new OnIndex(tables, Set.of(MaintenanceStep.MERGE_ALL)));
-        all.put("refresh_search_indexes", new OnTable(tables, MaintenanceStep.REFRESH_SEARCH));
-        all.put("compact", new OnTable(tables, MaintenanceStep.COMPACT_ALL));
+                new ColumnMaintenance(
+                        tables, Set.of(MaintenanceStep.BUILD, MaintenanceStep.MERGE_TIERS)));
+        all.put("merge_index", new ColumnMaintenance(tables, Set.of(MaintenanceStep.MERGE_ALL)));
+        all.put(
+                "refresh_search_indexes",
+                new TableMaintenance(tables, MaintenanceStep.REFRESH_SEARCH));
+        all.put("compact", new TableMaintenance(tables, MaintenanceStep.COMPACT_ALL));
         all.put("cleanup", new Cleanup(tables));
         return all;
     }
@@ -53,11 +56,11 @@ public final class LanceProcedures {
     }
 
     /** {@code rebuild_index(table, column)} and {@code merge_index(table, column)}. */
-    public static final class OnIndex implements Procedure {
+    public static final class ColumnMaintenance implements Procedure {
         private final Tables tables;
         private final Set<MaintenanceStep> steps;
 
-        private OnIndex(Tables tables, Set<MaintenanceStep> steps) {
+        private ColumnMaintenance(Tables tables, Set<MaintenanceStep> steps) {
             this.tables = tables;
             this.steps = steps;
         }
@@ -69,11 +72,11 @@ public final class LanceProcedures {
     }
 
     /** {@code compact(table)} and {@code refresh_search_indexes(table)}. */
-    public static final class OnTable implements Procedure {
+    public static final class TableMaintenance implements Procedure {
         private final Tables tables;
         private final MaintenanceStep step;
 
-        private OnTable(Tables tables, MaintenanceStep step) {
+        private TableMaintenance(Tables tables, MaintenanceStep step) {
             this.step = step;
             this.tables = tables;
         }

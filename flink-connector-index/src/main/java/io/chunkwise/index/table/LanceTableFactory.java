@@ -27,8 +27,9 @@ import java.util.stream.Stream;
 /**
  * Makes the source and the sink of {@code 'connector' = 'lance'}.
  *
- * <p>It never throws. Flink would quote all the table's options in its error, and it does not know
- * that {@code storage.account_key} is a secret. The source and the sink validate at first use.
+ * <p>The factory never throws. Flink would quote all the table's options in its error, and Flink
+ * does not know that {@code storage.account_key} is a secret. The source and the sink validate at
+ * first use.
  */
 @Internal
 public final class LanceTableFactory implements DynamicTableSourceFactory, DynamicTableSinkFactory {
@@ -94,13 +95,13 @@ public final class LanceTableFactory implements DynamicTableSourceFactory, Dynam
     @Override
     public DynamicTableSource createDynamicTableSource(Context context) {
         if (catalog != null) {
-            // A RESET may have undone what the catalog's factory did.
+            // A RESET may have undone the setting that the catalog's factory made.
             LanceCatalog.preferAtomicCreation(context.getConfiguration());
         }
         return new LanceTableSource(
                 () -> declare(context),
                 (RowType) context.getPhysicalRowDataType().getLogicalType(),
-                VersionColumns.in(context.getCatalogTable().getResolvedSchema()));
+                VersionColumns.findIn(context.getCatalogTable().getResolvedSchema()));
     }
 
     @Override

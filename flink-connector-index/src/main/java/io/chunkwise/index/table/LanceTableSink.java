@@ -44,8 +44,10 @@ class LanceTableSink
                 SupportsRowLevelDelete,
                 SupportsTruncate {
 
-    /** Where the source found a row: see {@link Changes.Statement}. */
-    private static final List<Column> PLACE =
+    /**
+     * The metadata columns that say where the source found a row: see {@link Changes.Statement}.
+     */
+    private static final List<Column> ORIGIN_COLUMNS =
             Stream.of("version", "position")
                     .<Column>map(
                             key ->
@@ -72,11 +74,12 @@ class LanceTableSink
 
     @Override
     public ChangelogMode getChangelogMode(ChangelogMode requested) {
-        DeclaredTable table = declared();
+        DeclaredTable table = declaredTable();
         if (table.key().isEmpty()) {
             return ChangelogMode.insertOnly();
         }
-        // Flink checks NOT NULL columns in deletes too, so those must then be whole rows.
+        // Flink checks NOT NULL columns in deletes too. So deletes must be whole rows, unless all
+        // columns outside the key are nullable.
         return ChangelogMode.upsert(
                 table.columns().getFields().stream()
                         .allMatch(
@@ -87,7 +90,7 @@ class LanceTableSink
 
     @Override
     public SinkRuntimeProvider getSinkRuntimeProvider(Context context) {
-        DeclaredTable table = declared();
+        DeclaredTable table = declaredTable();
         ReadableConfig options = table.options();
         LanceTarget target =
                 new LanceTarget(
@@ -121,7 +124,7 @@ class LanceTableSink
     public RowLevelUpdateInfo applyRowLevelUpdate(
             List<Column> updated, @Nullable RowLevelModificationScanContext context) {
         statement = Changes.Statement.UPDATE;
-        List<Column> required = withPlace(ofLatestVersion().columns().getFieldNames());
+        List<Column> required = withOriginColumns(requireLatestVersion().columns().getFieldNames());
         return new RowLevelUpdateInfo() {
             @Override
             public Optional<List<Column>> requiredColumns() {
@@ -135,7 +138,7 @@ class LanceTableSink
             @Nullable RowLevelModificationScanContext context) {
         statement = Changes.Statement.DELETE;
         // Flink's planner looks for the key among the columns.
-        List<Column> required = withPlace(ofLatestVersion().key());
+        List<Column> required = withOriginColumns(requireLatestVersion().key());
         return new RowLevelDeleteInfo() {
             @Override
             public Optional<List<Column>> requiredColumns() {
@@ -148,7 +151,7 @@ class LanceTableSink
     public void executeTruncation() {
         try {
             Commits.publish(
-                    ofLatestVersion().location(),
+                    requireLatestVersion().location(),
                     Map.of("chunkwise.truncate", "1"),
                     LanceTableSink::deleteAll);
         } catch (IOException e) {
@@ -159,7 +162,7 @@ class LanceTableSink
     @Override
     public DynamicTableSink copy() {
         LanceTableSink copy =
-                new LanceTableSink(this::declared, allColumns, jobParallelism, overwrite);
+                new LanceTableSink(this::declaredTable, allColumns, jobParallelism, overwrite);
         copy.statement = statement;
         return copy;
     }
@@ -169,7 +172,7 @@ class LanceTableSink
         return "Lance";
     }
 
-    DeclaredTable declared() {
+    DeclaredTable declaredTable() {
         return declaration.get();
     }
 
@@ -178,8 +181,8 @@ class LanceTableSink
     }
 
     /** A table that shows an old version must not change rows that it does not show. */
-    private DeclaredTable ofLatestVersion() {
-        DeclaredTable table = declared();
+    private DeclaredTable requireLatestVersion() {
+        DeclaredTable table = declaredTable();
         if (!table.version().isLatest()) {
             throw new ValidationException(
                     "Cannot change the rows of "
@@ -189,7 +192,7 @@ class LanceTableSink
         return table;
     }
 
-    private List<Column> withPlace(List<String> names) {
+    private List<Column> withOriginColumns(List<String> names) {
         List<Column> required = new ArrayList<>();
         for (Column column : allColumns) {
             // To add our columns to the scan, Flink drops the projection that computes the others.
@@ -197,13 +200,13 @@ class LanceTableSink
                 throw new ValidationException(
                         String.format(
                                 "Cannot run this %s on %s through a table with the computed or metadata column '%s'. Declare a table without it.",
-                                statement, declared().location(), column.getName()));
+                                statement, declaredTable().location(), column.getName()));
             }
             if (names.contains(column.getName())) {
                 required.add(column);
             }
         }
-        required.addAll(PLACE);
+        required.addAll(ORIGIN_COLUMNS);
         return required;
     }
 

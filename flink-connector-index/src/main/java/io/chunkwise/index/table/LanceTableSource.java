@@ -9,7 +9,7 @@ import io.chunkwise.index.lookup.LanceLookupFunction;
 import io.chunkwise.index.row.SchemaCheck;
 import io.chunkwise.index.search.LanceSearchFunction;
 import io.chunkwise.index.search.VectorSearch;
-import io.chunkwise.index.source.Following;
+import io.chunkwise.index.source.FollowSettings;
 import io.chunkwise.index.source.LanceScan;
 import io.chunkwise.index.source.LanceSource;
 import io.chunkwise.index.source.RowOrigin;
@@ -69,7 +69,7 @@ final class LanceTableSource
                 SupportsReadingMetadata,
                 SupportsStatisticReport {
 
-    /** What the CONFIG argument of VECTOR_SEARCH may set. Flink itself reads the last. */
+    /** What the CONFIG argument of VECTOR_SEARCH may set. The last setting is for Flink itself. */
     private static final List<String> SEARCH_SETTINGS =
             List.of(
                     LanceOptions.SEARCH_METRIC.key(),
@@ -103,7 +103,7 @@ final class LanceTableSource
 
     @Override
     public ScanRuntimeProvider getScanRuntimeProvider(ScanContext context) {
-        DeclaredTable table = checked();
+        DeclaredTable table = checkedTable();
         ReadableConfig options = table.options();
         LanceScan scan =
                 new LanceScan(
@@ -123,7 +123,7 @@ final class LanceTableSource
 
     @Override
     public LookupRuntimeProvider getLookupRuntimeProvider(LookupContext context) {
-        DeclaredTable table = checked();
+        DeclaredTable table = checkedTable();
         ReadableConfig options = table.options();
         if (!table.version().isLatest() || !origin.isEmpty()) {
             throw new ValidationException(
@@ -167,7 +167,7 @@ final class LanceTableSource
 
     @Override
     public VectorSearchRuntimeProvider getSearchRuntimeProvider(VectorSearchContext context) {
-        DeclaredTable table = checked();
+        DeclaredTable table = checkedTable();
         if (!origin.isEmpty()) {
             throw new ValidationException(
                     "A search of " + table.location() + " has no metadata columns.");
@@ -319,11 +319,11 @@ final class LanceTableSource
     }
 
     private boolean isChangelog() {
-        Following following = declaration.get().following();
+        FollowSettings following = declaration.get().following();
         return following != null && !following.key().isEmpty();
     }
 
-    private DeclaredTable checked() {
+    private DeclaredTable checkedTable() {
         DeclaredTable table = declaration.get();
         try (Snapshot snapshot = table.open()) {
             List<RowType.RowField> declared = new ArrayList<>(table.columns().getFields());

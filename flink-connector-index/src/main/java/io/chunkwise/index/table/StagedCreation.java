@@ -16,7 +16,7 @@ import java.io.UncheckedIOException;
  * The dataset that a CREATE TABLE AS or a REPLACE TABLE AS fills. The JobManager calls {@link
  * #begin} before the job's tasks start, and one of the other two methods when the job ends.
  *
- * <p>A new table is written in its place, so that a streaming job's rows show as they are
+ * <p>A new table is written at its final location, so that a streaming job's rows show as they are
  * committed. A replacement is written beside the old table, which the job may be reading, and takes
  * its place when the job finishes.
  */
@@ -29,7 +29,7 @@ final class StagedCreation implements StagedTable {
     private final LanceLocation table;
     private final LanceLocation written;
 
-    /** Arrow's schemas are not serializable. */
+    /** The schema is kept as JSON, because Arrow's schemas are not serializable. */
     private String schemaJson = "";
 
     /**

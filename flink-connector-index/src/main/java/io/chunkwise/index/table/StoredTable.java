@@ -60,7 +60,7 @@ final class StoredTable {
             boolean nullable = !key.contains(column.getName());
             DataType type = DataTypes.of(column.getType().copy(nullable));
             if (fixed) {
-                // A virtual column could be left out of SELECT *.
+                // The column is not VIRTUAL, because SELECT * could leave such a column out.
                 schema.columnByMetadata(
                         column.getName(),
                         type,
@@ -194,7 +194,10 @@ final class StoredTable {
         return type.isAnyOf(LogicalTypeRoot.MAP, LogicalTypeRoot.MULTISET);
     }
 
-    /** ADD has no place for a vector's length, so the length is set before its column is added. */
+    /**
+     * ALTER TABLE ADD cannot give a vector's length, so the length is set as an option before its
+     * column is added.
+     */
     private static Operation setOptions(Snapshot latest, Map<String, String> options)
             throws IOException {
         Map<String, String> metadata = new HashMap<>();

@@ -45,7 +45,7 @@ record VectorLengths(DeclaredTable table) implements LanceSink.LengthFinder {
             Map<String, Integer> given =
                     existing == null ? declared : ArrowTypes.lengthsOf(existing.schema());
             Map<String, Integer> lengths =
-                    copied(input.getTransformation().getTransitivePredecessors());
+                    lengthsFromSources(input.getTransformation().getTransitivePredecessors());
             lengths.putAll(given);
             if (existing != null && !lengths.equals(given)) {
                 existing.commit(
@@ -60,7 +60,8 @@ record VectorLengths(DeclaredTable table) implements LanceSink.LengthFinder {
         }
     }
 
-    private Map<String, Integer> copied(List<Transformation<?>> steps) throws IOException {
+    private Map<String, Integer> lengthsFromSources(List<Transformation<?>> steps)
+            throws IOException {
         Map<String, Set<Integer>> seen = new HashMap<>();
         boolean otherSources = false;
         for (Transformation<?> step : steps) {

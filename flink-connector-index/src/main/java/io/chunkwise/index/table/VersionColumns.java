@@ -22,8 +22,11 @@ final class VersionColumns {
         return KEY_PREFIX + version + ": " + column;
     }
 
-    /** Such columns by their keys, in the table's order. Any other table has none. */
-    static Map<String, Column> in(ResolvedSchema schema) {
+    /**
+     * The columns of an old version by their metadata keys, in the table's order. Any other table
+     * has none.
+     */
+    static Map<String, Column> findIn(ResolvedSchema schema) {
         Map<String, Column> columns = new LinkedHashMap<>();
         for (Column column : schema.getColumns()) {
             if (column instanceof Column.MetadataColumn metadata) {

@@ -214,11 +214,13 @@ class BatchLookupTest {
                             new SegmentMaker.Input(
                                     tree.segments().get(0).id(),
                                     new RowMapping(snapshot, List.of(0))));
-            SegmentMaker maker = new SegmentMaker(tree.keys(), 64, budget, new SpillFolder(folder));
+            SegmentMaker maker =
+                    new SegmentMaker(tree.keyType(), 64, budget, new SpillFolder(folder));
             assertThatThrownBy(
                             () ->
                                     maker.merge(
-                                            withoutScans(lance.location(), tree.keys(), () -> {}),
+                                            withoutScans(
+                                                    lance.location(), tree.keyType(), () -> {}),
                                             inputs,
                                             lance.location().resolve("x")))
                     .hasMessage("a whole-file scan");

@@ -16,10 +16,10 @@ import static org.apache.flink.util.Preconditions.checkArgument;
  * @param key the columns that identify a row in a changelog; empty to follow appends only
  */
 @Internal
-public record Following(Duration interval, boolean changesOnly, List<String> key)
+public record FollowSettings(Duration interval, boolean changesOnly, List<String> key)
         implements Serializable {
 
-    public Following {
+    public FollowSettings {
         checkArgument(interval.toMillis() > 0, "'source.monitor-interval' must be at least 1 ms.");
         key = List.copyOf(key);
     }
