@@ -1,6 +1,7 @@
 package io.chunkwise.bucket;
 
 import io.chunkwise.bucket.filter.RowFilter;
+import io.chunkwise.bucket.filter.RowFilters;
 import io.chunkwise.bucket.layout.BucketFile;
 import io.chunkwise.bucket.layout.Bucketing;
 import io.chunkwise.bucket.layout.CommitLog;
@@ -18,7 +19,13 @@ import io.chunkwise.core.source.Backlog;
 import io.chunkwise.core.source.PullState;
 
 import org.apache.flink.core.io.SimpleVersionedSerializer;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.expressions.CallExpression;
+import org.apache.flink.table.expressions.FieldReferenceExpression;
+import org.apache.flink.table.functions.BuiltInFunctionDefinitions;
 import org.apache.flink.table.types.logical.BigIntType;
+import org.apache.flink.table.types.logical.BooleanType;
+import org.apache.flink.table.types.logical.RowType;
 
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -76,9 +83,26 @@ class StoredStateTest {
                                 new RowFilter.NullTest("k", true),
                                 new RowFilter.Comparison(
                                         "v", new BigIntType(), "7", true, false, false)));
-        TableRead read = TableRead.of(table).withFilter(filter).withOrder(List.of("k"));
+        TableRead read =
+                TableRead.of(table).withFilters(RowFilter.ALL_ROWS, filter).withOrder(List.of("k"));
 
         assertThat(new BucketScan(List.of(read), 1, 1).fingerprint()).isEqualTo(0xd8800427);
+    }
+
+    /** In release 0.1.0 this filter skipped no row group, and its savepoints count on that. */
+    @Test
+    void aNegatedBooleanStaysOutOfTheFingerprint() {
+        RowType columns = RowType.of(new BooleanType());
+        CallExpression notFlag =
+                CallExpression.permanent(
+                        BuiltInFunctionDefinitions.NOT,
+                        List.of(new FieldReferenceExpression("f0", DataTypes.BOOLEAN(), 0, 0)),
+                        DataTypes.BOOLEAN());
+
+        assertThat(RowFilters.forRowGroups(columns).translate(notFlag))
+                .isEqualTo(RowFilter.ALL_ROWS);
+        assertThat(RowFilters.forFiles(columns).translate(notFlag))
+                .isNotEqualTo(RowFilter.ALL_ROWS);
     }
 
     @Test

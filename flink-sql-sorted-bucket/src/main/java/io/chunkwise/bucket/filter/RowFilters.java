@@ -29,9 +29,25 @@ import static java.util.Objects.requireNonNullElse;
 public final class RowFilters {
 
     private final RowType columns;
+    private final boolean comparesWithFalse;
 
-    public RowFilters(RowType columns) {
+    private RowFilters(RowType columns, boolean comparesWithFalse) {
         this.columns = columns;
+        this.comparesWithFalse = comparesWithFalse;
+    }
+
+    /** Translates the filters that rule out partitions and buckets. */
+    public static RowFilters forFiles(RowType columns) {
+        return new RowFilters(columns, /* comparesWithFalse= */ true);
+    }
+
+    /**
+     * Translates the filters that rule out row groups. A savepoint's position counts the rows that
+     * these leave, so they must stay those of release 0.1.0, in which {@code NOT flag} skips
+     * nothing.
+     */
+    public static RowFilters forRowGroups(RowType columns) {
+        return new RowFilters(columns, /* comparesWithFalse= */ false);
     }
 
     /** A filter that the rows of this one meet, at worst {@link RowFilter#ALL_ROWS}. */
@@ -74,15 +90,17 @@ public final class RowFilters {
                 comparison.accepts(Order.ABOVE));
     }
 
-    private static Optional<String> text(LogicalType type, Filter.Comparison comparison) {
+    private Optional<String> text(LogicalType type, Filter.Comparison comparison) {
         ValueLiteralExpression literal = comparison.literal();
         LogicalType given = literal.getOutputDataType().getLogicalType();
         Optional<String> number =
                 literal.getValueAs(BigDecimal.class)
                         .map(value -> value.stripTrailingZeros().toPlainString());
         return switch (type.getTypeRoot()) {
-            // A savepoint's position counts the rows that a filter left, and NOT has left them all.
-            case BOOLEAN -> literal.getValueAs(Boolean.class).filter(is -> is).map(String::valueOf);
+            case BOOLEAN ->
+                    literal.getValueAs(Boolean.class)
+                            .filter(value -> value || comparesWithFalse)
+                            .map(String::valueOf);
             case TINYINT, SMALLINT, INTEGER, BIGINT, DECIMAL ->
                     number.filter(unused -> given.is(LogicalTypeFamily.EXACT_NUMERIC));
             // Parquet's bounds leave NaN out.

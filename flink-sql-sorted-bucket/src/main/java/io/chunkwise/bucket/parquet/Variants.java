@@ -10,12 +10,15 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 import org.apache.flink.table.types.logical.utils.LogicalTypeChecks;
 import org.apache.flink.types.variant.BinaryVariant;
+import org.apache.flink.types.variant.BinaryVariantUtil;
 import org.apache.flink.types.variant.Variant;
 import org.apache.flink.types.variant.VariantBuilder;
 
 import org.jspecify.annotations.Nullable;
 
 import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.List;
 
 import static org.apache.flink.util.Preconditions.checkArgument;
 
@@ -44,7 +47,7 @@ final class Variants {
         if (parts == null) {
             return null;
         }
-        Variant encoded =
+        BinaryVariant encoded =
                 field(parts, type, VALUE) instanceof byte[] bytes
                         ? new BinaryVariant(bytes, metadata)
                         : null;
@@ -63,7 +66,7 @@ final class Variants {
     }
 
     private static Variant object(
-            RowData shredded, RowType type, @Nullable Variant otherFields, byte[] metadata) {
+            RowData shredded, RowType type, @Nullable BinaryVariant otherFields, byte[] metadata) {
         VariantBuilder.VariantObjectBuilder object = BUILDER.object();
         for (RowType.RowField field : type.getFields()) {
             Variant value =
@@ -78,7 +81,7 @@ final class Variants {
         if (otherFields != null) {
             checkArgument(
                     otherFields.isObject(), "a VARIANT is corrupt: it has fields but is no object");
-            for (String name : otherFields.getFieldNames()) {
+            for (String name : fieldNames(otherFields)) {
                 if (type.getFieldIndex(name) < 0) {
                     // Flink's builder misreads a variant that is a view into another.
                     byte[] value = ((BinaryVariant) otherFields.getField(name)).getValue();
@@ -87,6 +90,26 @@ final class Variants {
             }
         }
         return object.build();
+    }
+
+    /** Reads an object's field names from its bytes, because Flink 2.2 has no method for them. */
+    private static List<String> fieldNames(BinaryVariant object) {
+        byte[] value = object.getValue();
+        return BinaryVariantUtil.handleObject(
+                value,
+                0,
+                (size, idSize, offsetSize, idStart, offsetStart, dataStart) -> {
+                    List<String> names = new ArrayList<>();
+                    for (int field = 0; field < size; field++) {
+                        // A field's id is an unsigned little-endian index into the metadata.
+                        int id = 0;
+                        for (int at = 0; at < idSize; at++) {
+                            id |= (value[idStart + field * idSize + at] & 0xFF) << (Byte.SIZE * at);
+                        }
+                        names.add(BinaryVariantUtil.getMetadataKey(object.getMetadata(), id));
+                    }
+                    return names;
+                });
     }
 
     private static Variant array(ArrayData elements, RowType type, byte[] metadata) {

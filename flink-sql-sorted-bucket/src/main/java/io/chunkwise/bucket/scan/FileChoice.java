@@ -114,7 +114,7 @@ public final class FileChoice {
         List<BucketFile> wanted = new ArrayList<>();
         for (List<BucketFile> partition : partitions.group(files).values()) {
             GenericRowData values = partitions.valuesOf(partition.get(0));
-            if (read.filter()
+            if (read.fileFilter()
                     .mayMatch(
                             column ->
                                     levels.contains(column)
@@ -133,7 +133,7 @@ public final class FileChoice {
         BitSet buckets = new BitSet();
         List<List<Optional<Object>>> keys = List.of(List.of());
         for (String column : table.bucketColumns()) {
-            Set<Optional<Object>> values = read.filter().valuesOf(column);
+            Set<Optional<Object>> values = read.fileFilter().valuesOf(column);
             if (values == null || (long) keys.size() * values.size() > MOST_KEYS) {
                 buckets.set(0, table.buckets());
                 return buckets;

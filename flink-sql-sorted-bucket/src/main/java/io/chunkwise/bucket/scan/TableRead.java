@@ -18,6 +18,9 @@ import java.util.concurrent.atomic.LongAdder;
  * Reads some columns of one table.
  *
  * @param withPath whether the file's path follows the columns
+ * @param fileFilter rules out partitions and buckets when the table is listed
+ * @param filter rules out row groups when a file is read. A checkpoint's position counts the rows
+ *     that this filter leaves, so it is part of the {@link BucketScan#fingerprint}.
  * @param order the columns by which a bucket's rows are wanted; empty if any order will do
  * @param joined what a partition must have in common with broadcast tables, for its files to be
  *     read
@@ -27,6 +30,7 @@ public record TableRead(
         BucketTable table,
         List<String> columns,
         boolean withPath,
+        RowFilter fileFilter,
         RowFilter filter,
         List<String> order,
         List<PartitionJoin> joined)
@@ -39,24 +43,26 @@ public record TableRead(
                 List.copyOf(table.columns().getFieldNames()),
                 false,
                 RowFilter.ALL_ROWS,
+                RowFilter.ALL_ROWS,
                 List.of(),
                 List.of());
     }
 
     public TableRead withColumns(List<String> newColumns, boolean newWithPath) {
-        return new TableRead(table, newColumns, newWithPath, filter, order, joined);
+        return new TableRead(table, newColumns, newWithPath, fileFilter, filter, order, joined);
     }
 
-    public TableRead withFilter(RowFilter newFilter) {
-        return new TableRead(table, columns, withPath, newFilter, order, joined);
+    public TableRead withFilters(RowFilter newFileFilter, RowFilter newFilter) {
+        return new TableRead(table, columns, withPath, newFileFilter, newFilter, order, joined);
     }
 
     public TableRead withOrder(List<String> newOrder) {
-        return new TableRead(table, columns, withPath, filter, List.copyOf(newOrder), joined);
+        return new TableRead(
+                table, columns, withPath, fileFilter, filter, List.copyOf(newOrder), joined);
     }
 
     public TableRead withJoined(List<PartitionJoin> newJoined) {
-        return new TableRead(table, columns, withPath, filter, order, newJoined);
+        return new TableRead(table, columns, withPath, fileFilter, filter, order, newJoined);
     }
 
     @Override
@@ -83,7 +89,7 @@ public record TableRead(
     public String describe() {
         return table.path().getName()
                 + columns
-                + (filter.equals(RowFilter.ALL_ROWS) ? "" : " pruned")
+                + (fileFilter.equals(RowFilter.ALL_ROWS) ? "" : " pruned")
                 + (joined.isEmpty() ? "" : " in joined partitions")
                 + (table.isSortedBy(order) ? "" : " ordered by the reader");
     }

@@ -111,20 +111,20 @@ final class BucketWriter implements CommittingSinkWriter<RowData, StagedFiles> {
         this.sortBudget = halves.get(0);
         this.spills = spills;
         this.sort = new ExternalSort(sortBudget, spills);
-        this.stager = new FileStager(table, settings.compression(), halves.get(1), context);
+        this.stager = new FileStager(table, settings.compression, halves.get(1), context);
         RuntimeContext runtime =
                 GeneratedFunctions.runtimeContext(
                         context.getUserCodeClassLoader().asClassLoader(), context.metricGroup());
         // The sort is empty while files are merged, so they are read under its budget.
         this.merger =
-                overwrite != null || settings.smallFileBytes() == 0
+                overwrite != null || settings.smallFileBytes == 0
                         ? null
                         : new SmallFileMerger(
                                 table,
-                                settings.smallFileBytes(),
+                                settings.smallFileBytes,
                                 stager,
                                 shares -> new Workspace(halves.get(0), shares, spills, runtime));
-        this.comesSorted = settings.input() == SortedBucketSink.RowLayout.SORTED;
+        this.comesSorted = settings.input == SortedBucketSink.RowLayout.SORTED;
         this.rowsOut = context.metricGroup().getNumRecordsSendCounter();
         budget.registerMetrics(context.metricGroup());
         context.metricGroup().gauge("spillFiles", spills::filesMade);

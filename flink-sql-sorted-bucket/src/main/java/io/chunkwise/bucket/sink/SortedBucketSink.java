@@ -11,7 +11,6 @@ import io.chunkwise.bucket.layout.Partitions;
 import io.chunkwise.bucket.layout.TableFiles;
 import io.chunkwise.bucket.layout.TableFolder;
 import io.chunkwise.bucket.parquet.ParquetSchemas;
-import io.chunkwise.core.SharedOptions;
 import io.chunkwise.core.commit.Commit;
 import io.chunkwise.core.commit.CommitTarget;
 import io.chunkwise.core.commit.CommittingSink;
@@ -52,6 +51,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.function.Consumer;
 
 /**
  * Writes a table that Spark reads as bucketed and sorted, exactly once.
@@ -102,7 +102,7 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
 
     private SortedBucketSink(
             BucketTable table, @Nullable PlannedOverwrite overwrite, SinkSettings settings) {
-        super(table.path().toString(), overwrite != null, settings.allowStaleRestore());
+        super(table.path().toString(), overwrite != null, settings.allowStaleRestore);
         this.table = table;
         this.overwrite = overwrite;
         this.settings = settings;
@@ -111,7 +111,7 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
     /** Adds rows to a table, which need not exist. */
     public static SortedBucketSink appendTo(BucketTable table) {
         existingPartitions(table, null);
-        return withDefaults(table, null);
+        return new SortedBucketSink(table, null, new SinkSettings());
     }
 
     /**
@@ -132,87 +132,46 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
                 .forEach(
                         (partition, files) ->
                                 planned.put(partition, PlannedOverwrite.fingerprint(files)));
-        return withDefaults(table, new PlannedOverwrite(planned, always));
+        return new SortedBucketSink(
+                table, new PlannedOverwrite(planned, always), new SinkSettings());
     }
 
     /** A copy whose writers together hold at most this much. The default is 1 GiB. */
     public SortedBucketSink withMemoryBudget(MemorySize budget) {
-        return with(
-                new SinkSettings(
-                        budget.getBytes(),
-                        settings.retention(),
-                        settings.allowStaleRestore(),
-                        settings.compression(),
-                        settings.smallFileBytes(),
-                        settings.input()));
+        return with(copy -> copy.budgetBytes = budget.getBytes());
     }
 
     /**
      * A copy that keeps replaced files this long for running queries. A later commit deletes them.
      */
     public SortedBucketSink withRetention(Duration newRetention) {
-        return with(
-                new SinkSettings(
-                        settings.budgetBytes(),
-                        newRetention,
-                        settings.allowStaleRestore(),
-                        settings.compression(),
-                        settings.smallFileBytes(),
-                        settings.input()));
+        return with(copy -> copy.retention = newRetention);
     }
 
     /** A copy that may go on from a savepoint that is not the sink's latest, and so repeat rows. */
     public SortedBucketSink withAllowStaleRestore(boolean allow) {
-        return with(
-                new SinkSettings(
-                        settings.budgetBytes(),
-                        settings.retention(),
-                        allow,
-                        settings.compression(),
-                        settings.smallFileBytes(),
-                        settings.input()));
+        return with(copy -> copy.allowStaleRestore = allow);
     }
 
     /** A copy that compresses its files with this codec. The default is Snappy. */
     public SortedBucketSink withCompression(ParquetCompression compression) {
-        return with(
-                new SinkSettings(
-                        settings.budgetBytes(),
-                        settings.retention(),
-                        settings.allowStaleRestore(),
-                        compression,
-                        settings.smallFileBytes(),
-                        settings.input()));
+        return with(copy -> copy.compression = compression);
     }
 
     /**
      * A copy that merges a bucket's files below this size at checkpoints. With 0 it merges none.
      */
     public SortedBucketSink withSmallFileSize(MemorySize size) {
-        return with(
-                new SinkSettings(
-                        settings.budgetBytes(),
-                        settings.retention(),
-                        settings.allowStaleRestore(),
-                        settings.compression(),
-                        size.getBytes(),
-                        settings.input()));
+        return with(copy -> copy.smallFileBytes = size.getBytes());
     }
 
     @Internal
     public SortedBucketSink withInput(RowLayout input) {
-        return with(
-                new SinkSettings(
-                        settings.budgetBytes(),
-                        settings.retention(),
-                        settings.allowStaleRestore(),
-                        settings.compression(),
-                        settings.smallFileBytes(),
-                        input));
+        return with(copy -> copy.input = input);
     }
 
-    private SortedBucketSink with(SinkSettings newSettings) {
-        return new SortedBucketSink(table, overwrite, newSettings);
+    private SortedBucketSink with(Consumer<SinkSettings> change) {
+        return new SortedBucketSink(table, overwrite, settings.with(change));
     }
 
     @Override
@@ -221,7 +180,7 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
                 .getConfiguration()
                 .getOptional(CoreOptions.TMP_DIRS)
                 .ifPresent(folders -> scratch.set(CoreOptions.TMP_DIRS, folders));
-        return settings.input() == RowLayout.ANY
+        return settings.input == RowLayout.ANY
                 ? rows.partitionCustom(
                         (bucket, writers) -> bucket % writers, new BucketOfRow(table))
                 : rows;
@@ -232,8 +191,7 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
         long share =
                 Math.max(
                         SMALLEST_BUDGET,
-                        settings.budgetBytes()
-                                / context.getTaskInfo().getNumberOfParallelSubtasks());
+                        settings.budgetBytes / context.getTaskInfo().getNumberOfParallelSubtasks());
         return new BucketWriter(
                 table,
                 overwrite,
@@ -251,7 +209,7 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
     @Override
     protected CommitTarget<StagedFiles> openTarget() throws IOException {
         return new TableCommits(
-                table, settings.retention(), new CommitLog(new TableFolder(table.path())));
+                table, settings.retention, new CommitLog(new TableFolder(table.path())));
     }
 
     @Override
@@ -291,20 +249,6 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
     @Override
     public LineageVertex getLineageVertex() {
         return PathLineage.sink(table.path());
-    }
-
-    private static SortedBucketSink withDefaults(
-            BucketTable table, @Nullable PlannedOverwrite overwrite) {
-        return new SortedBucketSink(
-                table,
-                overwrite,
-                new SinkSettings(
-                        SharedOptions.SINK_MEMORY_BUDGET.defaultValue().getBytes(),
-                        DEFAULT_RETENTION,
-                        false,
-                        ParquetCompression.SNAPPY,
-                        DEFAULT_SMALL_FILE_SIZE.getBytes(),
-                        RowLayout.ANY));
     }
 
     /**

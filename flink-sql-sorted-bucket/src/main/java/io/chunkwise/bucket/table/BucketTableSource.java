@@ -110,17 +110,20 @@ public final class BucketTableSource
     /** Filters only rule out files and row groups. Flink applies all of them to what is left. */
     @Override
     public Result applyFilters(List<ResolvedExpression> filters) {
-        RowFilters translator = new RowFilters(read.table().columns());
+        RowFilters forFiles = RowFilters.forFiles(read.table().columns());
+        RowFilters forRowGroups = RowFilters.forRowGroups(read.table().columns());
         List<ResolvedExpression> accepted = new ArrayList<>();
-        List<RowFilter> parts = new ArrayList<>(List.of(read.filter()));
+        List<RowFilter> fileParts = new ArrayList<>(List.of(read.fileFilter()));
+        List<RowFilter> rowGroupParts = new ArrayList<>(List.of(read.filter()));
         for (ResolvedExpression filter : filters) {
-            RowFilter part = translator.translate(filter);
+            RowFilter part = forFiles.translate(filter);
             if (!part.equals(RowFilter.ALL_ROWS)) {
                 accepted.add(filter);
-                parts.add(part);
+                fileParts.add(part);
+                rowGroupParts.add(forRowGroups.translate(filter));
             }
         }
-        read = read.withFilter(RowFilters.allOf(parts));
+        read = read.withFilters(RowFilters.allOf(fileParts), RowFilters.allOf(rowGroupParts));
         return Result.of(accepted, filters);
     }
 

@@ -25,6 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
@@ -108,6 +109,32 @@ class SinkITCase {
                                 .rows(
                                         "SELECT k FROM t WHERE (p < 'l' OR p IS NULL) AND d = '2024-02-29'"))
                 .containsExactlyInAnyOrder(Row.of(1L), Row.of(2L), Row.of(3L));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "flag, true",
+        "flag = TRUE, true",
+        "NOT flag, false",
+        "flag = FALSE, false",
+        "flag <> TRUE, false"
+    })
+    void aBooleanFilterSkipsTheOtherPartitions(String filter, boolean wanted) throws Exception {
+        BucketTable table =
+                TestTable.longs(folder, 1)
+                        .addColumn("flag", DataTypes.BOOLEAN())
+                        .setPartitionColumns("flag")
+                        .build();
+        sql.execute(TestTable.ddl("t", table))
+                .execute(
+                        "INSERT INTO t VALUES (1, 0, TRUE), (0, 0, FALSE), (2, 0, CAST(NULL AS BOOLEAN))");
+        // Reading one of these files would fail the query.
+        for (String other : List.of("flag=" + !wanted, "flag=__HIVE_DEFAULT_PARTITION__")) {
+            Files.writeString(folder.resolve(other + "/broken_00000.parquet"), "not Parquet");
+        }
+
+        assertThat(sql.rows("SELECT k FROM t WHERE " + filter))
+                .containsExactly(Row.of(wanted ? 1L : 0L));
     }
 
     @Test

@@ -113,9 +113,12 @@ class TableCommitsTest {
             assertThatThrownBy(
                             () ->
                                     DrivenJob.run(
-                                            SortedBucketSink.appendTo(table),
+                                            // The first row of sorted input opens a staged file.
+                                            SortedBucketSink.appendTo(table)
+                                                    .withInput(SortedBucketSink.RowLayout.SORTED),
                                             List.of(row.apply("a"), row.apply(value))))
                     .hasMessageContainingAll(root.toString(), "too long", "p=");
+            assertThat(root.resolve("_chunkwise/staged")).isEmptyDirectory();
         }
         DrivenJob.run(SortedBucketSink.appendTo(table), List.of(row.apply("x".repeat(253))));
 
