@@ -31,7 +31,7 @@ import java.util.stream.IntStream;
  *                 .build();
  * }</pre>
  *
- * @param columns all of them, the partition columns too
+ * @param columns all columns, including the partition columns
  * @param sortColumns the order of each file; empty if the files are not sorted
  */
 @PublicEvolving
@@ -68,7 +68,7 @@ public record BucketTable(
         return columns.getTypeAt(columns.getFieldIndex(column));
     }
 
-    /** These columns, in this order. */
+    /** The row type of the named columns, in the given order. */
     public RowType select(List<String> names) {
         return new RowType(
                 false,
@@ -87,7 +87,10 @@ public record BucketTable(
         return Collections.indexOfSubList(sortColumns, order) == 0;
     }
 
-    /** The bucket columns, in the order by which the files are sorted if there is one. */
+    /**
+     * The bucket columns, in the files' sort order if that order starts with them, and otherwise as
+     * declared.
+     */
     public List<String> keyOrder() {
         List<String> leading = sortColumns.stream().limit(bucketColumns.size()).toList();
         return leading.containsAll(bucketColumns) ? leading : bucketColumns;
@@ -132,7 +135,7 @@ public record BucketTable(
         }
     }
 
-    /** Needs a path, columns and buckets. */
+    /** Builds a declaration. The path, the columns and the buckets must be set. */
     @PublicEvolving
     public static final class Builder {
         private final List<RowType.RowField> columns = new ArrayList<>();

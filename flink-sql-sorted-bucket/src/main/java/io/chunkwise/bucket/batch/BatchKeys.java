@@ -18,7 +18,7 @@ public final class BatchKeys {
 
     private int size;
 
-    /** Makes room for new keys, which are numbers until one is set that is not. */
+    /** Makes room for new keys. They count as integers until a key of another kind is set. */
     public BatchKeys reset(int newSize) {
         if (prefixes.length < newSize) {
             prefixes = new long[newSize];
@@ -91,7 +91,8 @@ public final class BatchKeys {
     }
 
     /**
-     * The first row of a range whose key is above another's key, or else the end of the range.
+     * The first row of a range whose key is above the key at {@code otherRow}, or else the end of
+     * the range.
      *
      * @param orEqual whether an equal key counts too
      */
@@ -110,7 +111,7 @@ public final class BatchKeys {
         return low;
     }
 
-    /** Sets a key, after all keys before it. */
+    /** Copies one key from another batch. Rows must be set in ascending order. */
     void copy(int row, BatchKeys source, int sourceRow) {
         if (numbers && source.numbers) {
             prefixes[row] = source.prefixes[sourceRow];

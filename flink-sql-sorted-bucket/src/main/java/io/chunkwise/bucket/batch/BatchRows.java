@@ -57,6 +57,6 @@ public final class BatchRows extends KeyedRows {
     /** Moves to another row of the same batch. */
     boolean moveTo(int row) {
         position = row;
-        return standOn(keys.prefix(row), keys.rest(row), view.at(row));
+        return setCurrent(keys.prefix(row), keys.rest(row), view.at(row));
     }
 }

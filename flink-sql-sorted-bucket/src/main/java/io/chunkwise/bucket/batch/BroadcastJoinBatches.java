@@ -22,13 +22,16 @@ public final class BroadcastJoinBatches extends JoinedBatches {
     private final List<Integer> keyColumns;
     private final Vector[] keyValues;
 
-    /** The table's rows among the current candidates, by their addresses. */
-    private final Axis found = new Axis(0);
+    /** Spans the small table's rows in the current candidates, which {@link #addresses} locates. */
+    private final Axis partnerAxis = new Axis(0);
 
     private long[] addresses = {};
     private final List<BatchColumn> tableColumns;
 
-    /** The streamed row whose partners are being proposed, and the next of them. */
+    /**
+     * The streamed row whose partners are being proposed. {@link #partner} is the address of its
+     * next partner.
+     */
     private int row;
 
     private long partner = SmallTable.NO_ROW;
@@ -50,7 +53,7 @@ public final class BroadcastJoinBatches extends JoinedBatches {
         this.keyValues = new Vector[keyColumns.size()];
         this.tableColumns =
                 IntStream.range(0, tableType.getFieldCount())
-                        .mapToObj(field -> table.column(field, found, () -> addresses))
+                        .mapToObj(field -> table.column(field, partnerAxis, () -> addresses))
                         .toList();
     }
 
@@ -81,10 +84,10 @@ public final class BroadcastJoinBatches extends JoinedBatches {
             lookUp(0);
         }
         int limit = batchRows(rowBytes());
-        expect(limit);
+        reserveCandidates(limit);
         addresses = addresses.length < limit ? new long[limit] : addresses;
         int partners = 0;
-        while (row < streamed.size() && proposed() < limit) {
+        while (row < streamed.size() && candidateCount() < limit) {
             if (partner == SmallTable.NO_ROW) {
                 finishStreamed(row);
                 lookUp(row + 1);
@@ -94,7 +97,7 @@ public final class BroadcastJoinBatches extends JoinedBatches {
                 partner = shape.needsOnePartner() ? SmallTable.NO_ROW : table.next(partner);
             }
         }
-        found.move(partners);
+        partnerAxis.move(partners);
         return true;
     }
 

@@ -25,7 +25,7 @@ public final class ComputedBatches extends KeyedBatches {
     private final KeyedBatches input;
     private final @Nullable BatchColumn condition;
     private final List<BatchColumn> results;
-    private final PickedRows kept = new PickedRows();
+    private final PickedRows keptRows = new PickedRows();
     private final Axis keptAxis = new Axis(0);
 
     public ComputedBatches(
@@ -52,7 +52,7 @@ public final class ComputedBatches extends KeyedBatches {
                                             protected Vector compute(Vector into) {
                                                 return keepsAll()
                                                         ? column.values()
-                                                        : kept.take(column.values(), into);
+                                                        : keptRows.take(column.values(), into);
                                             }
                                         }));
         Scope scope = new Scope(Axes.of(keptAxis), keptColumns, functions);
@@ -84,7 +84,7 @@ public final class ComputedBatches extends KeyedBatches {
 
     @Override
     protected BatchKeys computeKeys(BatchKeys into) {
-        return keepsAll() ? input.keys() : kept.take(input.keys(), into, size());
+        return keepsAll() ? input.keys() : keptRows.take(input.keys(), into, size());
     }
 
     private boolean keepsAll() {
@@ -92,7 +92,7 @@ public final class ComputedBatches extends KeyedBatches {
     }
 
     private int keepTrue(Vector truth) {
-        int[] rows = kept.reset(truth.size);
+        int[] rows = keptRows.reset(truth.size);
         int count = 0;
         for (int row = 0; row < truth.size; row++) {
             rows[count] = row;

@@ -13,7 +13,7 @@ import java.io.IOException;
 import java.util.Collections;
 import java.util.List;
 
-/** Makes several rows of each, one for each projection, as Flink does for distinct aggregates. */
+/** Turns each input row into one row for each projection, as Flink does for distinct aggregates. */
 @Internal
 public final class ExpandedBatches extends KeyedBatches {
 

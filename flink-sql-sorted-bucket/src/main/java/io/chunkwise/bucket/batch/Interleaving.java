@@ -16,7 +16,7 @@ final class Interleaving {
     private int sliceStart;
     private int sliceEnd;
 
-    /** The bits that the numbers below a count need. */
+    /** How many bits it takes to store any number below the count. */
     static int bitsFor(int count) {
         return Integer.SIZE - Integer.numberOfLeadingZeros(Math.max(0, count - 1));
     }
@@ -40,7 +40,7 @@ final class Interleaving {
         return sliceEnd == count;
     }
 
-    /** Moves to the next slice, and returns its rows. */
+    /** Moves to the next slice, and returns its number of rows. */
     int nextSlice(int mostRows) {
         sliceStart = sliceEnd;
         sliceEnd = Math.min(count, sliceStart + mostRows);

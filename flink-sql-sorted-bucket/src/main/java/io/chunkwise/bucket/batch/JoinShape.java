@@ -10,11 +10,12 @@ import org.jspecify.annotations.Nullable;
 import java.io.Serializable;
 
 /**
- * A join, seen from the side that streams. The other side has the partners of the streamed rows.
+ * Describes a join by its streamed side, which is read once, in key order. The rows of the other
+ * side that a streamed row may match are called its partners.
  *
  * @param streamsLeft whether the streamed side is the query's left
  * @param condition what a pair must meet, in terms of the left columns followed by the right
- * @param type that of the result
+ * @param type the row type of the result
  */
 @Internal
 public record JoinShape(
@@ -34,7 +35,10 @@ public record JoinShape(
         return kind != Kind.SEMI && kind != Kind.ANTI;
     }
 
-    /** Whether one partner says all that there is to know about a streamed row. */
+    /**
+     * Whether the first partner decides a streamed row's result, as in a semi or anti join without
+     * a condition.
+     */
     boolean needsOnePartner() {
         return !givesPairs() && condition == null;
     }

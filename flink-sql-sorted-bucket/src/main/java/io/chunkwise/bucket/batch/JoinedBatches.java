@@ -23,9 +23,10 @@ import java.util.Map;
  * A join whose result is again in key order. A subclass proposes candidates, and this class decides
  * which of them are results.
  *
- * <p>A candidate is a streamed row and a partner. After all the pairs of a streamed row comes that
- * row alone, which is where an outer, semi or anti join gives its result. In a full join each
- * partner comes alone too, after all its pairs.
+ * <p>A candidate is a pair of a streamed row and a partner, as {@link JoinShape} defines them.
+ * Except in an inner join, the pairs of a streamed row are followed by a candidate with that row
+ * alone, at which an outer, semi or anti join gives its result. In a full join each partner also
+ * comes alone, after all its pairs.
  */
 abstract class JoinedBatches extends KeyedBatches {
 
@@ -44,7 +45,7 @@ abstract class JoinedBatches extends KeyedBatches {
     private final RowPairs candidates = new RowPairs();
 
     /** The candidates that have both rows, which are all that the condition may see. */
-    private final RowPairs tested = new RowPairs();
+    private final RowPairs testedPairs = new RowPairs();
 
     private final Axis testedAxis = new Axis(0);
     private final @Nullable BatchColumn condition;
@@ -71,23 +72,23 @@ abstract class JoinedBatches extends KeyedBatches {
     }
 
     /**
-     * Proposes some candidates, perhaps none, of the current streamed batch and the current
-     * partners. It may move either on before the first. Returns false if all have been proposed
-     * before.
+     * Adds some candidates, perhaps none, from the current batches of the two sides. Either side
+     * may be advanced, but only before the first candidate is added. Returns false at the end of
+     * the join.
      */
     abstract boolean propose() throws IOException;
 
     abstract Vector partnerColumn(int position);
 
-    /** Only a full join asks for these. */
+    /** The keys of the current partners, which only a full join asks for. */
     abstract BatchKeys partnerKeys();
 
     /** Makes room for the candidates of one call of {@link #propose}. */
-    final void expect(int most) {
+    final void reserveCandidates(int most) {
         candidates.reset(most);
     }
 
-    final int proposed() {
+    final int candidateCount() {
         return count;
     }
 
@@ -98,9 +99,11 @@ abstract class JoinedBatches extends KeyedBatches {
 
     /**
      * Proposes the pairs of an inner join whose keys are numbers, and whose partners' keys are
-     * distinct. Which side moves on is as good as random, so no branch depends on it.
+     * distinct. The processor cannot predict which side advances, so the loop has no branch on
+     * that.
      *
-     * @param next the first streamed row and the first partner, which it moves on
+     * @param next the streamed row and the partner to start at. On return it holds the two to
+     *     continue at.
      */
     final void addDistinctNumbers(long[] own, int rows, long[] theirs, int partners, int[] next) {
         int[] streamedRows = candidates.streamedRows.rows;
@@ -148,7 +151,7 @@ abstract class JoinedBatches extends KeyedBatches {
                 return 0;
             }
             if (!inner || condition != null) {
-                decide();
+                keepResults();
             }
         } while (count == 0);
         return count;
@@ -174,7 +177,7 @@ abstract class JoinedBatches extends KeyedBatches {
     }
 
     /** Keeps the candidates that are results. */
-    private void decide() {
+    private void keepResults() {
         Vector truth = test();
         int[] streamedRows = candidates.streamedRows.rows;
         int[] partnerRows = candidates.partnerRows.rows;
@@ -210,13 +213,13 @@ abstract class JoinedBatches extends KeyedBatches {
         if (condition == null) {
             return null;
         }
-        tested.reset(count);
+        testedPairs.reset(count);
         int pairs = 0;
         for (int at = 0; at < count; at++) {
             int streamedRow = candidates.streamedRows.rows[at];
             int partnerRow = candidates.partnerRows.rows[at];
-            tested.streamedRows.rows[pairs] = streamedRow;
-            tested.partnerRows.rows[pairs] = partnerRow;
+            testedPairs.streamedRows.rows[pairs] = streamedRow;
+            testedPairs.partnerRows.rows[pairs] = partnerRow;
             pairs += streamedRow == NONE || partnerRow == NONE ? 0 : 1;
         }
         testedAxis.move(pairs);
@@ -236,7 +239,7 @@ abstract class JoinedBatches extends KeyedBatches {
                         new BatchColumn(Axes.of(testedAxis), type) {
                             @Override
                             protected Vector compute(Vector into) {
-                                return tested.column(position, into);
+                                return testedPairs.column(position, into);
                             }
                         });
             }
@@ -254,7 +257,9 @@ abstract class JoinedBatches extends KeyedBatches {
             partnerRows.reset(capacity);
         }
 
-        /** One of the left columns, or of the right ones that follow them. */
+        /**
+         * A column of the pairs. The left side's columns are numbered first, then the right side's.
+         */
         Vector column(int position, Vector into) {
             int leftColumns = (shape.streamsLeft() ? streamed.type() : partnerType).getFieldCount();
             boolean isLeft = position < leftColumns;

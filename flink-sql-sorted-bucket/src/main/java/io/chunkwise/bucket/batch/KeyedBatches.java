@@ -64,7 +64,10 @@ public abstract class KeyedBatches implements Closeable {
         return type;
     }
 
-    /** The rows in the current batch, which are 0 before the first and after the last. */
+    /**
+     * The number of rows in the current batch, which is 0 before the first batch and after the
+     * last.
+     */
     public final int size() {
         return axis.length();
     }
@@ -95,17 +98,19 @@ public abstract class KeyedBatches implements Closeable {
     /** About how much memory a row of the current batch takes. */
     public abstract long rowBytes();
 
-    /** Inputs are not closed with it: the workspace closes everything. */
+    /**
+     * Does not close the inputs, because the split's workspace closes everything that was opened.
+     */
     @Override
     public void close() throws IOException {}
 
-    /** Prepares the next batch, and returns its rows, or 0 at the end. */
+    /** Prepares the next batch, and returns its number of rows, or 0 at the end. */
     protected abstract int nextBatch() throws IOException;
 
-    /** Fills the vector and returns it, or returns another that holds the values already. */
+    /** Fills and returns {@code into}, or returns another vector that already holds the values. */
     protected abstract Vector computeColumn(int position, Vector into);
 
-    /** Fills the keys and returns them, or returns others that hold them already. */
+    /** Fills and returns {@code into}, or returns another object that already holds the keys. */
     protected abstract BatchKeys computeKeys(BatchKeys into);
 
     /** Goes back to before the first batch. */
@@ -115,7 +120,7 @@ public abstract class KeyedBatches implements Closeable {
         axis.move(0);
     }
 
-    /** How many rows of a width make a batch. */
+    /** How many rows of this size make a batch. */
     static int batchRows(long rowBytes) {
         return (int) Math.max(1, Math.min(MOST_ROWS, BATCH_BYTES / Math.max(1, rowBytes)));
     }

@@ -96,15 +96,16 @@ public final class MergeJoinBatches extends JoinedBatches {
                         && partners.batch().keys().areDistinctNumbers(partners.batch().size());
     }
 
-    /** Whether no difference of two keys overflows. */
-    private static boolean areNear(BatchKeys own, BatchKeys theirs, int rows, int end) {
+    /** Whether any key of the two batches can be subtracted from any other without overflow. */
+    private static boolean canSubtractKeys(BatchKeys own, BatchKeys theirs, int rows, int end) {
         return Math.max(own.prefix(rows - 1), theirs.prefix(end - 1))
                         - Math.min(own.prefix(0), theirs.prefix(0))
                 >= 0;
     }
 
     /**
-     * Goes on until the streamed batch or the partners' batch ends, or a batch of results is full.
+     * Proposes candidates until the streamed batch or the partners' batch ends, or a batch of
+     * results is full.
      */
     private void proposeInBatch() {
         BatchKeys own = streamed.keys();
@@ -114,8 +115,11 @@ public final class MergeJoinBatches extends JoinedBatches {
         int unfinishedKey = partners.unfinishedKey();
         int limit = batchRows(rowBytes());
         boolean onePartner = shape.needsOnePartner();
-        expect(limit + end + 1);
-        if (areDistinctNumbers && rows > 0 && own.areNumbers() && areNear(own, theirs, rows, end)) {
+        reserveCandidates(limit + end + 1);
+        if (areDistinctNumbers
+                && rows > 0
+                && own.areNumbers()
+                && canSubtractKeys(own, theirs, rows, end)) {
             int[] places = {row, partner};
             addDistinctNumbers(
                     own.prefixes,
@@ -128,7 +132,7 @@ public final class MergeJoinBatches extends JoinedBatches {
         }
         int next = row;
         int first = partner;
-        while (next < rows && proposed() < limit && (first < end || end == 0)) {
+        while (next < rows && candidateCount() < limit && (first < end || end == 0)) {
             int order = end == 0 ? -1 : own.compare(next, theirs, first);
             if (order > 0) {
                 finishPartner(first++);
@@ -145,7 +149,7 @@ public final class MergeJoinBatches extends JoinedBatches {
                     }
                     finishStreamed(next++);
                 } while (next < rows
-                        && proposed() < limit
+                        && candidateCount() < limit
                         && own.compare(next, own, next - 1) == 0);
             }
         }
@@ -160,16 +164,17 @@ public final class MergeJoinBatches extends JoinedBatches {
      * The partners of a hot key fill several batches, which are read again for each streamed row.
      */
     private void proposeForHotKey() throws IOException {
-        // A key is stored only once a streamed row has it, so no smaller one can follow.
+        // A key is stored only once a streamed row has it, so no streamed row with a smaller key
+        // can follow.
         int order = streamed.size() == 0 ? 1 : streamed.keys().compare(row, partners.hotKey(), 0);
         firstPartner += partners.batch().size();
         if ((order == 0 || shape.kind() == JoinShape.Kind.FULL) && partners.nextOfHotKey()) {
-            expect(partners.batch().size());
+            reserveCandidates(partners.batch().size());
             for (int other = 0; other < partners.batch().size(); other++) {
                 add(order == 0 ? row : NONE, other);
             }
         } else if (order == 0) {
-            expect(1);
+            reserveCandidates(1);
             finishStreamed(row++);
             partners.rewindHotKey();
             firstPartner = 0;

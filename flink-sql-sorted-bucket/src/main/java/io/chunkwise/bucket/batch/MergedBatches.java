@@ -16,9 +16,9 @@ import static org.apache.flink.util.Preconditions.checkState;
  * The rows of several sorted inputs. Equal keys come in the order of their inputs.
  *
  * <p>Each round takes the rows up to the smallest of the keys with which the inputs' batches end,
- * and so uses up one batch. Only a word for each row is merged: the leading bits of its key,
- * followed by a reference to the row. The columns are then copied once, whatever the number of
- * inputs.
+ * and so uses up one batch. What is merged is one long for each row, called its word: the leading
+ * bits of the row's key, followed by a reference to the row. The columns are then copied once,
+ * whatever the number of inputs.
  */
 @Internal
 public final class MergedBatches extends KeyedBatches {
@@ -36,7 +36,8 @@ public final class MergedBatches extends KeyedBatches {
     private int rowBits;
     private long rowBytes;
 
-    // If the words hold whole keys, a key is the lowest plus its word without the reference.
+    // If the words hold whole keys, a row's key is the round's lowest key plus the key bits of the
+    // row's word.
     private boolean wordsAreKeys;
     private long lowest;
     private int referenceBits;
@@ -197,7 +198,10 @@ public final class MergedBatches extends KeyedBatches {
                 : Cursor.prefixOf(keys.rest(row), skipped, keys.rest(row).length - skipped);
     }
 
-    /** Sorts rows whose words have the same bits of their keys. Mostly the keys are equal too. */
+    /**
+     * Orders rows whose words have equal key bits by their whole keys. Those are usually equal too,
+     * so it first checks whether a sort is needed.
+     */
     private void settleTies(int[] references, int from, int to) {
         for (int at = from + 1; at < to; at++) {
             if (compare(references[at - 1], references[at]) > 0) {

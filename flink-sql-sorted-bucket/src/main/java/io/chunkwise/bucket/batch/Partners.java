@@ -6,11 +6,13 @@ import io.chunkwise.bucket.rows.KeyedRows;
 import java.io.IOException;
 
 /**
- * The side of a merge join whose rows of one key must be at hand together.
+ * The side of a merge join that is not streamed. All its rows of one key must be available
+ * together.
  *
- * <p>Its batches are the input's own. The last key of each may go on in the next, so a join that
- * needs that key has it stored, and gets it as a batch of its own. A stored key that fills more
- * than one batch is hot, and is read a batch at a time.
+ * <p>The input's batches are normally passed on as they are. But the last key of a batch may
+ * continue in the next batch, so when the join needs that key, its rows are stored in a {@link
+ * KeyBuffer} and returned as a separate batch. A stored key that fills more than one batch is
+ * called hot, and is read a batch at a time.
  */
 final class Partners {
 
@@ -18,7 +20,7 @@ final class Partners {
     private final BatchRows inputRows;
     private final KeyBuffer buffer;
     private final StoredRows storedRows;
-    private final RowBatches stored;
+    private final RowBatches storedBatches;
     private final BatchKeys storedKey = new BatchKeys();
     private boolean isStored;
     private boolean isHot;
@@ -29,15 +31,15 @@ final class Partners {
         this.inputRows = new BatchRows(input);
         this.buffer = buffer;
         this.storedRows = new StoredRows(buffer);
-        this.stored = new RowBatches(input.type(), storedRows);
+        this.storedBatches = new RowBatches(input.type(), storedRows);
     }
 
     /** The current batch. Unless the key is hot, it is empty only at the start and at the end. */
     KeyedBatches batch() {
-        return isStored ? stored : input;
+        return isStored ? storedBatches : input;
     }
 
-    /** The row of the current batch from which on the key may go on in the next. */
+    /** The first row of the current batch whose key may continue in the next batch. */
     int unfinishedKey() {
         return unfinishedKey;
     }
@@ -57,7 +59,7 @@ final class Partners {
         return first;
     }
 
-    /** Stores the key that starts at a row of the current batch, and makes it the current batch. */
+    /** Stores all rows of the key that starts at this row, and makes them the current batch. */
     void storeKeyAt(int row, boolean firstOnly) throws IOException {
         inputRows.enter(row);
         storedKey.reset(1).set(0, inputRows.prefix(), inputRows.rest());
@@ -65,8 +67,8 @@ final class Partners {
         isStored = true;
         unfinishedKey = Integer.MAX_VALUE;
         rewindHotKey();
-        stored.advance();
-        isHot = !stored.isLast();
+        storedBatches.advance();
+        isHot = !storedBatches.isLast();
         if (isHot) {
             rewindHotKey();
         }
@@ -82,12 +84,12 @@ final class Partners {
 
     /** Moves to the hot key's next batch, and says whether there is one. */
     boolean nextOfHotKey() throws IOException {
-        return stored.advance();
+        return storedBatches.advance();
     }
 
     void rewindHotKey() {
         storedRows.next = 0;
-        stored.restart(storedRows);
+        storedBatches.restart(storedRows);
     }
 
     private final class StoredRows extends KeyedRows {
@@ -102,7 +104,7 @@ final class Partners {
         @Override
         public boolean advance() throws IOException {
             return next < buffer.size()
-                    && standOn(storedKey.prefix(0), storedKey.rest(0), reader.row(next++));
+                    && setCurrent(storedKey.prefix(0), storedKey.rest(0), reader.row(next++));
         }
     }
 }

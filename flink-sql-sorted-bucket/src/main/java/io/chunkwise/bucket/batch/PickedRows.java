@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /** For each row of a batch, the row of another batch that its values come from. */
 final class PickedRows {
 
-    /** In place of a row: the values are NULL. */
+    /** Stands in for a row number where all values are to be NULL. */
     static final int NONE = -1;
 
     int[] rows = {};

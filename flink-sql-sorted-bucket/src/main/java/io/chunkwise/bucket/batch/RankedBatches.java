@@ -27,7 +27,7 @@ public final class RankedBatches extends KeyedBatches {
     private final BatchRows rows;
     private final GroupStarts partitionStarts;
     private final @Nullable GroupStarts peerStarts;
-    private final List<Rank> wanted;
+    private final List<Rank> functions;
     private final Vector rowNumbers = new Vector(new BigIntType());
     private final Vector ranks = new Vector(new BigIntType());
     private final Vector denseRanks = new Vector(new BigIntType());
@@ -36,20 +36,20 @@ public final class RankedBatches extends KeyedBatches {
     private long denseRank;
 
     /**
-     * @param peerStarts finds the rows that differ from the last in the window's order
+     * @param peerStarts finds the rows that differ from the previous row in the window's order
      */
     public RankedBatches(
             KeyedBatches input,
             GroupStarts partitionStarts,
             GroupStarts peerStarts,
-            List<Rank> wanted,
+            List<Rank> functions,
             RowType type) {
         super(type);
         this.input = input;
         this.rows = new BatchRows(input);
         this.partitionStarts = partitionStarts;
-        this.peerStarts = wanted.stream().allMatch(Rank.ROW_NUMBER::equals) ? null : peerStarts;
-        this.wanted = wanted;
+        this.peerStarts = functions.stream().allMatch(Rank.ROW_NUMBER::equals) ? null : peerStarts;
+        this.functions = functions;
     }
 
     @Override
@@ -68,13 +68,13 @@ public final class RankedBatches extends KeyedBatches {
         denseRanks.reset(size);
         for (int row = 0; row < size; row++) {
             rows.moveTo(row);
-            if (partitionStarts.isAt(rows)) {
+            if (partitionStarts.startsGroup(rows)) {
                 rowNumber = 0;
                 denseRank = 0;
             }
             rowNumbers.longs[row] = ++rowNumber;
             if (peerStarts != null) {
-                if (peerStarts.isAt(rows)) {
+                if (peerStarts.startsGroup(rows)) {
                     rank = rowNumber;
                     denseRank++;
                 }
@@ -91,7 +91,7 @@ public final class RankedBatches extends KeyedBatches {
         if (added < 0) {
             return input.column(position);
         }
-        return switch (wanted.get(added)) {
+        return switch (functions.get(added)) {
             case ROW_NUMBER -> rowNumbers;
             case RANK -> ranks;
             case DENSE_RANK -> denseRanks;

@@ -1,8 +1,8 @@
 package io.chunkwise.bucket.batch;
 
 /**
- * Merges sorted lists of distinct words, two at a time. A word has at most {@link #BITS} bits, so
- * that differences cannot overflow.
+ * Merges sorted lists of distinct words, two lists at a time. A word is a long with at most {@link
+ * #BITS} bits, so that differences cannot overflow.
  *
  * <p>The processor cannot predict which list has the next word, so the loop has no branch on it.
  * Each step then depends on the one before. Merging from both ends at once gives the processor two
@@ -12,7 +12,7 @@ final class WordMerge {
 
     static final int BITS = 61;
 
-    // Each list lies between these two, so that no step needs to test for its end.
+    // Each list lies between these two guard values, so that no step needs to test for its end.
     private static final long BELOW_ALL = -1;
     private static final long ABOVE_ALL = 1L << BITS;
 
@@ -82,7 +82,7 @@ final class WordMerge {
         int secondLow = start + firstLength + 2;
         int secondHigh = secondLow + secondLength - 1;
         int last = target + firstLength + secondLength - 1;
-        // Of an odd number of words, both ends write the middle one.
+        // If the number of words is odd, both ends write the middle word.
         for (int step = 0, steps = (firstLength + secondLength + 1) / 2; step < steps; step++) {
             long low = in[firstLow];
             long lowGap = in[secondLow] - low;

@@ -30,7 +30,7 @@ public sealed interface RowFilter extends Serializable {
         ValueRange of(String column) throws IOException;
     }
 
-    /** False only if no row within these ranges meets it. */
+    /** False only if no row within these ranges can meet the condition. */
     boolean mayMatch(Ranges ranges) throws IOException;
 
     /** The only values that the column can have, or null if there is no such list. */
@@ -102,7 +102,8 @@ public sealed interface RowFilter extends Serializable {
     }
 
     /**
-     * A comparison with a value, by the outcomes that it accepts.
+     * A comparison of a column with a value. The three flags say whether a row passes if its column
+     * is less than, equal to or greater than the value.
      *
      * @param text the value, as {@link PartitionText} reads it
      */

@@ -24,7 +24,10 @@ import java.util.Optional;
 
 import static java.util.Objects.requireNonNullElse;
 
-/** Turns filters into tests of a column's range, as far as we are sure to compare as Flink does. */
+/**
+ * Turns Flink's filters into tests of a column's range. A comparison is left out unless it is sure
+ * to give the same result as in Flink.
+ */
 @Internal
 public final class RowFilters {
 
@@ -50,7 +53,10 @@ public final class RowFilters {
         return new RowFilters(columns, /* comparesWithFalse= */ false);
     }
 
-    /** A filter that the rows of this one meet, at worst {@link RowFilter#ALL_ROWS}. */
+    /**
+     * A filter that keeps at least the rows that the expression keeps. If nothing can be ruled out,
+     * it is {@link RowFilter#ALL_ROWS}.
+     */
     public RowFilter translate(ResolvedExpression expression) {
         return requireNonNullElse(
                 FilterTranslator.translate(expression)

@@ -46,8 +46,9 @@ import java.util.stream.Stream;
 import static org.apache.flink.util.Preconditions.checkArgument;
 
 /**
- * Infers a declaration. The bucketing comes from our record, or else is the simplest that explains
- * the first rows of some files. Like any declaration, it is checked by the queries that rely on it.
+ * Infers a table's declaration from its folder. The bucketing comes from {@code _bucketing.json}.
+ * Without that file, it is the simplest key and count that put the first rows of some files in
+ * their buckets. Like any declaration, the result is checked by the queries that rely on it.
  */
 @Internal
 public final class BucketInference {
@@ -56,7 +57,7 @@ public final class BucketInference {
     private static final int SAMPLE_BATCHES = 4;
     private static final int MOST_KEYS_TRIED = 20_000;
 
-    /** How far the count may lie above the last bucket that has a file. */
+    /** How far the bucket count may lie above the last bucket that has a file. */
     private static final int MOST_EMPTY_BUCKETS = 1024;
 
     private final TableFolder folder;
@@ -70,7 +71,8 @@ public final class BucketInference {
     }
 
     /**
-     * Whether a folder has our record, or starts like Spark's output. It lists no more than that.
+     * Whether a folder has {@code _bucketing.json}, or its first visible entry looks like Spark's
+     * output. Only the folders on the way to that entry are listed.
      */
     public static boolean recognises(Path path) throws IOException {
         Storage storage = new Storage();
@@ -96,7 +98,9 @@ public final class BucketInference {
         return files;
     }
 
-    /** The table. Each argument that is given is taken as it is. */
+    /**
+     * Infers the declaration. An argument that is not null is used in place of the inferred value.
+     */
     public BucketTable infer(
             @Nullable Integer buckets,
             @Nullable List<String> key,
@@ -134,11 +138,11 @@ public final class BucketInference {
                             : files.stream().allMatch(BucketFile::isOurs)
                                     ? recorded.sortColumns()
                                     : order(
-                                            flat(stored),
+                                            possibleKeyColumns(stored),
                                             List.of(
                                                     recorded.sortColumns(),
                                                     recorded.bucketColumns()),
-                                            samples(flat(stored))),
+                                            samples(possibleKeyColumns(stored))),
                     recorded.partitionColumns());
         }
         return fromRows(stored, buckets, key, sortColumns);
@@ -150,7 +154,7 @@ public final class BucketInference {
             @Nullable List<String> key,
             @Nullable List<String> sortColumns)
             throws IOException {
-        RowType flat = flat(stored);
+        RowType flat = possibleKeyColumns(stored);
         checkArgument(
                 key == null || flat.getFieldNames().containsAll(key),
                 "The bucket columns %s are not among %s.",
@@ -199,7 +203,7 @@ public final class BucketInference {
         return true;
     }
 
-    /** Keys by rising length, in every order. */
+    /** The bucket keys to try: the columns in every order, with shorter keys first. */
     private static List<List<String>> candidates(List<String> columns) {
         List<List<String>> keys = new ArrayList<>(List.of(List.of()));
         for (int next = 0; next < keys.size() && keys.size() < MOST_KEYS_TRIED; next++) {
@@ -216,7 +220,7 @@ public final class BucketInference {
     }
 
     /** The columns that can be keys. */
-    private static RowType flat(RowType stored) {
+    private static RowType possibleKeyColumns(RowType stored) {
         return new RowType(
                 stored.getFields().stream()
                         .filter(column -> SortKey.supports(column.getType()))
@@ -224,8 +228,9 @@ public final class BucketInference {
     }
 
     /**
-     * The longest order that the samples show: the first likely start that holds, and then each
-     * column that orders the rows which were equal so far. Of several, the coarsest comes first.
+     * The longest sort order that the samples show. It begins with the first of {@code starts} that
+     * the samples are sorted by, and grows by each column that orders rows which were equal so far.
+     * If several columns do, the one that separates the fewest rows comes first.
      */
     private static List<String> order(
             RowType flat, List<List<String>> starts, List<FileSample> samples) throws IOException {
@@ -234,7 +239,7 @@ public final class BucketInference {
         for (List<String> start : starts) {
             long count =
                     order.isEmpty() && flat.getFieldNames().containsAll(start)
-                            ? rises(flat, start, samples)
+                            ? countRises(flat, start, samples)
                             : -1;
             if (count >= 0) {
                 order = start;
@@ -250,7 +255,7 @@ public final class BucketInference {
             long fewest = Long.MAX_VALUE;
             for (String column : flat.getFieldNames()) {
                 List<String> longer = Stream.concat(order.stream(), Stream.of(column)).toList();
-                long count = order.contains(column) ? -1 : rises(flat, longer, samples);
+                long count = order.contains(column) ? -1 : countRises(flat, longer, samples);
                 if (count > rises && count < fewest) {
                     best = longer;
                     fewest = count;
@@ -264,8 +269,11 @@ public final class BucketInference {
         }
     }
 
-    /** How many rows come after the one before them in an order, or -1 if any comes before it. */
-    private static long rises(RowType flat, List<String> columns, List<FileSample> samples)
+    /**
+     * Counts the rows that sort strictly after the previous row, or returns -1 if any row sorts
+     * before the previous row.
+     */
+    private static long countRises(RowType flat, List<String> columns, List<FileSample> samples)
             throws IOException {
         SortKey order = new SortKey(flat, columns);
         DataOutputSerializer out = new DataOutputSerializer(64);
@@ -311,7 +319,10 @@ public final class BucketInference {
         return samples;
     }
 
-    /** Each takes the first of some types that writes all its values back as they are. */
+    /**
+     * The partition columns. Each is a BIGINT or a DATE if that type gives back all its folders'
+     * values as they are written, and otherwise a STRING.
+     */
     private List<RowType.RowField> partitionColumns() throws IOException {
         Map<String, Set<String>> values = new LinkedHashMap<>();
         for (BucketFile file : files) {
@@ -340,7 +351,7 @@ public final class BucketInference {
                                                                 texts.stream()
                                                                         .allMatch(
                                                                                 text ->
-                                                                                        keeps(
+                                                                                        roundTrips(
                                                                                                 type,
                                                                                                 text)))
                                                 .findFirst()
@@ -348,7 +359,7 @@ public final class BucketInference {
         return columns;
     }
 
-    private static boolean keeps(LogicalType type, String text) {
+    private static boolean roundTrips(LogicalType type, String text) {
         Object value = PartitionText.parse(type, text);
         return value != null && PartitionText.format(type, value).equals(text);
     }

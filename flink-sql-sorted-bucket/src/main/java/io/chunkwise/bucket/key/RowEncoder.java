@@ -10,6 +10,6 @@ import java.io.IOException;
 @Internal
 public interface RowEncoder {
 
-    /** Appends the row's bytes, which are not the start of any different row's. */
+    /** Appends the row's bytes. They are never a prefix of the bytes of a different row. */
     void encode(RowData row, DataOutputSerializer out) throws IOException;
 }

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 
 /**
  * Turns columns into bytes whose unsigned order is Spark's: ascending, NULL first, strings by
- * UTF-8, NaN last and -0.0 equal to 0.0. No key's bytes are the start of another's.
+ * UTF-8, NaN last and -0.0 equal to 0.0. No key's bytes are a prefix of another key's bytes.
  */
 @Internal
 public final class SortKey implements RowEncoder {

@@ -30,10 +30,10 @@ public record BucketFile(String name, long length) {
     private static final Pattern TASK = Pattern.compile("^part-\\d+-");
     private static final Pattern JOB_ID =
             Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
-    private static final String OURS = "-chunkwise";
+    private static final String SINK_JOB_SUFFIX = "-chunkwise";
 
     /**
-     * A name from which Spark reads the bucket.
+     * Makes the name of a new file, in the form from which Spark reads the bucket number.
      *
      * @param job what the files of one attempt of a writer have in common
      * @param round a number that the attempt has given to no other file of the partition and bucket
@@ -51,7 +51,7 @@ public record BucketFile(String name, long length) {
                 partition,
                 writer,
                 job,
-                OURS,
+                SINK_JOB_SUFFIX,
                 bucket,
                 round,
                 ParquetRowWriter.extension(compression));
@@ -71,7 +71,7 @@ public record BucketFile(String name, long length) {
         return name.substring(0, name.lastIndexOf('/') + 1);
     }
 
-    /** Why this is no bucket file of Spark's, or null if it is one. */
+    /** Why the name is not that of a Spark bucket file, or null if it is. */
     public @Nullable String refusal() {
         if (name.endsWith(".orc")) {
             return "ORC files are not supported, only Parquet";
@@ -88,14 +88,20 @@ public record BucketFile(String name, long length) {
         return Integer.parseInt(parts().group(2));
     }
 
-    /** What the files of one Spark job have in common. They are all bucketed alike. */
+    /**
+     * The part of the name that the files of one Spark job share. Those files are all bucketed
+     * alike.
+     */
     public String job() {
         return TASK.matcher(parts().group(1)).replaceFirst("");
     }
 
-    /** Whether our sink wrote it, and so checked it against the table's recorded bucketing. */
+    /**
+     * Whether Chunkwise's sink wrote the file, and so checked it against the table's recorded
+     * bucketing.
+     */
     public boolean isOurs() {
-        return job().endsWith(OURS);
+        return job().endsWith(SINK_JOB_SUFFIX);
     }
 
     /**

@@ -24,7 +24,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * What {@code _bucketing.json} records. Spark keeps the same in its catalog.
+ * A table's bucketing, as the sink records it in {@code _bucketing.json}. Spark keeps the same
+ * facts in its catalog.
  *
  * @param keyTypes the types of the bucket columns
  */
@@ -43,7 +44,7 @@ public record Bucketing(
     private static final int MAX_BYTES = 1 << 20;
     private static final ObjectMapper JSON = new ObjectMapper();
 
-    /** The table's record, or null if it has none. */
+    /** Reads the table's {@code _bucketing.json}, or returns null if there is none. */
     public static @Nullable Bucketing read(TableFolder folder) throws IOException {
         Path file = folder.path(FILE);
         try (Bytes bytes = new Storage().readWhole(file, MAX_BYTES >> 8, MAX_BYTES)) {
@@ -73,7 +74,7 @@ public record Bucketing(
         }
     }
 
-    /** The record of a declaration. */
+    /** The content of {@code _bucketing.json} for a declaration. */
     public static byte[] toJson(BucketTable table) throws IOException {
         ObjectNode record =
                 JSON.createObjectNode().put("version", VERSION).put("buckets", table.buckets());
@@ -90,10 +91,11 @@ public record Bucketing(
     /**
      * Fails if a declaration contradicts this record.
      *
-     * @param writing a reader may rely on less order than there is, but a writer must keep it
+     * @param writing whether a writer is checked. A writer must declare all recorded sort columns,
+     *     whereas a reader may declare only the leading ones.
      * @param orderBinds whether the declared order must be the recorded one. It need not be if
-     *     other tools wrote files too, because the record then holds only our last writer's guess
-     *     at their order.
+     *     other tools wrote files too, because the recorded order is then only what the last sink
+     *     declared.
      */
     public void check(BucketTable table, boolean writing, boolean orderBinds) throws IOException {
         String difference = difference(table, writing, orderBinds);

@@ -21,7 +21,10 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
-/** The columns that a table's files hold together. Spark adds columns as a table goes on. */
+/**
+ * The columns that a table's files hold together. Files may differ, because Spark can add columns
+ * to a table that already has files.
+ */
 @Internal
 public final class ColumnsInFiles {
 

@@ -28,8 +28,11 @@ import java.util.concurrent.TimeUnit;
 @Internal
 public final class CommitLog extends IntentLog<CommitLog.Changes> {
 
-    /** How many commits stay in the log. A reader needs all that were made during its listing. */
-    private static final int KEPT = 100;
+    /**
+     * How many commits stay in the log. A reader needs every commit that was made during its
+     * listing.
+     */
+    private static final int KEPT_COMMITS = 100;
 
     private static final int LISTING_ATTEMPTS = 10;
     private static final Changes NO_CHANGES = new Changes(List.of(), List.of());
@@ -42,7 +45,7 @@ public final class CommitLog extends IntentLog<CommitLog.Changes> {
     public CommitLog(TableFolder folder) throws IOException {
         super(
                 StoreFiles.of(new Storage(), folder.root()),
-                new Layout<>(TableFolder.WORK_FOLDER, "%018d", KEPT, NO_CHANGES));
+                new Layout<>(TableFolder.WORK_FOLDER, "%018d", KEPT_COMMITS, NO_CHANGES));
         this.folder = folder;
     }
 
@@ -52,7 +55,7 @@ public final class CommitLog extends IntentLog<CommitLog.Changes> {
             try {
                 return listOnce();
             } catch (FileNotFoundException e) {
-                // A file was moved away, or a record left the log, while it was listing.
+                // During the listing, a file was moved away or an intent was dropped from the log.
                 if (attempt == LISTING_ATTEMPTS) {
                     throw e;
                 }
@@ -66,8 +69,8 @@ public final class CommitLog extends IntentLog<CommitLog.Changes> {
         for (StoreFiles.Listed entry : store().list(TableFolder.REPLACED)) {
             String key = TableFolder.REPLACED + "/" + entry.name();
             if (!entry.isFolder()) {
-                // Release 0.1.0 had no folder for each expiry time. Its files get its default
-                // retention.
+                // Release 0.1.0 had no folder for each expiry time. The files that it replaced are
+                // kept for its default retention of one hour.
                 store().move(
                                 key,
                                 TableFolder.REPLACED
@@ -111,8 +114,8 @@ public final class CommitLog extends IntentLog<CommitLog.Changes> {
             placeable.forEach(name -> moves.put(name, TableFolder.stagedKey(name)));
             removed.forEach(name -> moves.put(TableFolder.replacedKey(name, keepUntil), name));
         } else {
-            // That release could record a name which the storage refuses. Its job failed before it
-            // had removed a file, so the commit is undone.
+            // Release 0.1.0 could record a name which the storage refuses. The job then failed
+            // before it had removed any file, so the commit is undone.
             placeable.forEach(name -> moves.put(TableFolder.stagedKey(name), name));
             changes = new Changes(List.of(), placeable);
             sinks = Map.of();

@@ -19,8 +19,8 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Collectors;
 
 /**
- * Tests a declared bucketing on the first rows of some files. Spark does not store it, and a query
- * that skips buckets would never meet the rows that prove it wrong.
+ * Tests a declared bucketing on the first rows of some files. Spark does not store the bucketing
+ * with the files, and a query that skips buckets would never meet the rows that prove it wrong.
  */
 @Internal
 public final class KeySample {
@@ -35,7 +35,7 @@ public final class KeySample {
 
     private KeySample() {}
 
-    /** Tests the files of each job until enough keys have passed, or else all of them. */
+    /** Tests the files of each job until enough keys have passed or the job has no more files. */
     public static void checkEachJob(BucketTable table, List<BucketFile> files) throws IOException {
         for (List<BucketFile> ofJob :
                 files.stream()

@@ -35,7 +35,10 @@ public final class PartitionText {
 
     private PartitionText() {}
 
-    /** An instant's text would depend on the writer's time zone, and bytes have no text. */
+    /**
+     * Whether a partition column may have this type. An instant's text would depend on the writer's
+     * time zone, and bytes have no text.
+     */
     public static boolean supports(LogicalType type) {
         return SortKey.supports(type)
                 && !type.is(LogicalTypeFamily.BINARY_STRING)

@@ -44,7 +44,7 @@ public final class Partitions {
         }
     }
 
-    /** One folder, unescaped. */
+    /** The column and value in one folder's name, unescaped. The text is null for a NULL value. */
     public record FolderValue(String column, @Nullable String text) {}
 
     /** The folders of a file, or null if one of them is no partition. */
@@ -111,7 +111,10 @@ public final class Partitions {
         return PartitionPathUtils.generatePartitionPath(levels);
     }
 
-    /** Files by the folder that we would write them to. Others may spell a value differently. */
+    /**
+     * Groups files by the folder name that the sink would give their partition. Other tools may
+     * spell the same value differently.
+     */
     public Map<String, List<BucketFile>> group(List<BucketFile> files) throws IOException {
         Map<String, String> folders = new HashMap<>();
         Map<String, List<BucketFile>> groups = new TreeMap<>();

@@ -10,7 +10,8 @@ import java.util.List;
 /**
  * A table's files at one moment, whose names agree with its declaration.
  *
- * @param recorded whether the table has a record of its bucketing, which matches the declaration
+ * @param recorded whether the table has a {@code _bucketing.json}, which then matches the
+ *     declaration
  */
 @Internal
 public record TableFiles(BucketTable table, List<BucketFile> files, boolean recorded) {
@@ -48,8 +49,11 @@ public record TableFiles(BucketTable table, List<BucketFile> files, boolean reco
         return new TableFiles(table, files, recorded != null);
     }
 
-    /** The files whose bucketing only their rows can prove. */
-    public List<BucketFile> unproven() {
+    /**
+     * The files whose bucketing must be checked on their rows, because {@code _bucketing.json} does
+     * not vouch for them.
+     */
+    public List<BucketFile> unverifiedFiles() {
         return files.stream().filter(file -> !(recorded && file.isOurs())).toList();
     }
 }

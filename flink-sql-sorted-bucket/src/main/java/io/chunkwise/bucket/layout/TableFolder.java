@@ -23,8 +23,9 @@ import java.util.concurrent.atomic.LongAdder;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
- * The files below a table's path. A data file is written to a hidden folder, moved into sight by
- * its commit, and hidden again for a while once it is replaced. Readers find it in all three.
+ * The files below a table's path. A data file is written to a hidden folder, moved to its visible
+ * name by its commit, and hidden again for a while once it is replaced. Readers find the file in
+ * any of the three places.
  */
 @Internal
 public final class TableFolder {
@@ -32,7 +33,8 @@ public final class TableFolder {
     static final String WORK_FOLDER = "_chunkwise";
 
     /**
-     * Has a folder for each time, in milliseconds since 1970, at which its files may be deleted.
+     * Holds replaced files. Each subfolder is named after the time, in milliseconds since 1970,
+     * from which its files may be deleted.
      */
     static final String REPLACED = WORK_FOLDER + "/replaced";
 
@@ -81,8 +83,8 @@ public final class TableFolder {
 
     private FSDataInputStream locate(BucketFile file) throws IOException {
         Path visible = path(file.name());
-        // Most files are in sight. Any other is looked for in the order in which commits move it,
-        // so that a move between two looks cannot hide it.
+        // Most files are under their visible names. Otherwise the places are tried in the order in
+        // which commits move a file, so that a move between two attempts cannot hide it.
         FSDataInputStream in = openFirst(List.of(visible, path(stagedKey(file.name())), visible));
         if (in == null) {
             List<Path> places =

@@ -1,4 +1,4 @@
-/** A table's folder: Spark's names, and the log that makes our commits atomic. */
+/** A table's folder: Spark's names, and the log that makes the sink's commits atomic. */
 @NullMarked
 package io.chunkwise.bucket.layout;
 

@@ -21,7 +21,7 @@ import static org.apache.flink.util.Preconditions.checkArgument;
 @Internal
 public final class BatchReader {
 
-    private final FileColumns bound;
+    private final FileColumns fileColumns;
     private final Iterator<BlockMetaData> groups;
     private final int windowBytes;
     private final int capacity;
@@ -42,12 +42,13 @@ public final class BatchReader {
     /**
      * @param windowBytes how much of each column is fetched at a time
      */
-    public BatchReader(FileColumns bound, List<BlockMetaData> groups, int windowBytes) {
-        this.bound = bound;
+    public BatchReader(FileColumns fileColumns, List<BlockMetaData> groups, int windowBytes) {
+        this.fileColumns = fileColumns;
         this.groups = groups.iterator();
         this.windowBytes = windowBytes;
-        this.capacity = bound.batchRows(groups);
-        this.columns = bound.columns.getChildren().stream().map(Vector::new).toArray(Vector[]::new);
+        this.capacity = fileColumns.batchRows(groups);
+        this.columns =
+                fileColumns.columns.getChildren().stream().map(Vector::new).toArray(Vector[]::new);
     }
 
     /** From now on, fetches each column's next window while the current one is decoded. */
@@ -58,7 +59,7 @@ public final class BatchReader {
                 start(groups.next());
             }
         } catch (RuntimeException e) {
-            throw bound.file.failure(e);
+            throw fileColumns.file.failure(e);
         }
     }
 
@@ -84,7 +85,7 @@ public final class BatchReader {
         return bytes;
     }
 
-    /** Decodes the next batch and returns its rows, which are 0 only at the end. */
+    /** Decodes the next batch and returns its number of rows, which is 0 only at the end. */
     public int next() throws IOException {
         try {
             while (rowsLeft <= 0) {
@@ -97,7 +98,7 @@ public final class BatchReader {
             for (int field = 0; field < fields.size(); field++) {
                 fields.get(field).read(columns[field].reset(count));
                 if (columns[field].flagged) {
-                    RowType.RowField declared = bound.columns.getFields().get(field);
+                    RowType.RowField declared = fileColumns.columns.getFields().get(field);
                     checkArgument(
                             declared.getType().isNullable(),
                             "the column '%s' has a NULL, but is declared NOT NULL",
@@ -107,19 +108,19 @@ public final class BatchReader {
             rowsLeft -= count;
             return count;
         } catch (IOException | RuntimeException e) {
-            throw bound.file.failure(e);
+            throw fileColumns.file.failure(e);
         }
     }
 
     private void start(BlockMetaData group) {
         rowsLeft = group.getRowCount();
-        batchBytes = capacity * bound.rowBytes(group);
+        batchBytes = capacity * fileColumns.rowBytes(group);
         leaves.clear();
         fields.clear();
-        for (FieldShape shape : bound.shapes) {
+        for (FieldShape shape : fileColumns.shapes) {
             if (shape instanceof FieldShape.Leaf leaf) {
                 fields.add(open(group, leaf)::read);
-            } else if (shape instanceof FieldShape.Absent) {
+            } else if (shape instanceof FieldShape.MissingField) {
                 fields.add(out -> Arrays.fill(out.writableFlags(), 0, out.size, Vector.NULL));
             } else {
                 fields.add(new NestedReader(shape, leaf -> open(group, leaf))::read);
@@ -131,7 +132,7 @@ public final class BatchReader {
         ColumnChunkMetaData chunk = FileColumns.chunk(group, leaf);
         LeafReader reader =
                 new LeafReader(
-                        new ChunkPages(bound.file, chunk, windowBytes, readsAhead),
+                        new ChunkPages(fileColumns.file, chunk, windowBytes, readsAhead),
                         chunk.getValueCount(),
                         leaf.column(),
                         leaf.decoder(),

@@ -21,7 +21,10 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.zip.CRC32;
 
-/** The pages of one column chunk. It holds a window of the file and one page, never the chunk. */
+/**
+ * The pages of one column chunk. It holds one decompressed page and a window, which is a buffer of
+ * the next bytes of the file, and so need not hold the whole chunk.
+ */
 final class ChunkPages {
 
     private static final int MAX_PAGE = (int) HeapShare.LARGEST_PAGE.limit(1 << 30);
@@ -41,8 +44,8 @@ final class ChunkPages {
 
     private final boolean readsAhead;
 
-    /** The bytes from {@link #nextRead} on, if they are on their way. */
-    private @Nullable Future<byte[]> ahead;
+    /** The bytes from {@link #nextRead} on, if they are being read ahead. */
+    private @Nullable Future<byte[]> nextWindow;
 
     /**
      * @param readsAhead whether the next window is fetched while this one is decoded
@@ -106,7 +109,10 @@ final class ChunkPages {
         return page;
     }
 
-    /** Lets go of what only a dictionary page needed, which is often far larger than the others. */
+    /**
+     * Releases the buffer space that a dictionary page needed. Such a page is often far larger than
+     * the data pages.
+     */
     void shrink() {
         page = new byte[0];
         if (window.length > windowBytes) {
@@ -119,51 +125,51 @@ final class ChunkPages {
     }
 
     long heldBytes() {
-        return (long) window.length + page.length + (ahead == null ? 0 : windowBytes);
+        return (long) window.length + page.length + (nextWindow == null ? 0 : windowBytes);
     }
 
     private void require(int bytes) throws IOException {
-        int held = limit - position;
-        if (held >= bytes) {
+        int buffered = limit - position;
+        if (buffered >= bytes) {
             return;
         }
-        if (bytes - held > unread) {
+        if (bytes - buffered > unread) {
             throw new EOFException("the column " + chunk.getPath() + " ends before its last value");
         }
-        byte[] fetched = takeAhead();
+        byte[] fetched = takeNextWindow();
         int wanted =
                 fetched.length == 0
                         ? Math.max(bytes, window.length)
-                        : Math.max(bytes, held + fetched.length);
-        int count = (int) Math.min(unread, wanted - held);
-        byte[] target = held + count > window.length ? new byte[held + count] : window;
-        System.arraycopy(window, position, target, 0, held);
-        System.arraycopy(fetched, 0, target, held, fetched.length);
+                        : Math.max(bytes, buffered + fetched.length);
+        int count = (int) Math.min(unread, wanted - buffered);
+        byte[] target = buffered + count > window.length ? new byte[buffered + count] : window;
+        System.arraycopy(window, position, target, 0, buffered);
+        System.arraycopy(fetched, 0, target, buffered, fetched.length);
         window = target;
         if (count > fetched.length) {
             file.read(
                     nextRead + fetched.length,
                     window,
-                    held + fetched.length,
+                    buffered + fetched.length,
                     count - fetched.length);
         }
         nextRead += count;
         unread -= count;
         position = 0;
-        limit = held + count;
+        limit = buffered + count;
         readAhead();
     }
 
     private void readAhead() {
-        ahead =
+        nextWindow =
                 readsAhead && unread > 0
                         ? file.readAhead(nextRead, (int) Math.min(unread, windowBytes))
                         : null;
     }
 
-    private byte[] takeAhead() throws IOException {
+    private byte[] takeNextWindow() throws IOException {
         try {
-            return ahead == null ? new byte[0] : ahead.get();
+            return nextWindow == null ? new byte[0] : nextWindow.get();
         } catch (ExecutionException e) {
             throw new IOException(ExceptionUtils.stripExecutionException(e).getMessage(), e);
         } catch (InterruptedException e) {

@@ -23,7 +23,7 @@ sealed interface FieldShape {
     record Leaf(ColumnDescriptor column, ValueDecoder decoder) implements FieldShape {}
 
     /** A field that the file does not have, and that reads as NULL. */
-    record Absent() implements FieldShape {}
+    record MissingField() implements FieldShape {}
 
     /**
      * @param defined the definition level from which the row is not NULL
@@ -36,25 +36,25 @@ sealed interface FieldShape {
      * @param parts a list's element, or a map's key and value
      * @param type the declared array or map
      */
-    record Repeated(int defined, int repeats, List<FieldShape> parts, LogicalType type)
+    record ListOrMap(int defined, int repeats, List<FieldShape> parts, LogicalType type)
             implements FieldShape {}
 
     /**
      * A VARIANT.
      *
-     * @param parts the fields in which it is stored
-     * @param partsType their types
+     * @param parts the Parquet fields in which the VARIANT is stored
+     * @param partsType the types of those fields
      */
-    record Semistructured(Struct parts, RowType partsType) implements FieldShape {}
+    record VariantField(Struct parts, RowType partsType) implements FieldShape {}
 
     default List<FieldShape> children() {
         if (this instanceof Struct struct) {
             return struct.fields();
         }
-        if (this instanceof Repeated repeated) {
+        if (this instanceof ListOrMap repeated) {
             return repeated.parts();
         }
-        return this instanceof Semistructured variant ? List.of(variant.parts()) : List.of();
+        return this instanceof VariantField variant ? List.of(variant.parts()) : List.of();
     }
 
     default List<Leaf> leaves() {
@@ -90,7 +90,7 @@ sealed interface FieldShape {
                         "the file has no column '%s', only %s",
                         field.getName(),
                         group.getFields().stream().map(Type::getName).toList());
-                return new Absent();
+                return new MissingField();
             }
             List<String> path = child(parent, stored);
             if (stored.isRepetition(Type.Repetition.REPEATED)) {
@@ -148,7 +148,7 @@ sealed interface FieldShape {
                     && declared instanceof VariantType
                     && group.containsField(Variants.METADATA)) {
                 RowType parts = ParquetSchemas.toFlink(group);
-                return new Semistructured(struct(group, path, parts), parts);
+                return new VariantField(struct(group, path, parts), parts);
             }
             throw new IllegalArgumentException(
                     "the column '"
@@ -178,7 +178,7 @@ sealed interface FieldShape {
 
         private FieldShape repeated(LogicalType type, List<String> path, FieldShape... parts) {
             String[] names = path.toArray(String[]::new);
-            return new Repeated(
+            return new ListOrMap(
                     schema.getMaxDefinitionLevel(names) - 1,
                     schema.getMaxRepetitionLevel(names),
                     List.of(parts),

@@ -33,7 +33,7 @@ public final class FileColumns {
     /** What a decoded value, with its levels, takes beyond its bytes in the file. */
     private static final int VALUE_OVERHEAD = 24;
 
-    /** Decoded objects are a multiple of their bytes in a dictionary page. */
+    /** About how many times larger a dictionary's decoded objects are than its page. */
     private static final int DICTIONARY_GROWTH = 3;
 
     final ParquetFile file;
@@ -145,7 +145,10 @@ public final class FileColumns {
         return bound instanceof Number number && Double.isNaN(number.doubleValue());
     }
 
-    /** A page as stored and as decompressed, and the dictionary. */
+    /**
+     * Estimates a column's memory: one page as stored, the same page decompressed, and the
+     * dictionary.
+     */
     private static long pageBytes(ColumnChunkMetaData chunk) {
         long size = chunk.getTotalUncompressedSize();
         EncodingStats counts = chunk.getEncodingStats();

@@ -17,10 +17,13 @@ import java.nio.ByteOrder;
 import static java.util.Objects.requireNonNull;
 import static org.apache.flink.util.Preconditions.checkArgument;
 
-/** Decodes the levels and values of one primitive column in one row group. */
+/**
+ * Decodes the levels and values of one primitive column in one row group. An entry here is one pair
+ * of repetition and definition levels, which has a value only if it is fully defined.
+ */
 final class LeafReader {
 
-    /** A decoded object and its header, beyond the bytes that it has in the file. */
+    /** The memory that a decoded object takes beyond its bytes in the file. */
     private static final int OBJECT_BYTES = 52;
 
     final int[] definitions;
@@ -62,7 +65,10 @@ final class LeafReader {
         return pages.heldBytes() + dictionaryBytes;
     }
 
-    /** Fills the vector with the next entries, and the start of the levels with theirs. */
+    /**
+     * Fills the vector with the next entries, and writes their levels to the start of {@link
+     * #definitions} and {@link #repetitions}.
+     */
     void read(Vector out) throws IOException {
         int count = out.size;
         for (int done = 0; done < count; ) {

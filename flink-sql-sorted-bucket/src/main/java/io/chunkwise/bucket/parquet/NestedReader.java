@@ -28,7 +28,10 @@ final class NestedReader {
     private final FieldShape shape;
     private final List<NestedReader> children;
 
-    /** The columns beneath this field. Any of them tells where it is NULL, empty or repeated. */
+    /**
+     * The columns beneath this field. The levels of any of them tell where the field is NULL, empty
+     * or repeated.
+     */
     private final List<Entries> leaves;
 
     NestedReader(FieldShape shape, Function<FieldShape.Leaf, LeafReader> open) {
@@ -51,10 +54,10 @@ final class NestedReader {
         if (shape instanceof FieldShape.Struct struct) {
             return nextStruct(struct);
         }
-        if (shape instanceof FieldShape.Repeated repeated) {
+        if (shape instanceof FieldShape.ListOrMap repeated) {
             return nextCollection(repeated);
         }
-        if (shape instanceof FieldShape.Semistructured variant) {
+        if (shape instanceof FieldShape.VariantField variant) {
             return children.get(0).next() instanceof RowData parts
                     ? Variants.assemble(parts, variant.partsType())
                     : null;
@@ -74,7 +77,7 @@ final class NestedReader {
         return row;
     }
 
-    private @Nullable Object nextCollection(FieldShape.Repeated repeated) throws IOException {
+    private @Nullable Object nextCollection(FieldShape.ListOrMap repeated) throws IOException {
         int definition = leaves.get(0).definition();
         List<@Nullable Object> items = new ArrayList<>();
         if (definition <= repeated.defined()) {
@@ -129,7 +132,10 @@ final class NestedReader {
             return reader.definitions[at];
         }
 
-        /** 0, as at the start of a row, if the row group has ended. */
+        /**
+         * The next entry's repetition level. After the row group's last entry it is 0, as at the
+         * start of a row.
+         */
         int repetition() throws IOException {
             return fill() ? reader.repetitions[at] : 0;
         }

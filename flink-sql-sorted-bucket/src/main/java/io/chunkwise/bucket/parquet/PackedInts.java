@@ -12,7 +12,7 @@ import static org.apache.flink.util.Preconditions.checkArgument;
  */
 final class PackedInts {
 
-    /** How far past their end the bytes must reach, because they are read as longs. */
+    /** How many spare bytes the array needs after the data, because the data is read as longs. */
     static final int SLACK = Long.BYTES;
 
     private static final VarHandle LONGS =

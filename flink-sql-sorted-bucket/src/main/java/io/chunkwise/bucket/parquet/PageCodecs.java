@@ -20,7 +20,7 @@ import java.nio.ByteBuffer;
 import java.util.zip.GZIPInputStream;
 import java.util.zip.GZIPOutputStream;
 
-/** Parquet's codecs. Its own implementations need Hadoop. */
+/** Parquet's codecs. The Parquet library's own implementations need Hadoop. */
 final class PageCodecs {
 
     private PageCodecs() {}

@@ -127,13 +127,16 @@ public final class ParquetFile implements Closeable {
         }
     }
 
-    /** Whether our writer wrote it with just these columns, so that reading them loses nothing. */
+    /**
+     * Whether {@link ParquetRowWriter} wrote the file with exactly these columns, so that reading
+     * them loses nothing.
+     */
     public boolean wasWrittenAs(RowType columns) {
         return columns.asSerializableString()
                 .equals(properties().get(ParquetRowWriter.DECLARED_COLUMNS));
     }
 
-    /** Waits for a read that is under way. Those that have not begun are dropped. */
+    /** Waits for a read that is under way. Reads that have not begun are dropped. */
     @Override
     public void close() throws IOException {
         closed = true;
@@ -178,7 +181,7 @@ public final class ParquetFile implements Closeable {
         bytesRead.add(length);
     }
 
-    /** The cause, with the file's name. */
+    /** Wraps a failure in an exception that names the file. */
     IOException failure(Exception cause) {
         boolean explained =
                 cause instanceof IOException || cause instanceof IllegalArgumentException;

@@ -52,7 +52,8 @@ public final class ParquetRowWriter {
         this.schema = ParquetSchemas.toParquet(columns);
         this.fields = ValueWriters.fields(columns);
         this.rowGroupBytes = rowGroupBytes;
-        // Dictionaries are not counted as buffered, so those of many columns must be small.
+        // Parquet does not count dictionaries in a row group's buffered size, so the more columns
+        // there are, the smaller each dictionary must be.
         int page =
                 (int)
                         Math.max(

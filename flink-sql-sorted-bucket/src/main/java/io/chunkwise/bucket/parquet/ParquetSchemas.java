@@ -44,7 +44,7 @@ import java.util.function.Function;
 
 import static org.apache.flink.util.Preconditions.checkArgument;
 
-/** Parquet's types and Flink's, as Spark relates its own to them. */
+/** Maps between Parquet's types and Flink's, in the way that Spark maps its own types. */
 @Internal
 public final class ParquetSchemas {
 
@@ -73,7 +73,7 @@ public final class ParquetSchemas {
         }
     }
 
-    /** The types that columns are inferred as, once they are written. */
+    /** The types that would be inferred from a file that was written with these columns. */
     public static RowType asStored(RowType columns) {
         return toFlink(toParquet(columns));
     }

@@ -16,7 +16,8 @@ import java.util.Arrays;
 import static org.apache.flink.util.Preconditions.checkArgument;
 
 /**
- * The values of a page in the PLAIN encoding, read where they lie. Booleans are left to Parquet.
+ * The values of a page in the PLAIN encoding, read where they lie. Booleans are left to the Parquet
+ * library.
  */
 @SuppressWarnings("ByteBufferBackingArray") // The page starts with its array.
 final class PlainValues extends ValuesReader {
@@ -25,7 +26,7 @@ final class PlainValues extends ValuesReader {
 
     private final ByteBuffer page;
 
-    /** The length of each byte array, or 0 if each is preceded by its own. */
+    /** The length of each byte array, or 0 if each is preceded by its length. */
     private final int fixedLength;
 
     /**

@@ -36,7 +36,7 @@ final class ValueDecoders {
     static final long MILLIS_PER_DAY = 86_400_000;
     static final int NANOS_PER_MILLI = 1_000_000;
 
-    // From these on, Spark's legacy calendar agrees with ISO's.
+    // From this day and this instant on, Spark's legacy calendar agrees with ISO's.
     private static final long FIRST_SAFE_DAY = LocalDate.of(1582, 10, 15).toEpochDay();
     private static final long FIRST_SAFE_MILLI =
             Instant.parse("1900-01-01T00:00:00Z").toEpochMilli();
@@ -52,7 +52,8 @@ final class ValueDecoders {
     private final boolean legacyInt96;
 
     /**
-     * @param properties the footer's. Spark changed its calendar in 3.0, and for INT96 in 3.1.
+     * @param properties the footer's properties, which name the Spark version. Spark changed its
+     *     calendar in 3.0, and for INT96 in 3.1.
      */
     ValueDecoders(Map<String, String> properties) {
         boolean fromSpark = properties.containsKey("org.apache.spark.sql.parquet.row.metadata");
@@ -66,7 +67,8 @@ final class ValueDecoders {
     }
 
     /**
-     * @param key whether rows are hashed or ordered by it, so that the type must not change either
+     * @param key whether rows are hashed or ordered by the column, so that the declared type must
+     *     change neither hash nor order
      */
     ValueDecoder of(String column, PrimitiveType stored, LogicalType declared, boolean key) {
         LogicalType natural =

@@ -42,7 +42,10 @@ final class Variants {
         return orNull(part(parts, type, parts.getBinary(type.getFieldIndex(METADATA))));
     }
 
-    /** Null if neither field is set, which is how an object lacks a field. */
+    /**
+     * Assembles one value. Returns null if neither {@code value} nor {@code typed_value} is set,
+     * which is how Parquet stores a field that an object lacks.
+     */
     private static @Nullable Variant part(@Nullable RowData parts, RowType type, byte[] metadata) {
         if (parts == null) {
             return null;

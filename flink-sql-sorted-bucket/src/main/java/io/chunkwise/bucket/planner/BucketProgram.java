@@ -33,7 +33,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * Replaces each largest tree that can run in our reader by one scan.
+ * Replaces each largest subtree of a query that can run in the source's reader by one scan.
  *
  * <p>The scan promises Flink neither a distribution nor an order. Flink would take them for its own
  * hash and its own order, and lose rows in a join with any other table.
@@ -105,7 +105,7 @@ public final class BucketProgram extends StepProgram {
         PlannedScan scan = new PlannedScan(tree);
         List<Set<Integer>> key = scan.plan().key().exact();
         if (scan.scan().buckets() != table.buckets()
-                || !table.hasKeyLike(scan.plan().keyed())
+                || !table.hasKeyLike(scan.plan().keyTable())
                 || !IntStream.range(0, key.size())
                         .allMatch(
                                 part ->
@@ -149,9 +149,9 @@ public final class BucketProgram extends StepProgram {
     }
 
     /**
-     * Whether a node is worth having at the top of a scan. A filter is, because it saves making
-     * rows. A projection saves nothing, and the inputs of a union are read faster as separate
-     * scans.
+     * Whether a node is worth having at the top of a scan. A filter is, because the rows that it
+     * drops are never built. A projection saves nothing, and the inputs of a union are read faster
+     * as separate scans.
      */
     private static boolean mayEndScan(RelNode node) {
         if (node instanceof FlinkLogicalCalc calc) {

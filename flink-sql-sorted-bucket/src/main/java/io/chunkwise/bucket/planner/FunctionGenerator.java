@@ -30,7 +30,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Has Flink generate the aggregates that the reader runs, so that they mean what they always do.
+ * Has Flink generate the aggregates that the reader runs, so that they give the same results as in
+ * Flink's own operators.
  */
 final class FunctionGenerator {
 

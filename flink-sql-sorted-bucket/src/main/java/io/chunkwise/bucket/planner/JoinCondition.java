@@ -59,8 +59,11 @@ final class JoinCondition {
         return equalities;
     }
 
-    /** The equalities that hold just where both values are there and are identical. */
-    List<EqualColumns> hashable() {
+    /**
+     * The equalities that hold exactly when both values are not NULL and are identical, so that a
+     * hash lookup finds all matches.
+     */
+    List<EqualColumns> hashableEqualities() {
         return equalities.stream()
                 .filter(
                         equality ->
@@ -76,7 +79,7 @@ final class JoinCondition {
     }
 
     /** Equal floats have one key and one hash, but Flink's hash join compares their bits. */
-    boolean isOfFloats(EqualColumns equality) {
+    boolean comparesFloats(EqualColumns equality) {
         return type(equality, true).is(LogicalTypeFamily.APPROXIMATE_NUMERIC);
     }
 
@@ -90,7 +93,8 @@ final class JoinCondition {
     }
 
     /** All of the condition but the equalities that are known to hold; null if nothing is left. */
-    @Nullable Expression without(Collection<EqualColumns> known, ExpressionTranslator translator) {
+    @Nullable Expression remainingCondition(
+            Collection<EqualColumns> known, ExpressionTranslator translator) {
         return Stream.concat(
                         equalities.stream()
                                 .filter(equality -> !known.contains(equality))

@@ -45,7 +45,8 @@ final class JoinPlanner {
     }
 
     /**
-     * Whether the other side may be broadcast: no reader knows which of its rows stay unmatched.
+     * Whether this side may stream past a broadcast copy of the other side. The join must not keep
+     * the broadcast side's unmatched rows, because no single reader knows which those are.
      */
     static boolean canStream(JoinRelType type, boolean left) {
         return type == JoinRelType.INNER
@@ -63,14 +64,15 @@ final class JoinPlanner {
                     && sort.getInput() instanceof StepInput rows) {
                 KeyedPlan bucketed = inputs.plan(side(left));
                 KeyedPlan shuffled =
-                        shuffled(rows, sort.getCollation().getKeys(), bucketed.keyed());
+                        planShuffledInput(rows, sort.getCollation().getKeys(), bucketed.keyTable());
                 return left ? merge(bucketed, shuffled) : merge(shuffled, bucketed);
             }
         }
         return merge(inputs.plan(join.getLeft()), inputs.plan(join.getRight()));
     }
 
-    private static KeyedPlan shuffled(StepInput input, List<Integer> key, BucketTable like) {
+    private static KeyedPlan planShuffledInput(
+            StepInput input, List<Integer> key, BucketTable like) {
         RowType rowType = FunctionGenerator.rowType(input);
         List<String> names = key.stream().map(rowType.getFieldNames()::get).toList();
         return new KeyedPlan(
@@ -111,7 +113,7 @@ final class JoinPlanner {
                         .filter(
                                 equality ->
                                         equality.matchesNulls() == matchesNulls
-                                                && !condition.isOfFloats(equality))
+                                                && !condition.comparesFloats(equality))
                         .toList();
         // Where the kind of join leaves the choice, the larger side streams.
         boolean streamsLeft =
@@ -119,7 +121,7 @@ final class JoinPlanner {
                         ? left.rows() >= right.rows()
                         : canStream(type, true);
         return new KeyedPlan(
-                left.keyed(),
+                left.keyTable(),
                 sources,
                 left.key().join(right.key(), leftColumns, type),
                 true,
@@ -151,9 +153,9 @@ final class JoinPlanner {
                         () ->
                                 new Declined(
                                         "it does not equate the bucket columns "
-                                                + left.keyed().bucketColumns().get(part)
+                                                + left.keyTable().bucketColumns().get(part)
                                                 + " and "
-                                                + right.keyed().bucketColumns().get(part)));
+                                                + right.keyTable().bucketColumns().get(part)));
     }
 
     private static boolean links(EqualColumns equality, Set<Integer> left, Set<Integer> right) {
@@ -165,10 +167,10 @@ final class JoinPlanner {
         if (!canStream(type, streamsLeft)) {
             throw new Declined("it keeps the unmatched rows of the small table");
         }
-        List<EqualColumns> keys = condition.hashable();
+        List<EqualColumns> keys = condition.hashableEqualities();
         KeyColumns tableKey =
                 streamed.key()
-                        .equated(
+                        .mapToEqualColumns(
                                 column ->
                                         keys.stream()
                                                 .filter(key -> key.column(streamsLeft) == column)
@@ -186,14 +188,17 @@ final class JoinPlanner {
                                                         table.index(),
                                                         key.column(!streamsLeft)))
                                 .toList();
-        return streamed.then(
+        return streamed.withStep(
                 streamsLeft
                         ? streamed.key().join(tableKey, leftColumns, type)
                         : tableKey.join(streamed.key(), leftColumns, type),
                 false,
                 demands ->
                         new BroadcastJoin(
-                                streamed.step().apply(demandsOn(streamsLeft, demands).and(lookups)),
+                                streamed.step()
+                                        .apply(
+                                                demandsOn(streamsLeft, demands)
+                                                        .plusLookups(lookups)),
                                 table.index(),
                                 FunctionGenerator.rowType(table),
                                 keys.stream().map(key -> key.column(streamsLeft)).toList(),
@@ -203,22 +208,23 @@ final class JoinPlanner {
     }
 
     /**
-     * A side's rows may be left out where the result would be: by its own columns unless the join
-     * pads them, and by the other side's columns that it must equal.
+     * Passes the lookups of the steps above down to one side. A lookup applies to the side if it
+     * uses the side's own columns, or columns of the other side that the join equates with them.
+     * Columns that the join may fill with NULLs do not count.
      */
     private StepDemands demandsOn(boolean left, StepDemands demands) {
         StepDemands byOwn =
-                demands.below(
+                demands.forInput(
                         column ->
                                 isPadded(left) || (column < leftColumns) != left
                                         ? null
                                         : reference(left, left ? column : column - leftColumns));
         StepDemands byEqual =
-                demands.below(
+                demands.forInput(
                         column ->
                                 isPadded(!left)
                                         ? null
-                                        : condition.hashable().stream()
+                                        : condition.hashableEqualities().stream()
                                                 .filter(
                                                         equality ->
                                                                 column
@@ -234,7 +240,7 @@ final class JoinPlanner {
                                                                         equality.column(left)))
                                                 .findFirst()
                                                 .orElse(null));
-        return byOwn.and(byEqual.lookups());
+        return byOwn.plusLookups(byEqual.lookups());
     }
 
     private boolean isPadded(boolean left) {
@@ -253,7 +259,7 @@ final class JoinPlanner {
         return new JoinShape(
                 kind,
                 streamsLeft,
-                condition.without(known, translator),
+                condition.remainingCondition(known, translator),
                 FunctionGenerator.rowType(join));
     }
 

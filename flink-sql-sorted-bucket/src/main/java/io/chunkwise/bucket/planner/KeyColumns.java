@@ -25,8 +25,9 @@ import java.util.stream.Stream;
  * the key.
  *
  * @param exact the columns that equal the key in every row
- * @param padded these, and those that an outer join may have made NULL. Rows are not grouped by
- *     them, but an equality with them still holds only within one key.
+ * @param padded the exact columns, and also the key columns that an outer join may have made NULL.
+ *     Rows cannot be grouped by the latter, but an equality with them still holds only within one
+ *     key.
  */
 record KeyColumns(List<Set<Integer>> exact, List<Set<Integer>> padded) {
 
@@ -45,18 +46,21 @@ record KeyColumns(List<Set<Integer>> exact, List<Set<Integer>> padded) {
         return exact.size();
     }
 
-    /** Whether the column equals one of the key's in every row. */
+    /** Whether the column equals one of the key's columns in every row. */
     boolean includes(int column) {
         return exact.stream().anyMatch(columns -> columns.contains(column));
     }
 
-    /** After a union with other rows of the same columns. */
-    KeyColumns sharedWith(KeyColumns other) {
+    /** The key's columns after a union with another input. */
+    KeyColumns intersect(KeyColumns other) {
         return new KeyColumns(shared(exact, other.exact), shared(padded, other.padded));
     }
 
-    /** Where the key is in other rows, given the columns there that equal each of these. */
-    KeyColumns equated(IntFunction<Stream<Integer>> equalColumns) {
+    /**
+     * The key's columns in another input, given for each column here the columns there that equal
+     * it.
+     */
+    KeyColumns mapToEqualColumns(IntFunction<Stream<Integer>> equalColumns) {
         Function<Set<Integer>, Set<Integer>> translate =
                 columns ->
                         columns.stream().flatMap(equalColumns::apply).collect(Collectors.toSet());
@@ -74,7 +78,7 @@ record KeyColumns(List<Set<Integer>> exact, List<Set<Integer>> padded) {
                 .toList();
     }
 
-    /** After projections that each make one output row of an input row. */
+    /** The key's columns after projections that each make one output row of an input row. */
     KeyColumns project(List<List<RexNode>> projections) {
         List<Set<Integer>> newExact = new ArrayList<>();
         List<Set<Integer>> newPadded = new ArrayList<>();
@@ -87,7 +91,7 @@ record KeyColumns(List<Set<Integer>> exact, List<Set<Integer>> padded) {
         return new KeyColumns(newExact, newPadded);
     }
 
-    /** After a join that puts the right side's columns at an offset. */
+    /** The key's columns after a join that puts the right side's columns at an offset. */
     KeyColumns join(KeyColumns right, int offset, JoinRelType type) {
         if (!type.projectsRight()) {
             return this;

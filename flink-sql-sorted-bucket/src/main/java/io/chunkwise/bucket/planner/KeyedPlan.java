@@ -13,29 +13,30 @@ import java.util.function.Function;
 /**
  * A part of a query that can run in the reader.
  *
- * @param keyed a table whose bucket key has the types of this part's
+ * @param keyTable a table whose bucket key has the same types as this part's key
  * @param sources the bucketed tables that it reads
  * @param usesKey whether any of its steps needs the rows of a bucket in key order
- * @param rows about how many rows it has for all keys. Only comparisons of it mean anything.
+ * @param rows about how many rows it has for all keys. The number serves only to choose the
+ *     streamed side of a join.
  * @param step makes the steps, and generates their code
  */
 record KeyedPlan(
-        BucketTable keyed,
+        BucketTable keyTable,
         List<BucketTableSource> sources,
         KeyColumns key,
         boolean usesKey,
         double rows,
         Function<StepDemands, ScanStep> step) {
 
-    /** A plan whose last step is another, of the same tables. */
-    KeyedPlan then(
+    /** A plan of the same tables, with a new step at its top. */
+    KeyedPlan withStep(
             KeyColumns newKey, boolean stepUsesKey, Function<StepDemands, ScanStep> newStep) {
-        return new KeyedPlan(keyed, sources, newKey, usesKey || stepUsesKey, rows, newStep);
+        return new KeyedPlan(keyTable, sources, newKey, usesKey || stepUsesKey, rows, newStep);
     }
 
     /** The tables of several plans, provided that bucket i of each holds the same keys. */
     static List<BucketTableSource> alignedSources(List<KeyedPlan> plans) throws Declined {
-        if (!plans.stream().allMatch(plan -> plan.keyed.hasKeyLike(plans.get(0).keyed))) {
+        if (!plans.stream().allMatch(plan -> plan.keyTable.hasKeyLike(plans.get(0).keyTable))) {
             throw new Declined("the bucket keys have different types, and so different hashes");
         }
         List<BucketTableSource> sources =
@@ -56,7 +57,7 @@ record KeyedPlan(
                     "it does not "
                             + clause
                             + " the whole bucket key "
-                            + keyed.bucketColumns()
+                            + keyTable.bucketColumns()
                             + ", or an outer join makes that NULL");
         }
     }

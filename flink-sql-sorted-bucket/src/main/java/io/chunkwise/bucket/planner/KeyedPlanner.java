@@ -50,12 +50,13 @@ import static java.util.Objects.requireNonNull;
 
 /**
  * Translates a tree of Flink's logical operators into the steps of a scan, or declines it. It uses
- * no hints and no estimates that change what is right, so a compiled plan's tree translates alike.
+ * no hints and no estimates that change what is right, so the tree in a compiled plan translates to
+ * the same steps.
  *
  * <p>Two kinds of node in the tree are put there by {@link TreeChooser} and {@link BucketProgram}.
  * A {@link StepInput} is a table that Flink computes and broadcasts. A sort asks for rows in the
- * order of its columns within each bucket: above a {@code StepInput} those are the key that its
- * rows are shuffled by, and at the root they are the order that a sink writes.
+ * order of its columns within each bucket: above a {@code StepInput} those columns are the key that
+ * the input's rows are shuffled by, and at the root they are the order that a sink writes.
  */
 final class KeyedPlanner {
 
@@ -138,8 +139,8 @@ final class KeyedPlanner {
                                         demands.leader() == null
                                                 ? List.of()
                                                 : table.keyOrderLike(demands.leader()))
-                                .withJoined(
-                                        demands.below(partitionLevels).lookups().stream()
+                                .withPartitionJoins(
+                                        demands.forInput(partitionLevels).lookups().stream()
                                                 .map(
                                                         lookup ->
                                                                 new PartitionJoin(
@@ -159,12 +160,12 @@ final class KeyedPlanner {
                         ? null
                         : program.expandLocalRef(program.getCondition());
         requirePure(Stream.concat(projection.stream(), Stream.ofNullable(condition)));
-        return input.then(
+        return input.withStep(
                 input.key().project(List.of(projection)),
                 false,
                 demands ->
                         new Compute(
-                                input.step().apply(demands.below(projection::get)),
+                                input.step().apply(demands.forInput(projection::get)),
                                 condition == null ? null : translator.translate(condition),
                                 translate(projection),
                                 FunctionGenerator.rowType(node)));
@@ -174,12 +175,12 @@ final class KeyedPlanner {
         KeyedPlan input = plan(node.getInput());
         List<List<RexNode>> projections = node.projects();
         requirePure(projections.stream().flatMap(List::stream));
-        return input.then(
+        return input.withStep(
                 input.key().project(projections),
                 false,
                 demands ->
                         new Expand(
-                                input.step().apply(demands.below(column -> null)),
+                                input.step().apply(demands.forInput(column -> null)),
                                 projections.stream().map(this::translate).toList(),
                                 FunctionGenerator.rowType(node)));
     }
@@ -197,13 +198,13 @@ final class KeyedPlanner {
         }
         List<BucketTableSource> sources = KeyedPlan.alignedSources(inputs);
         KeyColumns key =
-                inputs.stream().map(KeyedPlan::key).reduce(KeyColumns::sharedWith).orElseThrow();
+                inputs.stream().map(KeyedPlan::key).reduce(KeyColumns::intersect).orElseThrow();
         if (key.padded().contains(Set.<Integer>of())) {
             throw new Declined(
                     "the inputs of a union do not have the bucket key in the same columns");
         }
         return new KeyedPlan(
-                inputs.get(0).keyed(),
+                inputs.get(0).keyTable(),
                 sources,
                 key,
                 inputs.stream().anyMatch(KeyedPlan::usesKey),
@@ -224,12 +225,12 @@ final class KeyedPlanner {
                 AggregateUtil.checkAndSplitAggCalls(node);
         List<AggregateCall> calls = JavaScalaConversionUtil.toJava(split._2());
         List<Integer> grouping = node.getGroupSet().toList();
-        List<Integer> carried =
+        List<Integer> carriedColumns =
                 Stream.concat(grouping.stream(), IntStream.of(split._1()).boxed()).toList();
         for (AggregateCall call : calls) {
             requirePortable(call);
         }
-        input.requireKeyAmong(carried, "group by");
+        input.requireKeyAmong(carriedColumns, "group by");
         RowType inputType = FunctionGenerator.rowType(node.getInput());
         // The order of the files mixes -0.0 with 0.0, which Flink groups apart.
         boolean keyIsGroup =
@@ -240,9 +241,9 @@ final class KeyedPlanner {
                                                 && !inputType
                                                         .getTypeAt(column)
                                                         .is(LogicalTypeFamily.APPROXIMATE_NUMERIC));
-        List<Integer> finer = keyIsGroup ? List.of() : List.copyOf(grouping);
+        List<Integer> subgroupColumns = keyIsGroup ? List.of() : List.copyOf(grouping);
         List<RexNode> kept =
-                carried.stream()
+                carriedColumns.stream()
                         .<RexNode>map(
                                 column -> RexInputRef.of(column, node.getInput().getRowType()))
                         .toList();
@@ -251,7 +252,7 @@ final class KeyedPlanner {
                     ScanStep rows =
                             input.step()
                                     .apply(
-                                            demands.below(
+                                            demands.forInput(
                                                     column ->
                                                             column < kept.size()
                                                                     ? kept.get(column)
@@ -261,19 +262,19 @@ final class KeyedPlanner {
                                     ? rows
                                     : new OrderWithinKey(
                                             rows,
-                                            finer.stream()
+                                            subgroupColumns.stream()
                                                     .map(SortKey.OrderedColumn::ascending)
                                                     .toList(),
                                             true),
-                            carried,
-                            finer,
+                            carriedColumns,
+                            subgroupColumns,
                             FunctionGenerator.aggregates(node.getInput(), calls),
                             FunctionGenerator.rowType(node));
                 };
-        // With one row for each key, this is the side that a join should buffer, so it reports no
-        // rows.
+        // An aggregate with one row for each key is the side that a join should buffer, so its row
+        // estimate is 0.
         return new KeyedPlan(
-                input.keyed(),
+                input.keyTable(),
                 input.sources(),
                 input.key().project(List.of(kept)),
                 true,
@@ -290,10 +291,10 @@ final class KeyedPlanner {
                         .filter(column -> !input.key().includes(column))
                         .map(SortKey.OrderedColumn::ascending)
                         .toList();
-        return input.then(
+        return input.withStep(
                 input.key(),
                 true,
-                demands -> WindowPlanner.sorted(input.step().apply(demands), further));
+                demands -> WindowPlanner.sortWithinKey(input.step().apply(demands), further));
     }
 
     static void requirePortable(AggregateCall call) throws Declined {

@@ -28,7 +28,10 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** A tree as one scan: its steps, and the partial aggregate at their top if there is one. */
+/**
+ * The scan that replaces a tree of Flink's operators: its steps, and the partial aggregate at their
+ * top if there is one.
+ */
 final class PlannedScan {
 
     private final RelNode tree;
@@ -42,7 +45,7 @@ final class PlannedScan {
         this.tree = tree;
         this.translator = new ExpressionTranslator(ShortcutUtils.unwrapContext(tree));
         KeyedPlanner planner = new KeyedPlanner(translator);
-        if (tree instanceof FlinkLogicalAggregate aggregate && !isByKey(aggregate, planner)) {
+        if (tree instanceof FlinkLogicalAggregate aggregate && !groupsByKey(aggregate, planner)) {
             RelNode input = aggregate.getInput();
             this.plan = planner.plan(input);
             this.partial =
@@ -66,11 +69,12 @@ final class PlannedScan {
             throw new Declined("nothing above a union needs its keys");
         }
         MemorySize budget =
-                given(SharedOptions.SCAN_MEMORY_BUDGET)
+                optionValues(SharedOptions.SCAN_MEMORY_BUDGET)
                         .min(Comparator.naturalOrder())
                         .orElse(SharedOptions.SCAN_MEMORY_BUDGET.defaultValue());
         ScanStep root =
-                plan.step().apply(new StepDemands(plan.usesKey() ? plan.keyed() : null, List.of()));
+                plan.step()
+                        .apply(new StepDemands(plan.usesKey() ? plan.keyTable() : null, List.of()));
         this.scan = new BucketScan(List.of(root), budget.getBytes(), PullReader.NO_LIMIT);
     }
 
@@ -86,12 +90,14 @@ final class PlannedScan {
     boolean isWorthwhile() {
         return plan.usesKey()
                 || partial != null
-                || scan.reads().stream().anyMatch(read -> !read.joined().isEmpty());
+                || scan.reads().stream().anyMatch(read -> !read.partitionJoins().isEmpty());
     }
 
     /** The number of readers that the tables ask for, if any does. */
     @Nullable Integer givenParallelism() {
-        return given(FactoryUtil.SOURCE_PARALLELISM).max(Comparator.naturalOrder()).orElse(null);
+        return optionValues(FactoryUtil.SOURCE_PARALLELISM)
+                .max(Comparator.naturalOrder())
+                .orElse(null);
     }
 
     StepTable table() {
@@ -122,7 +128,10 @@ final class PlannedScan {
                 shuffle);
     }
 
-    /** The tree's own rows, given a scan of {@link #table}. */
+    /**
+     * Turns a scan of {@link #table} into the rows of the original tree, by merging any partial
+     * aggregates.
+     */
     RelNode finish(RelNode scanOfTable) {
         return partial == null ? scanOfTable : partial.merge(scanOfTable);
     }
@@ -136,12 +145,12 @@ final class PlannedScan {
                 + (partial == null ? "" : " with partial " + partial.descriptions());
     }
 
-    private <T> Stream<T> given(ConfigOption<T> option) {
+    private <T> Stream<T> optionValues(ConfigOption<T> option) {
         return plan.sources().stream()
                 .flatMap(source -> source.options().getOptional(option).stream());
     }
 
-    private static boolean isByKey(FlinkLogicalAggregate aggregate, KeyedPlanner planner) {
+    private static boolean groupsByKey(FlinkLogicalAggregate aggregate, KeyedPlanner planner) {
         try {
             planner.plan(aggregate);
             return true;

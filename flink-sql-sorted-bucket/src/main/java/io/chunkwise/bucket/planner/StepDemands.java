@@ -18,7 +18,7 @@ import static java.util.Objects.requireNonNull;
  * What the steps above ask of a step's rows.
  *
  * @param leader the table whose key order all tables follow; null if any order will do
- * @param lookups the rows for which any of these finds nothing may be left out
+ * @param lookups a row may be left out if any of these lookups finds nothing for it
  */
 record StepDemands(@Nullable BucketTable leader, List<Lookup> lookups) {
 
@@ -28,10 +28,10 @@ record StepDemands(@Nullable BucketTable leader, List<Lookup> lookups) {
     /**
      * The demands on a step's input.
      *
-     * @param columns gives one of the step's columns in terms of that input, or null. A lookup that
-     *     needs such a column is not passed on.
+     * @param columns gives one of the step's columns in terms of that input, or null if it cannot.
+     *     A lookup that needs a column for which it gives null is not passed on.
      */
-    StepDemands below(IntFunction<@Nullable RexNode> columns) {
+    StepDemands forInput(IntFunction<@Nullable RexNode> columns) {
         RexShuttle substitution =
                 new RexShuttle() {
                     @Override
@@ -55,7 +55,7 @@ record StepDemands(@Nullable BucketTable leader, List<Lookup> lookups) {
                         .toList());
     }
 
-    StepDemands and(List<Lookup> more) {
+    StepDemands plusLookups(List<Lookup> more) {
         return new StepDemands(
                 leader, Stream.concat(lookups.stream(), more.stream()).distinct().toList());
     }

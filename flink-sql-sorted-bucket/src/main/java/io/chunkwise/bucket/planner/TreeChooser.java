@@ -41,8 +41,11 @@ final class TreeChooser {
     private final KeyedPlanner planner;
     private final TableConfig config;
 
-    /** What each stand-in for an input replaces. They get their numbers once the tree is chosen. */
-    private final IdentityHashMap<RelNode, RelNode> replaced = new IdentityHashMap<>();
+    /**
+     * The subtree that each stand-in {@link StepInput} replaces. The stand-ins are numbered once
+     * the tree is chosen.
+     */
+    private final IdentityHashMap<RelNode, RelNode> replacedTrees = new IdentityHashMap<>();
 
     /**
      * @param savesShuffle whether Flink would shuffle any join whose side is now broadcast
@@ -71,7 +74,7 @@ final class TreeChooser {
 
     private RelNode numberInputs(
             RelNode node, List<RelNode> inputs, UnaryOperator<RelNode> planInput) {
-        RelNode rows = replaced.get(node);
+        RelNode rows = replacedTrees.get(node);
         if (rows != null) {
             inputs.add(rows);
             return new StepInput(inputs.size() - 1, planInput.apply(rows));
@@ -134,7 +137,7 @@ final class TreeChooser {
             if (hints.isEmpty()
                     ? isSmall(other) || isCalendar(join, kept, other)
                     : asksToBroadcast(hints.get(0), !kept.isLeft())) {
-                candidates.add(joined(join, kept, standIn(other)));
+                candidates.add(withSides(join, kept, standIn(other)));
             }
             List<Integer> key = keyOfOtherSide(join, kept);
             boolean flinkDoesBetter =
@@ -142,7 +145,7 @@ final class TreeChooser {
                             && flinkWouldBroadcast(kept.original())
                             && !isSmall(other);
             if (hints.isEmpty() && key.size() == kept.plan().key().size() && !flinkDoesBetter) {
-                candidates.add(joined(join, kept, sortedBy(standIn(other), key)));
+                candidates.add(withSides(join, kept, sortedBy(standIn(other), key)));
             }
         }
         for (RelNode candidate : candidates) {
@@ -156,14 +159,14 @@ final class TreeChooser {
         throw reason;
     }
 
-    private static RelNode joined(FlinkLogicalJoin join, BucketedSide kept, RelNode other) {
+    private static RelNode withSides(FlinkLogicalJoin join, BucketedSide kept, RelNode other) {
         return withChildren(
                 join, kept.isLeft() ? List.of(kept.tree(), other) : List.of(other, kept.tree()));
     }
 
     private RelNode standIn(RelNode rows) {
         RelNode input = new StepInput(0, rows);
-        replaced.put(input, rows);
+        replacedTrees.put(input, rows);
         return input;
     }
 
@@ -207,27 +210,30 @@ final class TreeChooser {
 
     /**
      * Whether a table of unknown size is joined on partition columns alone. Each of its rows would
-     * then match a whole partition, so it is taken to have few.
+     * then match a whole partition, so the table is assumed to be small, as a calendar of dates is.
      */
     private static boolean isCalendar(FlinkLogicalJoin join, BucketedSide kept, RelNode other) {
         List<JoinCondition.EqualColumns> equalities = new JoinCondition(join).equalities();
         return lacksStatistics(other)
                 && !equalities.isEmpty()
                 && equalities.stream()
-                        .allMatch(equality -> isOfPartitions(kept, equality.column(kept.isLeft())));
+                        .allMatch(
+                                equality ->
+                                        dependsOnlyOnPartitions(
+                                                kept, equality.column(kept.isLeft())));
     }
 
-    private static boolean isOfPartitions(BucketedSide side, int column) {
+    private static boolean dependsOnlyOnPartitions(BucketedSide side, int column) {
         KeyedPlan plan = side.plan();
         StepDemands.Lookup lookup =
                 new StepDemands.Lookup(RexInputRef.of(column, side.tree().getRowType()), -1, -1);
         return plan.step()
-                .apply(new StepDemands(plan.keyed(), List.of(lookup)))
+                .apply(new StepDemands(plan.keyTable(), List.of(lookup)))
                 .steps()
                 .anyMatch(
                         step ->
                                 step instanceof TableRead read
-                                        && read.joined().stream()
+                                        && read.partitionJoins().stream()
                                                 .anyMatch(
                                                         joined ->
                                                                 joined.input() == lookup.input()));

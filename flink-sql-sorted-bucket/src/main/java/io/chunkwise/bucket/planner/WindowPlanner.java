@@ -60,7 +60,7 @@ final class WindowPlanner {
      * How the rows of one key are arranged for a window.
      *
      * @param partition the columns that divide the key into partitions
-     * @param order those, and then the window's order
+     * @param order the partition's columns, and then the window's order
      */
     private record RowOrder(
             List<SortKey.OrderedColumn> partition, List<SortKey.OrderedColumn> order) {
@@ -97,7 +97,7 @@ final class WindowPlanner {
         }
     }
 
-    static ScanStep sorted(ScanStep input, List<SortKey.OrderedColumn> order) {
+    static ScanStep sortWithinKey(ScanStep input, List<SortKey.OrderedColumn> order) {
         return order.isEmpty() ? input : new OrderWithinKey(input, order, false);
     }
 
@@ -120,7 +120,7 @@ final class WindowPlanner {
                         .map(group -> group.keys)
                         .reduce(ImmutableBitSet::intersect)
                         .orElseThrow();
-        return input.then(
+        return input.withStep(
                 input.key(),
                 true,
                 demands -> {
@@ -139,13 +139,15 @@ final class WindowPlanner {
                                         node,
                                         node.groups.get(at),
                                         arrangement,
-                                        isArranged ? step : sorted(step, arrangement.order()));
+                                        isArranged
+                                                ? step
+                                                : sortWithinKey(step, arrangement.order()));
                     }
                     return step;
                 });
     }
 
-    /** The rows whose rank lies in a range. */
+    /** Plans a rank operator, which keeps the rows whose rank lies in a range. */
     static KeyedPlan rank(FlinkLogicalRank node, KeyedPlan input) throws Declined {
         if (!(node.rankRange() instanceof ConstantRankRange range)) {
             throw new Declined("the range of a rank is no constant");
@@ -173,12 +175,12 @@ final class WindowPlanner {
                         .<Expression>mapToObj(
                                 at -> new Expression.Reference(at, type.getTypeAt(at)))
                         .toList();
-        return input.then(
+        return input.withStep(
                 input.key(),
                 true,
                 demands -> {
                     ScanStep rows =
-                            sorted(
+                            sortWithinKey(
                                     input.step()
                                             .apply(
                                                     onPartitions(
@@ -202,7 +204,7 @@ final class WindowPlanner {
     /** Only whole partitions may be left out beneath a window. */
     private static StepDemands onPartitions(
             StepDemands demands, RelNode node, ImmutableBitSet partitionColumns) {
-        return demands.below(
+        return demands.forInput(
                 column ->
                         partitionColumns.get(column)
                                 ? RexInputRef.of(column, node.getRowType())

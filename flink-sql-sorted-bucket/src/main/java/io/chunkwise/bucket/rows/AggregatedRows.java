@@ -13,7 +13,7 @@ import java.io.IOException;
 public final class AggregatedRows extends KeyedRows {
 
     private final KeyedRows input;
-    private final PackedColumns carried;
+    private final PackedColumns carriedColumns;
     private final GroupStarts groupStarts;
     private final AggsHandleFunction aggregates;
     private final JoinedRowData result = new JoinedRowData();
@@ -21,15 +21,15 @@ public final class AggregatedRows extends KeyedRows {
     private boolean inputLeft;
 
     /**
-     * @param carried the columns that are taken from a group's first row
+     * @param carriedColumns the columns that are taken from a group's first row
      */
     public AggregatedRows(
             KeyedRows input,
-            PackedColumns carried,
+            PackedColumns carriedColumns,
             GroupStarts groupStarts,
             AggsHandleFunction aggregates) {
         this.input = input;
-        this.carried = carried;
+        this.carriedColumns = carriedColumns;
         this.groupStarts = groupStarts;
         this.aggregates = aggregates;
     }
@@ -38,19 +38,19 @@ public final class AggregatedRows extends KeyedRows {
     public boolean advance() throws IOException {
         if (!started) {
             started = true;
-            inputLeft = input.advance() && groupStarts.isAt(input);
+            inputLeft = input.advance() && groupStarts.startsGroup(input);
         }
         if (!inputLeft) {
             return false;
         }
-        standOn(input, result);
-        RowData columns = carried.take(input.row());
+        setCurrent(input, result);
+        RowData columns = carriedColumns.take(input.row());
         try {
             aggregates.resetAccumulators();
             do {
                 aggregates.accumulate(input.row());
                 inputLeft = input.advance();
-            } while (inputLeft && !groupStarts.isAt(input));
+            } while (inputLeft && !groupStarts.startsGroup(input));
             result.replace(columns, aggregates.getValue());
         } catch (Exception e) {
             ExceptionUtils.rethrowIOException(e);

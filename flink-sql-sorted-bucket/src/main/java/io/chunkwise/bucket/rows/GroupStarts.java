@@ -24,19 +24,19 @@ public final class GroupStarts {
     private byte[] rest = {};
 
     /**
-     * @param columns those that divide a key into groups; null if each key is one group
+     * @param columns the columns that divide a key into groups; null if each key is one group
      */
     public GroupStarts(@Nullable RowEncoder columns) {
         this.columns = columns;
     }
 
     /** Finds the groups that have the same key, and do not differ in the order of these columns. */
-    public static GroupStarts by(RowType type, List<SortKey.OrderedColumn> columns) {
+    public static GroupStarts of(RowType type, List<SortKey.OrderedColumn> columns) {
         return new GroupStarts(columns.isEmpty() ? null : SortKey.of(type, columns));
     }
 
-    /** Whether the current row differs from the one that was shown last. */
-    public boolean isAt(KeyedRows rows) throws IOException {
+    /** Whether the current row is in another group than the row of the previous call. */
+    public boolean startsGroup(KeyedRows rows) throws IOException {
         boolean newKey = !rows.hasKey(prefix, rest);
         if (newKey) {
             prefix = rows.prefix();

@@ -46,10 +46,10 @@ public final class KeyBuffer implements Closeable {
     }
 
     /**
-     * Replaces the content by the input's rows of its current key.
+     * Replaces the content by all rows of the input's current key.
      *
      * @param firstOnly whether one row is enough
-     * @return whether the input has more rows. If so, it stands on the next.
+     * @return whether the input has more rows. If so, its current row is the first of the next key.
      */
     public boolean load(KeyedRows input, boolean firstOnly) throws IOException {
         clear();

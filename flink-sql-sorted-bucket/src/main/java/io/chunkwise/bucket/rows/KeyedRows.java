@@ -12,9 +12,9 @@ import java.util.Arrays;
 /**
  * A cursor over rows and their keys. A row is valid until the next {@link #advance}.
  *
- * <p>A key has two parts. Its prefix is a long that settles most comparisons. Its rest is an array
- * that settles those between equal prefixes. That array is never changed, and its last byte is 0 if
- * the key has a NULL.
+ * <p>A key has two parts. Its "prefix" is a long that decides most comparisons. Its "rest" is a
+ * byte array that decides between keys with equal prefixes. That array is never changed, and its
+ * last byte is 0 if the key has a NULL.
  */
 @Internal
 public abstract class KeyedRows implements Cursor {
@@ -23,7 +23,7 @@ public abstract class KeyedRows implements Cursor {
     @SuppressWarnings("MutablePublicArray") // The bytes of a key are never changed.
     public static final byte[] NUMBER = {1};
 
-    /** The rest of such a key that is NULL. */
+    /** The rest of a key that is one integer column, if that column is NULL. */
     @SuppressWarnings("MutablePublicArray") // The bytes of a key are never changed.
     public static final byte[] NULL_NUMBER = {0};
 
@@ -67,14 +67,17 @@ public abstract class KeyedRows implements Cursor {
         return rest == otherRest ? 0 : Arrays.compareUnsigned(rest, otherRest);
     }
 
-    /** Inputs are not closed with it: {@link Workspace} closes everything. */
+    /**
+     * Does not close the inputs, because the {@link Workspace} closes everything that was opened.
+     */
     @Override
     public void close() throws IOException {}
 
     /** Makes this the current row, and returns true for {@link #advance} to pass on. */
-    protected final boolean standOn(long newPrefix, byte[] newRest, RowData newRow) {
+    protected final boolean setCurrent(long newPrefix, byte[] newRest, RowData newRow) {
         prefix = newPrefix;
-        // These seldom change, and storing a reference costs the collector's write barrier.
+        // The array and the row object seldom change, and storing a reference costs the collector's
+        // write barrier.
         if (rest != newRest) {
             rest = newRest;
         }
@@ -84,7 +87,7 @@ public abstract class KeyedRows implements Cursor {
         return true;
     }
 
-    protected final boolean standOn(KeyedRows key, RowData newRow) {
-        return standOn(key.prefix, key.rest, newRow);
+    protected final boolean setCurrent(KeyedRows key, RowData newRow) {
+        return setCurrent(key.prefix, key.rest, newRow);
     }
 }

@@ -19,6 +19,6 @@ public final class MergedRows extends KeyedRows {
     @Override
     public boolean advance() throws IOException {
         KeyedRows next = tree.next();
-        return next != null && standOn(next, next.row());
+        return next != null && setCurrent(next, next.row());
     }
 }

@@ -18,14 +18,14 @@ public final class PackedRow {
         row = new BinaryRowData(type.getFieldCount());
     }
 
-    /** The same object on every call. */
+    /** Points a reused row at these bytes, and returns that row. */
     public BinaryRowData at(byte[] bytes, int offset, int length) {
         if (bytes != array) {
             array = bytes;
             segments = new MemorySegment[] {MemorySegmentFactory.wrap(bytes)};
         }
-        // A join often reads the same row again, and pointing stores a reference, which is not
-        // free.
+        // A join often reads the same row again, and pointTo stores a reference, which costs the
+        // collector's write barrier.
         if (row.getSegments() != segments
                 || row.getOffset() != offset
                 || row.getSizeInBytes() != length) {

@@ -12,7 +12,10 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 
-/** Rows that were stored as records. A record's key is the row's, any more bytes, and a length. */
+/**
+ * Rows that were stored as the records of a sort or scratch file. A record's key consists of the
+ * row key's prefix and rest, any further bytes to sort by, and the length of the rest.
+ */
 abstract class RecordRows extends KeyedRows {
 
     private static final VarHandle INTS =
@@ -24,7 +27,7 @@ abstract class RecordRows extends KeyedRows {
         view = new PackedRow(type);
     }
 
-    /** Appends a key that sorts as the row's, then as the further bytes. */
+    /** Appends a record key that sorts by the row's key, and then by the further bytes. */
     static void writeKey(
             KeyedRows rows, byte[] further, int furtherLength, DataOutputSerializer out)
             throws IOException {
@@ -35,14 +38,14 @@ abstract class RecordRows extends KeyedRows {
         out.writeInt(rows.rest().length);
     }
 
-    final boolean standOn(RecordCursor record) {
-        return standOn(record, 0);
+    final boolean setCurrent(RecordCursor record) {
+        return setCurrent(record, 0);
     }
 
     /**
-     * @param skipped how many bytes of the record's key precede the row's
+     * @param skipped how many bytes of the record's key precede the row's key
      */
-    final boolean standOn(RecordCursor record, int skipped) {
+    final boolean setCurrent(RecordCursor record, int skipped) {
         byte[] array = record.array();
         int start = record.keyOffset() + skipped + Long.BYTES;
         int end = start + (int) INTS.get(array, record.valueOffset() - Integer.BYTES);
@@ -50,7 +53,7 @@ abstract class RecordRows extends KeyedRows {
                 Arrays.equals(rest(), 0, rest().length, array, start, end)
                         ? rest()
                         : Arrays.copyOfRange(array, start, end);
-        return standOn(
+        return setCurrent(
                 Cursor.prefixOf(array, start - Long.BYTES, Long.BYTES),
                 rest,
                 view.at(array, record.valueOffset(), record.valueLength()));

@@ -44,7 +44,7 @@ public final class RowFile implements KWayMerge.SpillFormat<KeyedRows> {
         return new RecordRows(type) {
             @Override
             public boolean advance() throws IOException {
-                return records.advance() && standOn(records);
+                return records.advance() && setCurrent(records);
             }
 
             @Override

@@ -16,8 +16,8 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Computes the key of each row that is passed to {@link #of}. A key of one integer column is its
- * own prefix, and needs no allocation.
+ * Computes the key of each row that is passed to {@link #setRow}. A key of one integer column is
+ * its own prefix, and needs no allocation.
  */
 @Internal
 public final class RowKey extends KeyedRows {
@@ -43,13 +43,13 @@ public final class RowKey extends KeyedRows {
     }
 
     /**
-     * Makes this the current row. If its key equals the last one, {@link #rest} stays the same
-     * array.
+     * Makes this the current row. If its key equals the previous row's key, {@link #rest} stays the
+     * same array.
      */
-    public RowKey of(RowData row) throws IOException {
+    public RowKey setRow(RowData row) throws IOException {
         if (numberColumn >= 0) {
             Number value = (Number) firstColumn.getFieldOrNull(row);
-            standOn(
+            setCurrent(
                     value == null ? Long.MIN_VALUE : value.longValue(),
                     value == null ? NULL_NUMBER : NUMBER,
                     row);
@@ -61,7 +61,7 @@ public final class RowKey extends KeyedRows {
         if (!Arrays.equals(rest, 0, rest.length, bytes.getSharedBuffer(), 0, bytes.length())) {
             rest = bytes.getCopyOfBuffer();
         }
-        standOn(Cursor.prefixOf(rest, 0, rest.length), rest, row);
+        setCurrent(Cursor.prefixOf(rest, 0, rest.length), rest, row);
         return this;
     }
 

@@ -31,7 +31,7 @@ public final class ShuffledRows extends RecordRows {
     private @Nullable LoserTree<RecordCursor> sorted;
     private int bucket;
 
-    /** A record that was found to be of a later bucket, and waits for it. */
+    /** A record that has been read, but belongs to a later bucket than the current one. */
     private @Nullable RecordCursor waiting;
 
     public ShuffledRows(RowType type, ByteBudget budget, SpillFolder spills) {
@@ -50,7 +50,7 @@ public final class ShuffledRows extends RecordRows {
     }
 
     /** Makes {@link #advance} give the rows of this bucket. */
-    public ShuffledRows of(int newBucket) {
+    public ShuffledRows selectBucket(int newBucket) {
         bucket = newBucket;
         return this;
     }
@@ -67,12 +67,12 @@ public final class ShuffledRows extends RecordRows {
         int itsBucket = (int) ((next.prefix() ^ Long.MIN_VALUE) >>> Integer.SIZE);
         checkState(itsBucket >= bucket, "The rows of bucket %s came without its split.", itsBucket);
         waiting = itsBucket == bucket ? null : next;
-        return itsBucket == bucket && standOn(next, Integer.BYTES);
+        return itsBucket == bucket && setCurrent(next, Integer.BYTES);
     }
 
     /** Fails if a bucket's rows were never asked for, which would lose them from a result. */
     public void requireAllRead() throws IOException {
-        of(Integer.MAX_VALUE).advance();
+        selectBucket(Integer.MAX_VALUE).advance();
     }
 
     @Override

@@ -49,7 +49,7 @@ public final class SortedRows extends RecordRows {
     @Override
     public boolean advance() throws IOException {
         RecordCursor next = finish().next();
-        return next != null && standOn(next);
+        return next != null && setCurrent(next);
     }
 
     @Override

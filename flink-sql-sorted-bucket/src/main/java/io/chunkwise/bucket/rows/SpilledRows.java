@@ -54,13 +54,16 @@ final class SpilledRows implements Closeable {
         }
     }
 
-    /** The page that has a row. It is read from disk unless it is the one that the caller holds. */
-    RowPage pageOf(long row, @Nullable RowPage held) throws IOException {
-        if (held != null
-                && held.isIn(this)
-                && row >= held.firstRow
-                && row < held.firstRow + held.starts.length) {
-            return held;
+    /**
+     * The page that contains a row. It is read from disk unless the caller's cached page contains
+     * the row.
+     */
+    RowPage pageOf(long row, @Nullable RowPage cached) throws IOException {
+        if (cached != null
+                && cached.isIn(this)
+                && row >= cached.firstRow
+                && row < cached.firstRow + cached.starts.length) {
+            return cached;
         }
         if (size > writtenRows) {
             writePage();

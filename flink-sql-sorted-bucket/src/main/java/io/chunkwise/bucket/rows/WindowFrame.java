@@ -20,7 +20,7 @@ public sealed interface WindowFrame extends Serializable {
     @FunctionalInterface
     interface Evaluator {
 
-        /** A row of the one value, which is valid until the next call. */
+        /** The function's value as a row of one field, which is valid until the next call. */
         RowData of(long index, RowData row) throws Exception;
     }
 
@@ -29,8 +29,8 @@ public sealed interface WindowFrame extends Serializable {
     /**
      * One end of a frame.
      *
-     * @param rows its distance from the current row, if it counts rows
-     * @param range compares a row with the end of the current row's frame, if it is by values
+     * @param rows the distance from the current row, in a ROWS frame
+     * @param range compares a row with the end of the current row's frame, in a RANGE frame
      */
     record Bound(long rows, @Nullable GeneratedRecordComparator range) implements Serializable {
 

@@ -23,7 +23,7 @@ public final class WindowedRows extends KeyedRows {
     private long next;
 
     /**
-     * @param functions opened on the same buffer
+     * @param functions the window functions, which must have been opened on {@code partition}
      */
     public WindowedRows(
             KeyedRows input,
@@ -53,24 +53,24 @@ public final class WindowedRows extends KeyedRows {
             ExceptionUtils.rethrowIOException(e);
         }
         next++;
-        return standOn(this, result);
+        return setCurrent(this, result);
     }
 
     private boolean loadPartition() throws IOException {
         if (!started) {
             started = true;
-            inputLeft = input.advance() && partitionStarts.isAt(input);
+            inputLeft = input.advance() && partitionStarts.startsGroup(input);
         }
         if (!inputLeft) {
             return false;
         }
-        standOn(input, row());
+        setCurrent(input, row());
         partition.clear();
         next = 0;
         do {
             partition.add(input.row());
             inputLeft = input.advance();
-        } while (inputLeft && !partitionStarts.isAt(input));
+        } while (inputLeft && !partitionStarts.startsGroup(input));
         return true;
     }
 }

@@ -17,7 +17,11 @@ import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
-/** What the reading of one split draws on. Closing it releases all that was opened for it. */
+/**
+ * The memory, scratch files and generated code that reading one split uses. The reader's budget is
+ * divided into equal shares, of which each step takes some. Closing the workspace releases
+ * everything that was opened in it.
+ */
 @Internal
 public final class Workspace implements Closeable {
 
@@ -49,7 +53,9 @@ public final class Workspace implements Closeable {
         return takeBytes(bytesOf(shares));
     }
 
-    /** For steps that pool their shares, and divide them in another way. */
+    /**
+     * Takes a budget by its size, for steps that pool their shares and divide them in another way.
+     */
     public ByteBudget takeBytes(long bytes) {
         return budget.share(bytes);
     }

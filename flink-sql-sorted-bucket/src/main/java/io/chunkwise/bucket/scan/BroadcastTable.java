@@ -24,7 +24,10 @@ import static java.util.Objects.requireNonNull;
 /** A small table that a reader holds whole, with a summary of the values of its keys. */
 final class BroadcastTable implements Closeable {
 
-    /** A few thousand values leave under one bit in a hundred set. */
+    /**
+     * The bits of a hash that a summary uses. With a few thousand values, under 1% of the summary's
+     * bits are set.
+     */
     private static final int SUMMARY_BITS = 19;
 
     private final Pages memory;

@@ -54,7 +54,7 @@ public record BucketScan(List<ScanStep> roots, long budgetBytes, long limit)
                 .toList();
     }
 
-    /** The leaves, in the order in which they are opened. */
+    /** The table reads, in the order in which they are opened. */
     public List<TableRead> reads() {
         return steps().filter(TableRead.class::isInstance).map(TableRead.class::cast).toList();
     }
@@ -69,7 +69,10 @@ public record BucketScan(List<ScanStep> roots, long budgetBytes, long limit)
         return reads().stream().mapToInt(read -> read.table().buckets()).min().orElseThrow();
     }
 
-    /** Differs between scans in which a position in the same files means different rows. */
+    /**
+     * A hash of the row group filters and sort orders, which decide what row a checkpoint's
+     * position means. A restore is refused if the hash differs.
+     */
     public int fingerprint() {
         return reads().stream()
                 .map(read -> read.filter() + " by " + read.order())

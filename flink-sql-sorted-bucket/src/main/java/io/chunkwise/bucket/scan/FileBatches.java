@@ -30,7 +30,8 @@ final class FileBatches extends KeyedBatches {
     /**
      * Where a column comes from.
      *
-     * @param stored its position among the columns that are decoded, or -1 if it is the constant
+     * @param stored its position among the columns that are decoded, or -1 if every row has the
+     *     value {@code constant}
      */
     record ColumnOrigin(int stored, @Nullable Object constant) {}
 

@@ -47,24 +47,28 @@ public final class FileChoice {
     public List<BucketFile> choose(TableRead read) throws IOException {
         TableFiles all = list(read.table());
         BitSet buckets = buckets(read);
-        List<BucketFile> unproven = inPartitions(read, all.unproven());
+        List<BucketFile> unverifiedFiles = inPartitions(read, all.unverifiedFiles());
         if (buckets.cardinality() < read.table().buckets()) {
             KeySample.checkEachJob(
                     read.table(),
-                    unproven.stream()
+                    unverifiedFiles.stream()
                             .sorted(Comparator.comparing(file -> !buckets.get(file.bucket())))
                             .toList());
         } else if (read.order().isEmpty()) {
             // This scan does not rely on the bucketing, but a wrong declaration should show at
             // first use.
-            KeySample.check(read.table(), unproven.stream().limit(read.table().buckets()).toList());
+            KeySample.check(
+                    read.table(), unverifiedFiles.stream().limit(read.table().buckets()).toList());
         }
         return inPartitions(read, all.files()).stream()
                 .filter(file -> buckets.get(file.bucket()))
                 .toList();
     }
 
-    /** The rows in the files that the read needs: exact for a few files, else scaled from a few. */
+    /**
+     * The number of rows in the files that the read needs. It is exact for a few files, and
+     * otherwise scaled by size from the footers of a few.
+     */
     public long estimateRows(TableRead read) throws IOException {
         BitSet buckets = buckets(read);
         List<BucketFile> files =

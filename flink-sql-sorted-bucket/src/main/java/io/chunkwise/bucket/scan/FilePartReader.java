@@ -28,7 +28,8 @@ import java.util.concurrent.atomic.LongAdder;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Opens one part of a file for a {@link TableRead}. Closed, it holds nothing and can open again.
+ * Opens one part of a file for a {@link TableRead}. After {@link #close} the reader holds no memory
+ * or file, and can be opened again.
  */
 final class FilePartReader implements Closeable {
 
@@ -46,10 +47,10 @@ final class FilePartReader implements Closeable {
     private final List<String> stored;
 
     private @Nullable ParquetFile file;
-    private @Nullable Selected selected;
+    private @Nullable Selection selected;
     private ByteBudget.@Nullable Lease lease;
 
-    private record Selected(FileColumns columns, List<BlockMetaData> groups) {
+    private record Selection(FileColumns columns, List<BlockMetaData> groups) {
         long footprint() {
             return columns.footprint(groups);
         }
@@ -66,17 +67,18 @@ final class FilePartReader implements Closeable {
                         .toList();
     }
 
-    /** The least memory that reading it takes. */
+    /** The least memory that reading the part takes. */
     long footprint() throws IOException {
-        Selected selection = select();
+        Selection selection = select();
         return selection.footprint() + (long) SMALLEST_WINDOW * selection.columns().width();
     }
 
     /**
-     * @param allowance its part of the budget, whose surplus goes to longer reads
+     * @param allowance this file's part of the budget. What exceeds the footprint is spent on
+     *     longer reads.
      */
     KeyedBatches open(ByteBudget budget, long allowance) throws IOException {
-        Selected selection = select();
+        Selection selection = select();
         long surplus =
                 (allowance - selection.footprint()) / Math.max(1, selection.columns().width());
         // A local disk reads ahead by itself. Reading ahead holds a second window.
@@ -123,7 +125,7 @@ final class FilePartReader implements Closeable {
         }
     }
 
-    private Selected select() throws IOException {
+    private Selection select() throws IOException {
         if (selected != null) {
             return selected;
         }
@@ -151,7 +153,7 @@ final class FilePartReader implements Closeable {
                 groups.add(group);
             }
         }
-        selected = new Selected(columns, groups);
+        selected = new Selection(columns, groups);
         return selected;
     }
 }

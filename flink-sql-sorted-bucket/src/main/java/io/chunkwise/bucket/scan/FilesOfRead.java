@@ -18,7 +18,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 
-/** The files that one read has in one split, and the ways to bring their rows into order. */
+/**
+ * The files of one {@link TableRead} in one split. They are read one after another if no order is
+ * wanted, merged if each is already in that order, and otherwise sorted.
+ */
 final class FilesOfRead {
 
     /** Bounds the file handles of one table in one reader. */
@@ -29,7 +32,7 @@ final class FilesOfRead {
     private final List<FilePartReader> parts;
 
     /** The most memory that one of the files needs, if they are to be merged. */
-    private long largest = 1;
+    private long largestFootprint = 1;
 
     FilesOfRead(TableRead read, List<FilePart> files, Workspace workspace, LongAdder bytesRead)
             throws IOException {
@@ -41,7 +44,7 @@ final class FilesOfRead {
                         .toList();
         if (isMerged()) {
             for (FilePartReader part : parts) {
-                largest = Math.max(largest, part.footprint());
+                largestFootprint = Math.max(largestFootprint, part.footprint());
                 if (parts.size() > MAX_FAN_IN) {
                     part.close();
                 }
@@ -50,11 +53,12 @@ final class FilesOfRead {
     }
 
     /**
-     * The memory that a merge needs to do without scratch files. A sort asks for its usual share.
+     * The memory with which a merge can open all its files at once, up to {@link #MAX_FAN_IN}. A
+     * read that does not merge asks for its usual share.
      */
     long wantedBytes() {
         return isMerged()
-                ? largest * Math.max(1, Math.min(MAX_FAN_IN, parts.size()))
+                ? largestFootprint * Math.max(1, Math.min(MAX_FAN_IN, parts.size()))
                 : workspace.bytesOf(read.budgetShares());
     }
 
@@ -82,7 +86,7 @@ final class FilesOfRead {
     }
 
     private KeyedBatches merge(ByteBudget budget) throws IOException {
-        int fanIn = (int) Math.max(2, Math.min(MAX_FAN_IN, budget.size() / largest));
+        int fanIn = (int) Math.max(2, Math.min(MAX_FAN_IN, budget.size() / largestFootprint));
         long allowance = budget.size() / Math.max(1, Math.min(fanIn, parts.size()));
         if (parts.size() <= fanIn) {
             List<KeyedBatches> files = new ArrayList<>();
@@ -91,8 +95,7 @@ final class FilesOfRead {
             }
             return MergedBatches.of(read.type(), files);
         }
-        // The files cannot all be open at once, so some are first merged into scratch files of
-        // rows.
+        // The files cannot all be open at once, so some are first merged into scratch files.
         KWayMerge<KeyedRows> passes =
                 workspace.own(
                         new KWayMerge<>(

@@ -17,14 +17,15 @@ import java.util.List;
  * An aggregate grouped by the bucket key and perhaps by further columns. The rows of a group must
  * be adjacent in the input.
  *
- * @param carried the grouping columns, which are copied to the start of each result
- * @param finer the grouping columns beyond the bucket key, if there are any
+ * @param carriedColumns the grouping columns, which are copied to the start of each result
+ * @param subgroupColumns the columns that tell apart the groups within one key; empty if each key
+ *     is one group
  */
 @Internal
 public record GroupBy(
         ScanStep input,
-        List<Integer> carried,
-        List<Integer> finer,
+        List<Integer> carriedColumns,
+        List<Integer> subgroupColumns,
         GeneratedAggsHandleFunction aggregates,
         RowType type)
         implements ScanStep {
@@ -39,19 +40,22 @@ public record GroupBy(
         return "("
                 + input.describe()
                 + " group by "
-                + type.getFieldNames().subList(0, carried.size())
+                + type.getFieldNames().subList(0, carriedColumns.size())
                 + ")";
     }
 
     @Override
     public KeyedBatches open(SplitContext split) throws Exception {
         GroupStarts groups =
-                new GroupStarts(finer.isEmpty() ? null : new PackedColumns(input.type(), finer));
+                new GroupStarts(
+                        subgroupColumns.isEmpty()
+                                ? null
+                                : new PackedColumns(input.type(), subgroupColumns));
         return new RowBatches(
                 type,
                 new AggregatedRows(
                         new BatchRows(input.open(split)),
-                        new PackedColumns(input.type(), carried),
+                        new PackedColumns(input.type(), carriedColumns),
                         groups,
                         split.workspace().open(aggregates)));
     }

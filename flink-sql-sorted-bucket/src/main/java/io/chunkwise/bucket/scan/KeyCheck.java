@@ -12,7 +12,10 @@ import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
 import java.io.IOException;
 
-/** Makes the keys of one file's batches, and proves each to be in its bucket and in order. */
+/**
+ * Makes the keys of one file's batches, and checks that each key belongs in the file's bucket and
+ * is in order.
+ */
 final class KeyCheck {
 
     private final TableRead read;
@@ -48,7 +51,7 @@ final class KeyCheck {
         }
         VectorRow row = new VectorRow(columns);
         for (int at = 0; at < count; at++) {
-            rowKey.of(row.at(at));
+            rowKey.setRow(row.at(at));
             keys.set(at, rowKey.prefix(), rowKey.rest());
             if (rowKey.rest() != lastRest || rowKey.prefix() != lastPrefix) {
                 checkBucket(hash.hash(row));

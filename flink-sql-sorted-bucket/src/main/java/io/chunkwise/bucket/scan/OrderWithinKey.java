@@ -16,7 +16,8 @@ import java.util.List;
  * Sorts the rows of each key.
  *
  * @param order the columns to sort by
- * @param bringsGroupsTogether whether all that matters is that rows which Flink groups are adjacent
+ * @param bringsGroupsTogether whether any order will do in which the rows of each GROUP BY group
+ *     are adjacent
  */
 @Internal
 public record OrderWithinKey(

@@ -20,7 +20,8 @@ import java.util.List;
  * Adds window functions to an input that is sorted within each key.
  *
  * @param partition the columns that divide a key into partitions; empty if each key is one
- * @param names those of the functions
+ *     partition
+ * @param names the functions' names, for EXPLAIN
  */
 @Internal
 public record OverWindow(
@@ -63,7 +64,7 @@ public record OverWindow(
                 type,
                 new WindowedRows(
                         new BatchRows(input.open(split)),
-                        GroupStarts.by(input.type(), partition),
+                        GroupStarts.of(input.type(), partition),
                         buffer,
                         opened));
     }

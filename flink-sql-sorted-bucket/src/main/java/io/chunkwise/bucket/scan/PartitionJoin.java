@@ -21,13 +21,14 @@ import java.util.Map;
 /**
  * A function of the partition columns that a join equates with a field of a broadcast table.
  *
- * @param value refers to the partition columns by their levels
+ * @param value the function, which refers to the partition columns by their positions in the folder
+ *     path
  * @param input the number of the broadcast table
  */
 @Internal
 public record PartitionJoin(Expression value, int input, int field) implements Serializable {
 
-    /** False only if the table has no row for the file's partition. */
+    /** False only if the broadcast table has no row for the file's partition. */
     boolean mayMatch(
             BucketTable table, BucketFile file, ScanInputs inputs, GeneratedFunctions functions)
             throws IOException {
@@ -46,7 +47,8 @@ public record PartitionJoin(Expression value, int input, int field) implements S
                     });
         }
         Vector result = new Scope(Axes.NONE, levels, functions).bind(value).values();
-        // Whether a failure is an error shows only when the partition's rows are joined.
+        // If the function fails for this partition, the partition is kept. The failure is then
+        // reported only if one of its rows reaches the join.
         return result.flagsAt(0) == 0
                 ? inputs.broadcast(input).mayHave(field, result)
                 : result.flagsAt(0) != Vector.NULL;

@@ -14,7 +14,8 @@ import java.util.List;
  * Adds ranks to an input that is sorted within each key.
  *
  * @param partition the columns that divide a key into partitions; empty if each key is one
- * @param order those, and then the columns that rank the rows
+ *     partition
+ * @param order the partition's columns, and then the columns that rank the rows
  */
 @Internal
 public record Ranks(
@@ -39,8 +40,8 @@ public record Ranks(
     public KeyedBatches open(SplitContext split) throws Exception {
         return new RankedBatches(
                 input.open(split),
-                GroupStarts.by(input.type(), partition),
-                GroupStarts.by(input.type(), order),
+                GroupStarts.of(input.type(), partition),
+                GroupStarts.of(input.type(), order),
                 ranks,
                 type);
     }

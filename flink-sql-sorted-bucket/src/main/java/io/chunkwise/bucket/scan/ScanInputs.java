@@ -30,12 +30,12 @@ public final class ScanInputs implements Closeable {
 
     private final int buckets;
     private final Map<Integer, BroadcastTable> broadcast = new HashMap<>();
-    private final Map<Integer, Shuffled> shuffled = new HashMap<>();
+    private final Map<Integer, ShuffleTarget> shuffled = new HashMap<>();
 
-    private record Shuffled(BucketHash hash, RowKey key, ShuffledRows rows) {}
+    private record ShuffleTarget(BucketHash hash, RowKey key, ShuffledRows rows) {}
 
     /**
-     * @param workspace that of the reader, not of a split
+     * @param workspace a workspace that lasts as long as the reader, not only for one split
      * @param folders makes a scratch folder for a broadcast table
      */
     public ScanInputs(BucketScan scan, Workspace workspace, Supplier<SpillFolder> folders) {
@@ -54,17 +54,18 @@ public final class ScanInputs implements Closeable {
                                 workspace.spills());
                 shuffled.put(
                         input.input(),
-                        new Shuffled(input.hash(), new RowKey(input.type(), input.order()), rows));
+                        new ShuffleTarget(
+                                input.hash(), new RowKey(input.type(), input.order()), rows));
             }
         }
     }
 
     public void add(int input, RowData row) throws IOException {
-        Shuffled target = shuffled.get(input);
+        ShuffleTarget target = shuffled.get(input);
         if (target == null) {
             broadcast(input).add(row);
         } else {
-            target.rows().add(target.hash().bucket(row, buckets), target.key().of(row));
+            target.rows().add(target.hash().bucket(row, buckets), target.key().setRow(row));
         }
     }
 
@@ -77,7 +78,7 @@ public final class ScanInputs implements Closeable {
 
     /** Fails if rows were shuffled to this reader whose bucket it never read. */
     public void requireAllRead() throws IOException {
-        for (Shuffled input : shuffled.values()) {
+        for (ShuffleTarget input : shuffled.values()) {
             input.rows().requireAllRead();
         }
     }
@@ -87,7 +88,7 @@ public final class ScanInputs implements Closeable {
     }
 
     KeyedRows shuffled(int input, int bucket) {
-        return requireNonNull(shuffled.get(input)).rows().of(bucket);
+        return requireNonNull(shuffled.get(input)).rows().selectBucket(bucket);
     }
 
     @Override
@@ -96,7 +97,7 @@ public final class ScanInputs implements Closeable {
             IOUtils.closeAll(
                     Stream.<AutoCloseable>concat(
                                     broadcast.values().stream(),
-                                    shuffled.values().stream().map(Shuffled::rows))
+                                    shuffled.values().stream().map(ShuffleTarget::rows))
                             .toList());
         } catch (Exception e) {
             ExceptionUtils.rethrowIOException(e);

@@ -31,7 +31,7 @@ public sealed interface ScanStep extends Serializable
 
     List<ScanStep> inputs();
 
-    /** How many equal shares of a reader's budget it takes. */
+    /** How many equal shares of a reader's budget this step takes. */
     default int budgetShares() {
         return 0;
     }

@@ -15,8 +15,8 @@ import java.util.concurrent.atomic.LongAdder;
 /**
  * One split, as the steps of a scan see it.
  *
- * <p>What a file needs shows only in its footer. So the reads pool their shares of the budget, and
- * each gets a part in proportion to what its files need.
+ * <p>How much memory a file needs is known only from its footer. So the table reads pool their
+ * shares of the budget, and each gets a part in proportion to what its files need.
  */
 @Internal
 public final class SplitContext {
@@ -25,11 +25,11 @@ public final class SplitContext {
     private final ScanInputs inputs;
     private final Workspace workspace;
     private final Deque<FilesOfRead> reads = new ArrayDeque<>();
-    private final double granted;
+    private final double grantedPerWantedByte;
 
     /**
      * @param bucket the split's number, which is its bucket if the scan is by buckets
-     * @param files those of each of the scan's reads
+     * @param files the files of each of the scan's table reads
      */
     public SplitContext(
             BucketScan scan,
@@ -52,7 +52,7 @@ public final class SplitContext {
                             bytesRead));
             pool += workspace.bytesOf(read.budgetShares());
         }
-        this.granted =
+        this.grantedPerWantedByte =
                 (double) pool
                         / Math.max(1, reads.stream().mapToLong(FilesOfRead::wantedBytes).sum());
     }
@@ -72,7 +72,7 @@ public final class SplitContext {
     /** Steps open their inputs from left to right, which is the order of the scan's reads. */
     KeyedBatches openNextRead() throws IOException {
         FilesOfRead read = reads.remove();
-        return read.open(workspace.takeBytes((long) (granted * read.wantedBytes())));
+        return read.open(workspace.takeBytes((long) (grantedPerWantedByte * read.wantedBytes())));
     }
 
     private List<FilePart> inJoinedPartitions(TableRead read, List<FilePart> files)
@@ -80,7 +80,7 @@ public final class SplitContext {
         List<FilePart> wanted = new ArrayList<>();
         for (FilePart part : files) {
             boolean mayMatch = true;
-            for (PartitionJoin join : read.joined()) {
+            for (PartitionJoin join : read.partitionJoins()) {
                 mayMatch =
                         mayMatch
                                 && join.mayMatch(

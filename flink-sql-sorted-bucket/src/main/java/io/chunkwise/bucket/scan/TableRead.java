@@ -22,8 +22,8 @@ import java.util.concurrent.atomic.LongAdder;
  * @param filter rules out row groups when a file is read. A checkpoint's position counts the rows
  *     that this filter leaves, so it is part of the {@link BucketScan#fingerprint}.
  * @param order the columns by which a bucket's rows are wanted; empty if any order will do
- * @param joined what a partition must have in common with broadcast tables, for its files to be
- *     read
+ * @param partitionJoins what a partition must have in common with broadcast tables, for its files
+ *     to be read
  */
 @Internal
 public record TableRead(
@@ -33,7 +33,7 @@ public record TableRead(
         RowFilter fileFilter,
         RowFilter filter,
         List<String> order,
-        List<PartitionJoin> joined)
+        List<PartitionJoin> partitionJoins)
         implements ScanStep {
 
     /** Every column of every row, in no order. */
@@ -49,20 +49,28 @@ public record TableRead(
     }
 
     public TableRead withColumns(List<String> newColumns, boolean newWithPath) {
-        return new TableRead(table, newColumns, newWithPath, fileFilter, filter, order, joined);
+        return new TableRead(
+                table, newColumns, newWithPath, fileFilter, filter, order, partitionJoins);
     }
 
     public TableRead withFilters(RowFilter newFileFilter, RowFilter newFilter) {
-        return new TableRead(table, columns, withPath, newFileFilter, newFilter, order, joined);
+        return new TableRead(
+                table, columns, withPath, newFileFilter, newFilter, order, partitionJoins);
     }
 
     public TableRead withOrder(List<String> newOrder) {
         return new TableRead(
-                table, columns, withPath, fileFilter, filter, List.copyOf(newOrder), joined);
+                table,
+                columns,
+                withPath,
+                fileFilter,
+                filter,
+                List.copyOf(newOrder),
+                partitionJoins);
     }
 
-    public TableRead withJoined(List<PartitionJoin> newJoined) {
-        return new TableRead(table, columns, withPath, fileFilter, filter, order, newJoined);
+    public TableRead withPartitionJoins(List<PartitionJoin> newJoins) {
+        return new TableRead(table, columns, withPath, fileFilter, filter, order, newJoins);
     }
 
     @Override
@@ -90,7 +98,7 @@ public record TableRead(
         return table.path().getName()
                 + columns
                 + (fileFilter.equals(RowFilter.ALL_ROWS) ? "" : " pruned")
-                + (joined.isEmpty() ? "" : " in joined partitions")
+                + (partitionJoins.isEmpty() ? "" : " in joined partitions")
                 + (table.isSortedBy(order) ? "" : " ordered by the reader");
     }
 

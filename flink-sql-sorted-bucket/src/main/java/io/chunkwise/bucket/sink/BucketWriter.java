@@ -52,7 +52,7 @@ final class BucketWriter implements CommittingSinkWriter<RowData, StagedFiles> {
     private final BucketTable table;
     private final Partitions partitions;
     private final RowType storedType;
-    private final ProjectedRowData stored;
+    private final ProjectedRowData storedRow;
     private final ProjectedRowData partitionValues;
     private final BucketHash hash;
     private final SortKey sortKey;
@@ -62,12 +62,12 @@ final class BucketWriter implements CommittingSinkWriter<RowData, StagedFiles> {
     private final SpillFolder spills;
     private final FileStager stager;
     private final @Nullable SmallFileMerger merger;
-    private final boolean comesSorted;
+    private final boolean inputIsSorted;
     private final Counter rowsOut;
 
     /**
-     * The numbers of a row's partition and bucket, which together name its file, and then its sort
-     * key.
+     * The numbers of a row's partition and bucket, which together are its file's id, and then its
+     * sort key.
      */
     private final DataOutputSerializer key = new DataOutputSerializer(64);
 
@@ -77,12 +77,12 @@ final class BucketWriter implements CommittingSinkWriter<RowData, StagedFiles> {
     private final List<BucketFile> files = new ArrayList<>();
     private ExternalSort sort;
 
-    // These track the file that sorted rows go straight to, its last key, and all such files so
-    // far.
-    private FileStager.@Nullable OpenFile direct;
-    private long directFile;
+    // Sorted input bypasses the sort. These fields hold the open file, its id, its last key, and
+    // the ids of all files written in this way since the last checkpoint.
+    private FileStager.@Nullable OpenFile directFile;
+    private long directFileId;
     private final DataOutputSerializer directKey = new DataOutputSerializer(64);
-    private final Set<Long> directFiles = new HashSet<>();
+    private final Set<Long> directFileIds = new HashSet<>();
 
     private @Nullable PlannedOverwrite unsentOverwrite;
     private boolean hasSeenCheckpoint;
@@ -101,7 +101,7 @@ final class BucketWriter implements CommittingSinkWriter<RowData, StagedFiles> {
                 context.getTaskInfo().getIndexOfThisSubtask() == 0 ? overwrite : null;
         this.partitions = new Partitions(table);
         this.storedType = table.select(table.storedColumns());
-        this.stored = projection(table, table.storedColumns());
+        this.storedRow = projection(table, table.storedColumns());
         this.partitionValues = projection(table, table.partitionColumns());
         this.hash = new BucketHash(table.columns(), table.bucketColumns());
         this.sortKey = new SortKey(table.columns(), table.sortColumns());
@@ -124,7 +124,7 @@ final class BucketWriter implements CommittingSinkWriter<RowData, StagedFiles> {
                                 settings.smallFileBytes,
                                 stager,
                                 shares -> new Workspace(halves.get(0), shares, spills, runtime));
-        this.comesSorted = settings.input == SortedBucketSink.RowLayout.SORTED;
+        this.inputIsSorted = settings.input == SortedBucketSink.RowLayout.SORTED;
         this.rowsOut = context.metricGroup().getNumRecordsSendCounter();
         budget.registerMetrics(context.metricGroup());
         context.metricGroup().gauge("spillFiles", spills::filesMade);
@@ -142,9 +142,9 @@ final class BucketWriter implements CommittingSinkWriter<RowData, StagedFiles> {
         key.clear();
         key.writeLong(file);
         sortKey.write(row, key);
-        stored.replaceRow(row);
-        if (!comesSorted || !writeDirectly(file)) {
-            int length = packer.pack(stored).getSizeInBytes();
+        storedRow.replaceRow(row);
+        if (!inputIsSorted || !writeDirectly(file)) {
+            int length = packer.pack(storedRow).getSizeInBytes();
             sort.add(key.getSharedBuffer(), key.length(), packer.bytes(), 0, length);
         }
         rowsOut.inc();
@@ -164,14 +164,14 @@ final class BucketWriter implements CommittingSinkWriter<RowData, StagedFiles> {
         finishDirect();
         writeSorted();
         List<MergedFile> merges =
-                merger != null && hasSeenCheckpoint ? merger.mergeBeside(files) : List.of();
+                merger != null && hasSeenCheckpoint ? merger.mergeBucketsOf(files) : List.of();
         StagedFiles staged = new StagedFiles(List.copyOf(files), rows, unsentOverwrite, merges);
         stager.noteReported();
         files.clear();
         folders.clear();
         folderNumbers.clear();
         partitionNumbers.clear();
-        directFiles.clear();
+        directFileIds.clear();
         unsentOverwrite = null;
         rows = 0;
         return staged.files().isEmpty() && staged.overwrite() == null ? List.of() : List.of(staged);
@@ -182,21 +182,21 @@ final class BucketWriter implements CommittingSinkWriter<RowData, StagedFiles> {
         try (spills;
                 stager) {
             sort.close();
-            if (direct != null) {
-                direct.close();
+            if (directFile != null) {
+                directFile.close();
             }
         }
     }
 
     /** Returns false if the row is out of order, or if its file has been finished. */
     private boolean writeDirectly(long file) throws IOException {
-        if (direct == null || file != directFile) {
-            if (!directFiles.add(file)) {
+        if (directFile == null || file != directFileId) {
+            if (!directFileIds.add(file)) {
                 return false;
             }
             finishDirect();
-            direct = open(file);
-            directFile = file;
+            directFile = open(file);
+            directFileId = file;
         } else if (Arrays.compareUnsigned(
                         key.getSharedBuffer(),
                         0,
@@ -207,16 +207,16 @@ final class BucketWriter implements CommittingSinkWriter<RowData, StagedFiles> {
                 < 0) {
             return false;
         }
-        direct.write(stored);
+        directFile.write(storedRow);
         directKey.clear();
         directKey.write(key.getSharedBuffer(), 0, key.length());
         return true;
     }
 
     private void finishDirect() throws IOException {
-        if (direct != null) {
-            files.add(direct.finish());
-            direct = null;
+        if (directFile != null) {
+            files.add(directFile.finish());
+            directFile = null;
         }
     }
 
@@ -248,8 +248,8 @@ final class BucketWriter implements CommittingSinkWriter<RowData, StagedFiles> {
         Integer number = partitionNumbers.get(key.wrapAsByteBuffer());
         if (number == null) {
             String folder = partitions.folderOf(partitionValues.replaceRow(row));
-            // The name is checked now, because a checkpoint with such a file could never be
-            // committed.
+            // The name is checked before a file is staged, because a checkpoint with a name that
+            // the storage refuses could never be committed.
             if (!stager.allows(folder)) {
                 throw new IOException(
                         table.path()

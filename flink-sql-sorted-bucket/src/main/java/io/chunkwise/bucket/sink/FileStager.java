@@ -25,8 +25,8 @@ import java.util.List;
 import java.util.UUID;
 
 /**
- * Writes one writer's files to the staging area. Closing it deletes those that Flink was not told
- * of.
+ * Writes one writer's files to the staging area. Closing the stager deletes the files that have not
+ * been reported to Flink.
  */
 final class FileStager implements Closeable {
 
@@ -56,7 +56,7 @@ final class FileStager implements Closeable {
         this.bytesOut = context.metricGroup().getNumBytesSendCounter();
     }
 
-    /** Whether the storage takes the names of a partition's files. */
+    /** Whether the storage accepts the names of a partition's files. */
     boolean allows(String partition) throws IOException {
         return store.allowsName(
                 BucketFile.newName(partition, job, subtask, 0, filesMade, compression));

@@ -11,12 +11,13 @@ import java.util.stream.Collectors;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
- * What an overwrite knew when it was planned.
+ * The state of a table when an overwrite was planned. The commit fails if a partition that it
+ * replaces has changed since.
  *
  * @param fingerprints the {@link #fingerprint} of each partition that had files
- * @param always the partitions that are replaced even if no row is written to them
+ * @param alwaysReplaced the partitions that are replaced even if no row is written to them
  */
-record PlannedOverwrite(Map<String, String> fingerprints, List<String> always)
+record PlannedOverwrite(Map<String, String> fingerprints, List<String> alwaysReplaced)
         implements Serializable {
 
     /** Changes whenever a partition gains or loses a file. */

@@ -30,9 +30,9 @@ import java.util.stream.Collectors;
  * Merges the small files of the buckets that a writer has just added to.
  *
  * <p>It reads only committed files, and stages the result as a {@link MergedFile} beside the
- * checkpoint's new files. The committer swaps it for its sources in the same step in which it adds
- * the new files, and drops it if any source has gone. So a merge that fails, is repeated, or races
- * with another writer changes no row.
+ * checkpoint's new files. The committer swaps the merged file for its sources in the same step in
+ * which it adds the new files, and drops it if any source has gone. So a merge that fails, is
+ * repeated, or races with another writer changes no row.
  *
  * <p>Files are merged when one is no larger than all the smaller ones together. So sizes at least
  * double from one file that stays to the next: a bucket's number of files is logarithmic, and so is
@@ -47,9 +47,10 @@ final class SmallFileMerger {
 
     private static final int MOST_FILES = 64;
 
-    // A checkpoint waits for its merges, so their bytes are limited by those of its new files.
+    // A checkpoint waits for its merges, so the bytes that it merges are limited in proportion to
+    // the bytes of its new files.
     private static final int MERGED_PER_NEW_BYTE = 8;
-    private static final long MERGED_ANYWAY = 64 << 20;
+    private static final long BASE_MERGE_BYTES = 64 << 20;
 
     private final TableFolder folder;
     private final TableRead read;
@@ -58,7 +59,7 @@ final class SmallFileMerger {
     private final Supplier<Workspace> workspaces;
 
     /** Files that were written with other columns, or that could not be read. */
-    private final Set<BucketFile> leftAlone = new HashSet<>();
+    private final Set<BucketFile> skippedFiles = new HashSet<>();
 
     /**
      * @param workspaces makes a workspace with the given number of shares
@@ -82,7 +83,7 @@ final class SmallFileMerger {
      * Stages merges for the buckets of some new files. If not all fit in one checkpoint, the
      * buckets with the most files go first.
      */
-    List<MergedFile> mergeBeside(List<BucketFile> added) throws IOException {
+    List<MergedFile> mergeBucketsOf(List<BucketFile> added) throws IOException {
         List<List<BucketFile>> due = new ArrayList<>();
         for (Map.Entry<String, List<BucketFile>> partition :
                 added.stream().collect(Collectors.groupingBy(BucketFile::partition)).entrySet()) {
@@ -96,7 +97,7 @@ final class SmallFileMerger {
         }
         due.removeIf(List::isEmpty);
         due.sort(Comparator.comparingInt(files -> -files.size()));
-        long allowance = MERGED_ANYWAY + MERGED_PER_NEW_BYTE * bytesOf(added);
+        long allowance = BASE_MERGE_BYTES + MERGED_PER_NEW_BYTE * bytesOf(added);
         List<MergedFile> merged = new ArrayList<>();
         for (List<BucketFile> files : due) {
             if (allowance <= 0) {
@@ -111,11 +112,11 @@ final class SmallFileMerger {
                 if (Thread.currentThread().isInterrupted()) {
                     throw e;
                 }
-                // The new rows do not depend on a merge, so it must not keep them from their
+                // The new rows do not depend on a merge, so a failed merge must not block their
                 // commit.
                 LOG.warn(
                         "{}: {} small files are left as they are.", folder.root(), files.size(), e);
-                leftAlone.addAll(files);
+                skippedFiles.addAll(files);
             }
         }
         return merged;
@@ -129,7 +130,7 @@ final class SmallFileMerger {
                                     file.refusal() == null
                                             && file.isOurs()
                                             && file.length() < smallBytes
-                                            && !leftAlone.contains(file))
+                                            && !skippedFiles.contains(file))
                     .toList();
         } catch (FileNotFoundException movedByCommit) {
             return List.of();
@@ -156,11 +157,11 @@ final class SmallFileMerger {
         for (BucketFile file : files) {
             try (ParquetFile parquet = folder.open(file, new LongAdder())) {
                 if (!parquet.wasWrittenAs(read.type())) {
-                    leftAlone.add(file);
+                    skippedFiles.add(file);
                 }
             }
         }
-        return files.stream().noneMatch(leftAlone::contains);
+        return files.stream().noneMatch(skippedFiles::contains);
     }
 
     private MergedFile merge(List<BucketFile> files) throws IOException {

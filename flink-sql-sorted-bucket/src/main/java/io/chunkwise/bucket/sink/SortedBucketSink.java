@@ -83,7 +83,10 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
     private final @Nullable PlannedOverwrite overwrite;
     private final SinkSettings settings;
 
-    /** Writers cannot see the configuration, so the client passes on the cluster's. */
+    /**
+     * Writers cannot see the configuration, so the client passes the scratch folders on in this
+     * field.
+     */
     private final Configuration scratch = new Configuration();
 
     /**
@@ -92,7 +95,7 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
      */
     @Internal
     public enum RowLayout {
-        /** They must be shuffled. */
+        /** The rows come in any way, and the sink shuffles them by bucket. */
         ANY,
         /** Each subtask has whole buckets. */
         BUCKETED,
@@ -123,17 +126,17 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
     }
 
     /**
-     * @param always the folders of partitions to replace even if they get no row
+     * @param alwaysReplaced the folders of partitions to replace even if they get no row
      */
     @Internal
-    public static SortedBucketSink overwrite(BucketTable table, List<String> always) {
+    public static SortedBucketSink overwrite(BucketTable table, List<String> alwaysReplaced) {
         Map<String, String> planned = new TreeMap<>();
-        existingPartitions(table, always)
+        existingPartitions(table, alwaysReplaced)
                 .forEach(
                         (partition, files) ->
                                 planned.put(partition, PlannedOverwrite.fingerprint(files)));
         return new SortedBucketSink(
-                table, new PlannedOverwrite(planned, always), new SinkSettings());
+                table, new PlannedOverwrite(planned, alwaysReplaced), new SinkSettings());
     }
 
     /** A copy whose writers together hold at most this much. The default is 1 GiB. */
@@ -240,7 +243,7 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
         for (byte[] bytes : held.get()) {
             DataInputView in = new DataInputDeserializer(bytes);
             in.skipBytesToRead(2 * Integer.BYTES);
-            results.addAll(StagedFiles.readUnsequenced(in, overwrite.always()).results());
+            results.addAll(StagedFiles.readUnsequenced(in, overwrite.alwaysReplaced()).results());
         }
         held.clear();
         return new Gathered<>(results, results.isEmpty());
@@ -254,7 +257,7 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
     /**
      * Lists the table's files by partition, and refuses a declaration that does not fit them.
      *
-     * @param replaced the partitions that are sure to be replaced, or null if it is no overwrite
+     * @param replaced the partitions that are sure to be replaced, or null for an append
      */
     private static Map<String, List<BucketFile>> existingPartitions(
             BucketTable table, @Nullable List<String> replaced) {
@@ -270,7 +273,7 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
                             new CommitLog(new TableFolder(table.path())).files(),
                             true,
                             replaced != null);
-            KeySample.checkEachJob(table, existing.unproven());
+            KeySample.checkEachJob(table, existing.unverifiedFiles());
             ColumnsInFiles.requireSameTypes(table, existing.files());
             Map<String, List<BucketFile>> partitions =
                     new Partitions(table).group(existing.files());

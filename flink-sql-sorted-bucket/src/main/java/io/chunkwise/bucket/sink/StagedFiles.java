@@ -25,7 +25,7 @@ import java.util.TreeMap;
  *
  * @param overwrite what the files replace. A job that is restored plans its overwrite again, and
  *     the committer goes by the first plan.
- * @param merges further files, which hold no new rows
+ * @param merges the results of merging small files, which hold no new rows
  */
 @Internal
 public record StagedFiles(
@@ -50,7 +50,7 @@ public record StagedFiles(
                             out.writeUTF(partition.getValue());
                         }
                         new ListSerializer<>(StringSerializer.INSTANCE)
-                                .serialize(staged.overwrite.always(), out);
+                                .serialize(staged.overwrite.alwaysReplaced(), out);
                     }
                     out.writeInt(staged.merges.size());
                     for (MergedFile merged : staged.merges) {
@@ -77,19 +77,22 @@ public record StagedFiles(
     /**
      * Reads a commit of release 0.1.0, which did not count its rows.
      *
-     * @param always the partitions that it replaces in any case, or null for all that it names
+     * @param alwaysReplaced the partitions that the commit replaces even if they get no row, or
+     *     null for all partitions that it has a fingerprint of
      */
-    static Commit<StagedFiles> readUnsequenced(DataInputView in, @Nullable List<String> always)
-            throws IOException {
+    static Commit<StagedFiles> readUnsequenced(
+            DataInputView in, @Nullable List<String> alwaysReplaced) throws IOException {
         String id = in.readUTF();
         List<BucketFile> files = readFiles(in);
         Map<String, String> fingerprints = readFingerprints(in);
         PlannedOverwrite overwrite =
-                always == null && fingerprints.isEmpty()
+                alwaysReplaced == null && fingerprints.isEmpty()
                         ? null
                         : new PlannedOverwrite(
                                 fingerprints,
-                                always != null ? always : List.copyOf(fingerprints.keySet()));
+                                alwaysReplaced != null
+                                        ? alwaysReplaced
+                                        : List.copyOf(fingerprints.keySet()));
         return Commit.unsequenced(
                 id, id, 1, false, List.of(new StagedFiles(files, 0, overwrite, List.of())));
     }

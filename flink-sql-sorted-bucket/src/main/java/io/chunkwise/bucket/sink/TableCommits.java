@@ -71,8 +71,8 @@ final class TableCommits extends FileCommitTarget<StagedFiles, CommitLog.Changes
             replaced.addAll(merged.replaces());
         }
         added.forEach(file -> transaction.move(TableFolder.stagedKey(file.name()), file.name()));
-        // Each expiry time has a folder that readers search, so times are rounded up to keep them
-        // few.
+        // Each expiry time has a folder that readers search, so the times are rounded up to keep
+        // the folders few.
         long step = Math.max(1, retention.toMillis() / RETENTION_STEPS);
         long keepUntil =
                 (System.currentTimeMillis() + retention.toMillis() + step - 1) / step * step;
@@ -86,8 +86,8 @@ final class TableCommits extends FileCommitTarget<StagedFiles, CommitLog.Changes
     }
 
     /**
-     * A commit from a checkpoint of release 0.1.0 has no sequence number. It counts as made if the
-     * log still has its record, or if the table has all its files.
+     * A commit from a checkpoint of release 0.1.0 has no sequence number. Such a commit counts as
+     * done if the log still has its intent, or if the table has all its files.
      */
     @Override
     protected SinkProgress progress(Commit<StagedFiles> commit, Intent<CommitLog.Changes> latest)
@@ -132,7 +132,7 @@ final class TableCommits extends FileCommitTarget<StagedFiles, CommitLog.Changes
 
     private List<BucketFile> replacedFiles(PlannedOverwrite overwrite, List<BucketFile> added)
             throws IOException {
-        Set<String> partitions = new TreeSet<>(overwrite.always());
+        Set<String> partitions = new TreeSet<>(overwrite.alwaysReplaced());
         added.forEach(file -> partitions.add(file.partition()));
         Map<String, List<BucketFile>> existing = new Partitions(table).group(log.files());
         List<BucketFile> replaced = new ArrayList<>();

@@ -43,7 +43,7 @@ final class BucketScanner<T> implements SplitScanner<T, BucketSplit> {
     private final int shares;
     private final ScanInputs inputs;
     private final SpillFolder spills;
-    private final RuntimeContext functions;
+    private final RuntimeContext runtime;
     private final LongAdder bytesRead = new LongAdder();
 
     BucketScanner(
@@ -58,11 +58,10 @@ final class BucketScanner<T> implements SplitScanner<T, BucketSplit> {
         Supplier<SpillFolder> folders =
                 () -> SpillFolder.of(context.getConfiguration(), context.getIndexOfSubtask());
         this.spills = folders.get();
-        this.functions =
+        this.runtime =
                 GeneratedFunctions.runtimeContext(
                         context.getUserCodeClassLoader().asClassLoader(), context.metricGroup());
-        this.inputs =
-                new ScanInputs(scan, new Workspace(budget, shares, spills, functions), folders);
+        this.inputs = new ScanInputs(scan, new Workspace(budget, shares, spills, runtime), folders);
         context.metricGroup().gauge("spillFiles", spills::filesMade);
     }
 
@@ -92,7 +91,10 @@ final class BucketScanner<T> implements SplitScanner<T, BucketSplit> {
         }
     }
 
-    /** Ends only when its piece is used up, so that the next split finds the budget free. */
+    /**
+     * A sequence of one piece. It ends only when that piece is used up, so that the next split
+     * finds the budget free.
+     */
     private final class OnePiece
             implements Piece.Sequence<RecordBatch<T, BucketSplit>>,
                     Piece<RecordBatch<T, BucketSplit>> {
@@ -119,7 +121,10 @@ final class BucketScanner<T> implements SplitScanner<T, BucketSplit> {
             }
         }
 
-        /** Each step of the scan debits its own share. */
+        /**
+         * The piece reserves nothing, because each step of the scan reserves from its own share of
+         * the budget.
+         */
         @Override
         public long peakBytes() {
             return 0;
@@ -127,7 +132,7 @@ final class BucketScanner<T> implements SplitScanner<T, BucketSplit> {
 
         @Override
         public RecordBatch<T, BucketSplit> load() throws IOException {
-            Workspace workspace = new Workspace(budget, shares, spills, functions);
+            Workspace workspace = new Workspace(budget, shares, spills, runtime);
             try {
                 SplitContext input =
                         new SplitContext(
@@ -185,7 +190,7 @@ final class BucketScanner<T> implements SplitScanner<T, BucketSplit> {
 
         @Override
         public BucketSplit remainder() {
-            return split.at(position);
+            return split.withPosition(position);
         }
 
         @Override

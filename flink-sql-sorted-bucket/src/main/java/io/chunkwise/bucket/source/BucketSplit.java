@@ -18,7 +18,7 @@ import java.util.List;
  * Bucket i of every table of a scan, or some row groups of one table.
  *
  * @param scan the {@link BucketScan#fingerprint} of the scan that it was planned for
- * @param files those of each table
+ * @param files the files of each table
  * @param position how many rows, or keys of a co-group, have been emitted
  */
 @Internal
@@ -67,7 +67,7 @@ public record BucketSplit(int id, int scan, List<List<FilePart>> files, long pos
         return Integer.toString(id);
     }
 
-    BucketSplit at(long newPosition) {
+    BucketSplit withPosition(long newPosition) {
         return new BucketSplit(id, scan, files, newPosition);
     }
 

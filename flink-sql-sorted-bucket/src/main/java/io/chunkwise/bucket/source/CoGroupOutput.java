@@ -98,7 +98,9 @@ record CoGroupOutput<T>(List<BucketTable> tables, KeyGroupFunction<T> function)
         }
     }
 
-    /** One table. It hands out copies, which the function may keep. */
+    /**
+     * One table's rows of the current key. It hands out copies, which the user's function may keep.
+     */
     private static final class GroupedTable {
         final KeyedRows rows;
         boolean rowsLeft;

@@ -18,10 +18,11 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /**
- * The reader of a scan that Flink hands rows to, which only batch jobs have.
+ * The reader of a scan that also takes broadcast or shuffled rows from Flink. Only batch jobs have
+ * such scans.
  *
- * <p>Shuffled rows are sorted once, and then read bucket by bucket. So if there are any, it waits
- * for all its splits, and reads them in the order of their buckets.
+ * <p>Shuffled rows are sorted once, and then read bucket by bucket. So if the scan has shuffled
+ * inputs, the reader waits for all its splits, and reads them in the order of their buckets.
  */
 final class ReaderWithInputs<T> implements SourceReader<T, BucketSplit>, TakesInput {
 

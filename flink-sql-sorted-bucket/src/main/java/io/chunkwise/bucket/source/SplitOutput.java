@@ -15,7 +15,7 @@ import java.util.List;
 /** Makes a source's records from the opened roots of its scan. */
 interface SplitOutput<T> extends Serializable {
 
-    /** How many shares of the budget it takes. */
+    /** How many shares of the budget the output takes. */
     int budgetShares();
 
     Records<T> open(List<KeyedBatches> inputs, Workspace workspace) throws Exception;

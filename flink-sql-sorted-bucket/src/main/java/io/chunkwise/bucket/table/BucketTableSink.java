@@ -33,7 +33,7 @@ import java.util.Set;
 public final class BucketTableSink
         implements DynamicTableSink, SupportsBucketing, SupportsPartitioning, SupportsOverwrite {
 
-    /** The least with which a writer sorts and buffers row groups of a useful size. */
+    /** The least memory with which a writer sorts and buffers row groups of a useful size. */
     private static final long STANDING_BYTES = 16 << 20;
 
     private final BucketTable table;
@@ -55,7 +55,10 @@ public final class BucketTableSink
         return table;
     }
 
-    /** Whether the table's options leave it open how many writers there are, and what they get. */
+    /**
+     * Whether the table sets neither the sink's parallelism nor its shuffle, so that the planner
+     * may chain the writers to the readers.
+     */
     public boolean mayFollowItsInput() {
         return options.getOptional(SortedBucketOptions.SINK_SHUFFLE).isEmpty()
                 && options.getOptional(FactoryUtil.SINK_PARALLELISM).isEmpty();
@@ -102,7 +105,10 @@ public final class BucketTableSink
                 writers);
     }
 
-    /** A bucket comes in key order, in which the rows of several partitions are mixed. */
+    /**
+     * Without a shuffle, a bucket comes in key order, which mixes the rows of different partitions.
+     * So the input counts as sorted only if all rows go to one partition.
+     */
     private SortedBucketSink.RowLayout input() {
         if (shuffles) {
             return SortedBucketSink.RowLayout.ANY;
@@ -148,7 +154,10 @@ public final class BucketTableSink
         return "SortedBucket";
     }
 
-    /** The one partition that the statement names in full, as it does a table that has none. */
+    /**
+     * The folder of the one partition that the statement names in full, or an empty list. A table
+     * without partition columns has one partition, whose folder is "".
+     */
     private List<String> namedPartition() {
         List<Object> values = new ArrayList<>();
         for (String column : table.partitionColumns()) {

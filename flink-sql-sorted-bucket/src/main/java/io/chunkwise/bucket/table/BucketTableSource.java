@@ -34,8 +34,8 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * A table as Flink plans it. Unless our planner replaces it, it is read by row groups and in no
- * order.
+ * A table as Flink plans it. Unless Chunkwise's planner rules replace it, it is read by row groups
+ * and in no order.
  */
 @Internal
 public final class BucketTableSource

@@ -300,7 +300,7 @@ class KeyedBatchesTest {
                 to = Math.min(items.size(), from + 1 + random.nextInt(longest));
                 keys.reset(to - from);
                 for (int at = from; at < to; at++) {
-                    rowKey.of(GenericRowData.of(7L, items.get(at).key));
+                    rowKey.setRow(GenericRowData.of(7L, items.get(at).key));
                     keys.set(at - from, rowKey.prefix(), rowKey.rest());
                 }
                 return to - from;
