@@ -15,7 +15,10 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 
-/** Reads scattered steps along one of a variable's dimensions, a window at a time. Thread-safe. */
+/**
+ * Reads a variable at scattered indexes along one of its dimensions. Indexes that are close
+ * together are read as one window of about 1 MiB. Thread-safe.
+ */
 final class CellPicker {
 
     /** An index that picks nothing. */
@@ -32,11 +35,14 @@ final class CellPicker {
     private final RegionReader regions;
     private final long window;
 
-    /** Receives the cells of one step, which start at a position in the cells. */
+    /**
+     * Receives the variable's cells at one index. They start at {@code position} in {@code cells}.
+     */
     @FunctionalInterface
     interface Visitor {
         /**
-         * @param from the first of a run of picks that all have this index
+         * @param from where a run of {@code count} equal indexes starts in the array given to
+         *     {@link #pick}
          */
         void visit(int from, int count, Cells cells, int position) throws IOException;
     }
@@ -55,7 +61,7 @@ final class CellPicker {
         this.window = Math.max(1, WINDOW_BYTES / Math.max(1, stepBytes));
     }
 
-    /** The most that a call and the cache hold. */
+    /** The most bytes of heap that one call and the cache hold together. */
     long peakBytes() {
         return 2 * regions.cacheBytes() + WINDOW_BYTES;
     }

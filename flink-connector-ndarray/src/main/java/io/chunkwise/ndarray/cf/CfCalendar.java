@@ -8,7 +8,10 @@ import java.time.LocalTime;
 import java.util.Locale;
 import java.util.Optional;
 
-/** A CF calendar. Days count from that calendar's own 1970-01-01, or the real one's. */
+/**
+ * A CF calendar. A model calendar counts days from its own 1970-01-01, and the Julian and Gregorian
+ * calendars count them from the Gregorian 1970-01-01.
+ */
 @Internal
 public enum CfCalendar {
     /** Julian until 1582-10-04, Gregorian from the next day, 1582-10-15. */
@@ -55,7 +58,7 @@ public enum CfCalendar {
                 });
     }
 
-    /** Whether SQL's dates can hold this calendar's. */
+    /** Whether this calendar's dates can be given as SQL dates. */
     public boolean isGregorian() {
         return this == STANDARD || this == PROLEPTIC_GREGORIAN;
     }
@@ -122,7 +125,7 @@ public enum CfCalendar {
         };
     }
 
-    /** From 1. As in cftime, the ten days dropped in 1582 count. */
+    /** The day of the year, from 1. As in cftime, the ten days dropped in 1582 count. */
     public long dayOfYear(long number) {
         Day date = day(number);
         CfCalendar rules = this == STANDARD && date.year() <= 1582 ? JULIAN : this;

@@ -61,7 +61,7 @@ public record Crs(Map<String, String> statements) {
         }
     }
 
-    /** As floats, since some files keep no more digits. */
+    /** The numbers as text. They are rounded to floats, since some files keep no more digits. */
     private static String numbers(List<Object> values) {
         return values.stream()
                 .filter(Number.class::isInstance)

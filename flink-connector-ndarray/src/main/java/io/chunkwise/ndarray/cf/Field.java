@@ -63,7 +63,7 @@ public final class Field {
     }
 
     /**
-     * @param dimensions the variable's own, less the last if that is the length of its strings
+     * @param dimensions see {@link #dimensions()}
      * @param units holds the {@code units} and {@code calendar} that apply
      */
     Field(Variable variable, Role role, List<Dimension> dimensions, Attributes units) {
@@ -83,7 +83,7 @@ public final class Field {
         this.mask = new Mask(variable, type, time != null);
     }
 
-    /** A time as the numbers that count its units. */
+    /** This field without time decoding, so that a time reads as its stored count of units. */
     public Field asNumbers() {
         return new Field(variable, role, dimensions, Attributes.NONE);
     }
@@ -104,7 +104,7 @@ public final class Field {
         return role == Role.DIMENSION_COORDINATE || role == Role.COORDINATE;
     }
 
-    /** The first of the variable's dimensions, or all of them. */
+    /** The variable's dimensions, less the last one if that is only the length of its strings. */
     public List<Dimension> dimensions() {
         return dimensions;
     }
@@ -211,11 +211,11 @@ public final class Field {
         }
     }
 
-    private void unpack(Packing declared, Values values, int count) {
+    private void unpack(Packing scaling, Values values, int count) {
         boolean floating = type.kind() == ElementType.Kind.FLOAT;
         for (int i = 0; i < count; i++) {
             double value =
-                    declared.unpack(floating ? values.doubles[i] : type.toDouble(values.longs[i]));
+                    scaling.unpack(floating ? values.doubles[i] : type.toDouble(values.longs[i]));
             values.doubles[i] = value;
             values.nulls[i] |= Double.isNaN(value);
         }

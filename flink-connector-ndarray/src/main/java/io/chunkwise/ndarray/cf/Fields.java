@@ -57,7 +57,10 @@ public final class Fields {
         return fields;
     }
 
-    /** Bounds take what they do not state from the coordinate that they bound. */
+    /**
+     * The variable's attributes. A bounds variable that states no units or calendar takes them from
+     * the coordinate that it bounds.
+     */
     private static Attributes unitsOf(Variable variable, @Nullable Variable bounded) {
         Attributes units = variable.attributes();
         for (String name : List.of("units", "calendar")) {

@@ -23,21 +23,22 @@ import java.util.Map;
 import java.util.stream.LongStream;
 
 /**
- * A variable of a ragged array, with one step for each row. Values stay as stored, so they decode
- * as before; a row that has none holds a value that is masked.
+ * A variable of a ragged array, rearranged to have one index for each row of the flattened dataset;
+ * see {@link Ragged}. A station's value is thus repeated for each of its observations. Values stay
+ * as stored, so they decode like the source's. A row without a value gets one that means "missing".
  */
 final class GatheredChunks implements ChunkGrid {
 
     private static final ElementType INT64 = new ElementType(Kind.INT, Long.BYTES);
 
-    /** Unicode sets these aside as no characters. */
+    /** Marks a missing string. Unicode reserves these code points as noncharacters. */
     private static final String NO_TEXT = "\uffff\ufffe";
 
     private final Path file;
     private final Field source;
     private final int axis;
     private final long rows;
-    private final RaggedIndexes.Step step;
+    private final RaggedIndexes.Mapping mapping;
     private final CellPicker picker;
     private final ElementType type;
     private final int[] chunkShape;
@@ -50,12 +51,12 @@ final class GatheredChunks implements ChunkGrid {
             Field source,
             int axis,
             List<Dimension> dimensions,
-            RaggedIndexes.Step step) {
+            RaggedIndexes.Mapping mapping) {
         this.file = file;
         this.source = source;
         this.axis = axis;
         this.rows = dimensions.get(0).length();
-        this.step = step;
+        this.mapping = mapping;
         this.picker = new CellPicker(storage, source.variable(), axis);
         this.chunkShape =
                 dimensions.stream()
@@ -73,8 +74,8 @@ final class GatheredChunks implements ChunkGrid {
         long[] masked = source.missingIntegers();
         ElementType stored = source.type();
         boolean integral = stored.kind() == Kind.INT || stored.kind() == Kind.UINT;
-        // With no fill value, every narrow integer may be data, so only a wider type has one to
-        // spare.
+        // With no fill value, every integer of the stored type may be data, so only a wider type
+        // has a value to spare for "missing".
         this.type =
                 source.kind() == ValueKind.TEXT
                         ? ElementType.TEXT
@@ -89,14 +90,17 @@ final class GatheredChunks implements ChunkGrid {
                                 : -1L >>> (Long.SIZE - Byte.SIZE * type.width());
     }
 
-    /** The field with the rows in place of one dimension, and first. */
+    /**
+     * The field's variable with its dimension at {@code axis} removed, and {@code rows} as its
+     * first dimension.
+     */
     static Variable variable(
             Storage storage,
             Path file,
             Field field,
             int axis,
             Dimension rows,
-            RaggedIndexes.Step step) {
+            RaggedIndexes.Mapping mapping) {
         List<Dimension> dimensions = new ArrayList<>(field.dimensions());
         dimensions.remove(axis);
         dimensions.add(0, rows);
@@ -121,7 +125,7 @@ final class GatheredChunks implements ChunkGrid {
                     List.of(),
                     ChunkGrid.refused(dimensions.size(), reason));
         }
-        GatheredChunks chunks = new GatheredChunks(storage, file, field, axis, dimensions, step);
+        GatheredChunks chunks = new GatheredChunks(storage, file, field, axis, dimensions, mapping);
         List<Object> missing = new ArrayList<>(stored.missingValues());
         Map<String, Object> attributes = new LinkedHashMap<>(stored.attributes().values());
         attributes.remove("_Unsigned");
@@ -142,7 +146,7 @@ final class GatheredChunks implements ChunkGrid {
                 field.name(), dimensions, chunks.type, new Attributes(attributes), missing, chunks);
     }
 
-    /** The type in the file, which the rows' may be wider than. */
+    /** The type in the file. The gathered type may be wider, to make room for a missing value. */
     ElementType sourceType() {
         return source.type();
     }
@@ -151,7 +155,7 @@ final class GatheredChunks implements ChunkGrid {
         return Box.whole(dimensions.subList(1, dimensions.size())).size();
     }
 
-    /** The consecutive rows of a chunk. */
+    /** The numbers of the rows in a chunk. */
     static long[] rowsOf(long chunk, int chunkLength, long rows) {
         return LongStream.range(chunk * chunkLength, Math.min(rows, (chunk + 1) * chunkLength))
                 .toArray();
@@ -174,7 +178,7 @@ final class GatheredChunks implements ChunkGrid {
     }
 
     private Cells gather(long[] indexes) throws IOException {
-        step.apply(indexes);
+        mapping.apply(indexes);
         Cells target = Cells.allocate(type, chunkShape);
         for (int row = 0; row < indexes.length; row++) {
             for (int i = 0; indexes[row] == CellPicker.NONE && i < cellsInRow; i++) {

@@ -15,18 +15,19 @@ import java.io.IOException;
 import java.util.List;
 
 /** For each row, its index along an instance dimension that has no coordinate variable. */
-record InstanceNumbers(Path file, long rows, RaggedIndexes.Step step) implements ChunkGrid {
+record InstanceNumbers(Path file, long rows, RaggedIndexes.Mapping mapping) implements ChunkGrid {
 
     private static final ElementType INT64 = new ElementType(ElementType.Kind.INT, Long.BYTES);
 
-    static Variable variable(Path file, String name, Dimension rows, RaggedIndexes.Step step) {
+    static Variable variable(
+            Path file, String name, Dimension rows, RaggedIndexes.Mapping mapping) {
         return new Variable(
                 name,
                 List.of(rows),
                 INT64,
                 Attributes.NONE,
                 List.of(CellPicker.NONE),
-                new InstanceNumbers(file, rows.length(), step));
+                new InstanceNumbers(file, rows.length(), mapping));
     }
 
     @Override
@@ -41,7 +42,7 @@ record InstanceNumbers(Path file, long rows, RaggedIndexes.Step step) implements
 
     private Cells compute(long chunk) throws IOException {
         long[] indexes = GatheredChunks.rowsOf(chunk, chunkShape()[0], rows);
-        step.apply(indexes);
+        mapping.apply(indexes);
         Bytes bytes = Bytes.allocate(indexes.length * Long.BYTES);
         bytes.buffer().asLongBuffer().put(indexes);
         return Cells.of(bytes, new int[] {Long.BYTES});

@@ -51,7 +51,10 @@ public final class Longitudes {
                         || attributes.text("standard_name").equals("longitude"));
     }
 
-    /** The bounds of cells stay as they are stored, since a cell may lie across the seam. */
+    /**
+     * The bounds of cells stay as they are stored, since a cell may lie across the meridian at
+     * which the range wraps around.
+     */
     public static Dataset inRange(Storage storage, Dataset dataset, LongitudeRange range) {
         if (range == LongitudeRange.STORED) {
             return dataset;
@@ -154,7 +157,8 @@ public final class Longitudes {
                                 : NumberOutput.toString((float) degrees, true);
                 wrapped = new BigDecimal(digits).subtract(BigDecimal.valueOf(shift)).doubleValue();
             }
-            // A hair west of the range rounds to its far end.
+            // A value just west of the range can round to the eastern end, which the range
+            // excludes.
             return type.round(wrapped) < west + TURN ? wrapped : west;
         }
     }

@@ -75,7 +75,7 @@ final class Mask {
         }
     }
 
-    /** The number as the type's reader returns it; nothing if no cell can equal it. */
+    /** The number as {@link ElementType#longAt} would return it; empty if no cell can equal it. */
     private static OptionalLong asStored(Number number, ElementType type, boolean eitherSign) {
         double approximate = number.doubleValue();
         if (!Double.isFinite(approximate) || approximate != Math.rint(approximate)) {

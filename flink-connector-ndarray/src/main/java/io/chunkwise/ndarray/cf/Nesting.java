@@ -10,7 +10,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * How the elements of one dimension belong to those of another, in a ragged array.
+ * How the elements of one dimension belong to those of another, in a ragged array. In CF's terms,
+ * each element of the sample dimension, such as an observation, belongs to one element of the
+ * instance dimension, such as a station.
  *
  * @param link the count variable on the instance dimension if the array is contiguous, else the
  *     index variable on the sample dimension
@@ -20,7 +22,10 @@ record Nesting(Dimension sample, Dimension instance, Field link, boolean contigu
     private static final String COUNTS = "sample_dimension";
     private static final String INDEXES = "instance_dimension";
 
-    /** Cheap, since nearly every dataset has none. */
+    /**
+     * Whether any variable declares a nesting. This test is kept cheap, since nearly every dataset
+     * has none.
+     */
     static boolean anyIn(Dataset dataset) {
         for (Variable variable : dataset.variables()) {
             if (variable.attributes().get(COUNTS) != null
@@ -31,7 +36,7 @@ record Nesting(Dimension sample, Dimension instance, Field link, boolean contigu
         return false;
     }
 
-    /** By sample dimension. */
+    /** The dataset's nestings, by sample dimension. */
     static Map<Dimension, Nesting> allIn(Dataset dataset, List<Field> fields) {
         Map<Dimension, Nesting> nestings = new LinkedHashMap<>();
         for (Field field : fields) {

@@ -68,8 +68,9 @@ final class Packing {
     }
 
     /**
-     * The 0.01 that became the float32 0.00999999977. Zarr and GDAL pass such a float on as a
-     * double, so the value tells, and not the attribute's type.
+     * Recovers the decimal that the writer meant, such as 0.01 from the float32 0.00999999977. Zarr
+     * and GDAL pass such a float on as a double, so it is recognised by its value rather than by
+     * the attribute's type.
      */
     private static double asWritten(double value) {
         if (!Double.isFinite(value) || (float) value != value || value == Math.rint(value)) {

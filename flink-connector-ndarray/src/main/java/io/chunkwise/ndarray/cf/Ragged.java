@@ -39,7 +39,10 @@ public final class Ragged {
         this.nestings = Nesting.allIn(dataset, fields);
     }
 
-    /** The sets of sample dimensions that line up, largest first; empty if nothing is ragged. */
+    /**
+     * The sets of sample dimensions that can share rows, largest first; empty if nothing is ragged.
+     * Contiguous sample dimensions of one instance dimension form a set, and any other is alone.
+     */
     public static List<List<String>> sampleDimensions(Dataset dataset) {
         if (!Nesting.anyIn(dataset)) {
             return List.of();
@@ -57,9 +60,9 @@ public final class Ragged {
     }
 
     /**
-     * The dataset with a row for each observation of the named variables and dimensions, along one
-     * dimension that is named as the first of their sample dimensions. If they have none, the
-     * dataset itself.
+     * Flattens the dataset to one row for each observation of the named variables and dimensions.
+     * The rows are a dimension that has the name of the first sample dimension among them. If no
+     * name leads to a sample dimension, the dataset is returned unchanged.
      */
     public static Dataset flatten(Storage storage, Dataset dataset, List<String> names)
             throws IOException {
@@ -79,9 +82,9 @@ public final class Ragged {
             return dataset;
         }
         List<Nesting> samples = linedUpWithFirst(named);
-        List<Nesting> above = above(samples.get(0));
-        List<Nesting> used = Stream.concat(samples.stream(), above.stream()).toList();
-        RaggedIndexes indexes = new RaggedIndexes(storage, dataset.path(), samples, above);
+        List<Nesting> outer = outerNestings(samples.get(0));
+        List<Nesting> used = Stream.concat(samples.stream(), outer.stream()).toList();
+        RaggedIndexes indexes = new RaggedIndexes(storage, dataset.path(), samples, outer);
         Dimension rows = new Dimension(samples.get(0).sample().name(), indexes.rows());
         Set<Dimension> instances =
                 used.stream()
@@ -98,20 +101,22 @@ public final class Ragged {
             if (isLink && names.stream().noneMatch(field.name()::equalsIgnoreCase)) {
                 continue;
             }
-            List<Dimension> along = field.dimensions().stream().filter(ragged::contains).toList();
-            if (along.size() != 1) {
+            List<Dimension> raggedDimensions =
+                    field.dimensions().stream().filter(ragged::contains).toList();
+            if (raggedDimensions.size() != 1) {
                 variables.add(field.variable());
                 continue;
             }
-            RaggedIndexes.Step step = indexes.to(along.get(0));
-            int axis = field.dimensions().indexOf(along.get(0));
+            RaggedIndexes.Mapping mapping = indexes.mappingTo(raggedDimensions.get(0));
+            int axis = field.dimensions().indexOf(raggedDimensions.get(0));
             variables.add(
-                    step == null
+                    mapping == null
                             ? renamed(field.variable(), axis, rows)
                             : GatheredChunks.variable(
-                                    storage, dataset.path(), field, axis, rows, step));
+                                    storage, dataset.path(), field, axis, rows, mapping));
             if (field.isCoordinate()
-                    || (instances.contains(along.get(0)) && field.dimensions().size() == 1)) {
+                    || (instances.contains(raggedDimensions.get(0))
+                            && field.dimensions().size() == 1)) {
                 coordinates.add(field.name());
             }
         }
@@ -122,7 +127,7 @@ public final class Ragged {
                                 dataset.path(),
                                 instance.name(),
                                 rows,
-                                requireNonNull(indexes.to(instance))));
+                                requireNonNull(indexes.mappingTo(instance))));
                 coordinates.add(instance.name());
             }
         }
@@ -130,7 +135,10 @@ public final class Ragged {
                 .withVariables(variables);
     }
 
-    /** Of what a column of this name would bind to: a variable, a dimension or a time's part. */
+    /**
+     * The dimensions of what a column of this name would bind to: a variable, a dimension or a part
+     * of a time.
+     */
     private List<Dimension> dimensionsOf(String name) {
         Map<String, List<Dimension>> known = new LinkedHashMap<>();
         fields.forEach(field -> known.put(field.name(), field.dimensions()));
@@ -151,23 +159,26 @@ public final class Ragged {
         return List.of();
     }
 
-    /** Those whose samples are not the instances of another. */
+    /** The candidates that are not an outer nesting of another candidate. */
     private List<Nesting> innermost(List<Nesting> candidates) {
         List<Nesting> innermost = new ArrayList<>(candidates);
-        candidates.forEach(nesting -> innermost.removeAll(above(nesting)));
+        candidates.forEach(nesting -> innermost.removeAll(outerNestings(nesting)));
         return innermost;
     }
 
-    /** The nestings from this one's instances upward, stopping short of a cycle. */
-    private List<Nesting> above(Nesting nesting) {
-        List<Nesting> above = new ArrayList<>();
+    /**
+     * The nestings that enclose this one, from the inside out, such as profiles within stations.
+     * The list stops short of a cycle.
+     */
+    private List<Nesting> outerNestings(Nesting nesting) {
+        List<Nesting> outer = new ArrayList<>();
         Set<Dimension> seen = new HashSet<>(Set.of(nesting.sample(), nesting.instance()));
         for (Nesting next = nestings.get(nesting.instance());
                 next != null && seen.add(next.instance());
                 next = nestings.get(next.instance())) {
-            above.add(next);
+            outer.add(next);
         }
-        return above;
+        return outer;
     }
 
     private static List<Nesting> linedUpWithFirst(List<Nesting> candidates) {

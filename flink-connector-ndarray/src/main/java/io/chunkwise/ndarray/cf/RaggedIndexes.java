@@ -27,26 +27,26 @@ final class RaggedIndexes {
 
     private final Storage storage;
     private final Path file;
-    private final Map<Dimension, Step> steps = new HashMap<>();
+    private final Map<Dimension, Mapping> mappings = new HashMap<>();
     private final long rows;
-    private long allowance = Limits.MAX_UNSIZED_BYTES;
+    private long bytesLeft = Limits.MAX_UNSIZED_BYTES;
 
     /** Replaces, in place, each row or index by another, or by {@link CellPicker#NONE}. */
     @FunctionalInterface
-    interface Step {
+    interface Mapping {
         void apply(long[] indexes) throws IOException;
     }
 
     /**
      * @param samples one sample dimension, or several contiguous ones of one instance dimension
-     * @param above the nestings from that instance dimension upward
+     * @param outer the nestings that enclose that instance dimension, from the inside out
      */
-    RaggedIndexes(Storage storage, Path file, List<Nesting> samples, List<Nesting> above)
+    RaggedIndexes(Storage storage, Path file, List<Nesting> samples, List<Nesting> outer)
             throws IOException {
         this.storage = storage;
         this.file = file;
         Nesting first = samples.get(0);
-        Step toInstance;
+        Mapping toInstance;
         if (first.contiguous()) {
             List<long[]> starts = new ArrayList<>();
             for (Nesting sample : samples) {
@@ -57,24 +57,25 @@ final class RaggedIndexes {
             toInstance = indexes -> findInstances(rowStarts, indexes);
             for (int i = 0; i < samples.size(); i++) {
                 long[] own = starts.get(i);
-                // Where a dimension has as many observations as there are rows, they are the rows.
+                // A sample dimension with as many observations as there are rows needs no mapping.
                 if (own[own.length - 1] < rows) {
-                    steps.put(samples.get(i).sample(), indexes -> lineUp(rowStarts, own, indexes));
+                    mappings.put(
+                            samples.get(i).sample(), indexes -> lineUp(rowStarts, own, indexes));
                 }
             }
         } else {
             rows = first.sample().length();
-            toInstance = upward(first);
+            toInstance = samplesToInstances(first);
         }
         if (rows > Long.MAX_VALUE / CellPicker.MOST_PICKS) {
             throw new IOException(
                     file + ": a ragged array has more than the limit of 2^47 observations");
         }
-        steps.put(first.instance(), toInstance);
-        for (Nesting nesting : above) {
-            Step below = requireNonNull(steps.get(nesting.sample()));
-            Step further = upward(nesting);
-            steps.put(
+        mappings.put(first.instance(), toInstance);
+        for (Nesting nesting : outer) {
+            Mapping below = requireNonNull(mappings.get(nesting.sample()));
+            Mapping further = samplesToInstances(nesting);
+            mappings.put(
                     nesting.instance(),
                     indexes -> {
                         below.apply(indexes);
@@ -87,12 +88,12 @@ final class RaggedIndexes {
         return rows;
     }
 
-    /** From rows to the dimension's indexes; null if they are the same. */
-    @Nullable Step to(Dimension dimension) {
-        return steps.get(dimension);
+    /** Maps row numbers to the dimension's indexes; null if they are the same. */
+    @Nullable Mapping mappingTo(Dimension dimension) {
+        return mappings.get(dimension);
     }
 
-    private Step upward(Nesting nesting) throws IOException {
+    private Mapping samplesToInstances(Nesting nesting) throws IOException {
         if (nesting.contiguous()) {
             long[] starts = starts(nesting);
             return indexes -> findInstances(starts, indexes);
@@ -130,6 +131,10 @@ final class RaggedIndexes {
         return starts;
     }
 
+    /**
+     * Where each instance's rows start, if it has as many rows as its longest run of observations
+     * in any sample dimension.
+     */
     private long[] longestOf(List<long[]> starts) throws IOException {
         long[] longest = allocate(starts.get(0).length);
         for (int i = 1; i < longest.length; i++) {
@@ -143,8 +148,8 @@ final class RaggedIndexes {
     }
 
     private long[] allocate(long count) throws IOException {
-        allowance -= Limits.product(count, Long.BYTES);
-        if (allowance < 0) {
+        bytesLeft -= Limits.product(count, Long.BYTES);
+        if (bytesLeft < 0) {
             throw new IOException(
                     file
                             + ": the counts of its ragged arrays are larger than the limit of "
@@ -198,6 +203,10 @@ final class RaggedIndexes {
         }
     }
 
+    /**
+     * Replaces each row by its index in one sample dimension, or by {@link CellPicker#NONE} if the
+     * row's instance has too few observations there.
+     */
     private static void lineUp(long[] rowStarts, long[] starts, long[] rows) {
         int instance = 0;
         for (int i = 0; i < rows.length; i++) {

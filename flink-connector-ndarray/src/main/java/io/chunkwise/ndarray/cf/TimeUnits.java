@@ -128,12 +128,16 @@ public record TimeUnits(CfCalendar calendar, long epochMicros, long step, Scale 
         if (stored == Math.rint(stored)) {
             return exact;
         }
-        // The writer's own arithmetic rounds too. A count of seconds may mean its microsecond.
+        // Allow for rounding in the writer's arithmetic too. Only units of a minute or more get a
+        // whole microsecond of slack, since a count of seconds may be exact to the microsecond.
         double error = Math.max(2 * Math.ulp(stored) * step + 0.5, step >= MINUTE ? 1 : 0);
         return roundedWithin(exact, MICROS_PER_SECOND, error);
     }
 
-    /** As for a float64, with the whole hour or minute that a float32 cannot tell apart. */
+    /**
+     * The time that a stored float32 stands for. It is rounded to a whole hour or minute if a
+     * float32 cannot tell the two apart.
+     */
     long microsOfFloat32(float stored) {
         long exact = nearestMicros(stored);
         if (stored == Math.rint(stored)) {

@@ -31,7 +31,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
  * they have changed. It depends on the stored values alone, and not on chunking or compression.
  *
  * @param cells a box without gaps, in the variable's own dimensions
- * @param fileStamp of the chunk's file. While that stays the same, nothing has to be decoded.
+ * @param fileStamp a hash of the version of the chunk's file. While it stays the same, the cells
+ *     need not be decoded again.
  */
 @Internal
 public record CellSample(String variable, Box cells, long checksum, long fileStamp) {
@@ -40,7 +41,7 @@ public record CellSample(String variable, Box cells, long checksum, long fileSta
     private static final long LARGEST_CHUNK_BYTES = 64 << 20;
 
     private static final long LARGEST_CHUNK_BYTES_IN_PARALLEL = 4 << 20;
-    private static final Object LARGE_CHUNK_TURN = new Object();
+    private static final Object LARGE_CHUNK_LOCK = new Object();
 
     /** Looks at cells that are valid only during the call. */
     @FunctionalInterface
@@ -84,7 +85,7 @@ public record CellSample(String variable, Box cells, long checksum, long fileSta
             throws IOException {
         Placement placement = whole(variable);
         boolean large = placement.chunkBytes() > LARGEST_CHUNK_BYTES_IN_PARALLEL;
-        synchronized (large ? LARGE_CHUNK_TURN : placement) {
+        synchronized (large ? LARGE_CHUNK_LOCK : placement) {
             Region region = new RegionReader(storage, placement, 0, new LongAdder()).read(cells);
             try {
                 return reader.read(region);
@@ -150,7 +151,7 @@ public record CellSample(String variable, Box cells, long checksum, long fileSta
         }
     }
 
-    /** Such as {@code 'v' at [0, 4) [0, 180)}. */
+    /** The sampled cells for an error message, such as {@code 'v' at [0, 4) [0, 180)}. */
     public String describe() {
         return "'"
                 + variable

@@ -17,7 +17,8 @@ import java.util.Map;
 /**
  * What is opened as one: a file, a store, or the files that a path pattern joins.
  *
- * @param captures what the path pattern matched, less {@code {variable}}
+ * @param captures the text that each {@code {name}} of the path pattern matched, except {@code
+ *     {variable}}
  * @param inCollection whether it was found under the table's path, rather than named by it
  * @param pin the state in which a scan must find it
  */
@@ -36,12 +37,15 @@ public record Entry(
         return new Entry(files, captures, inCollection, newPin);
     }
 
-    /** The first file's. */
+    /** The path of the first file. */
     public Path path() {
         return files.get(0).path();
     }
 
-    /** Stays the same while the files that are joined arrive. */
+    /**
+     * Identifies the entry. For joined files it is made of the captures, so it stays the same as
+     * more of the files arrive.
+     */
     public String key() {
         return isJoined() ? String.join("/", captures.values()) : path().toString();
     }
@@ -58,7 +62,8 @@ public record Entry(
     }
 
     /**
-     * Reads the metadata. Returns null for a stray file.
+     * Reads the metadata. Returns null for a stray file, which is one in a collection that holds no
+     * data in a known format.
      *
      * @param columns the table's columns, which decide the files to join; empty for all
      * @param growing whether a file may have grown since it was listed

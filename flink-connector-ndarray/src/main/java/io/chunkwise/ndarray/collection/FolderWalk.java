@@ -31,7 +31,8 @@ final class FolderWalk {
     private final Map<String, DataFile> found = new TreeMap<>();
 
     /**
-     * @param segments the glob's; all that is below a folder that matches them is taken
+     * @param segments the parts of the glob between slashes. Everything below a folder that matches
+     *     them all is listed.
      */
     FolderWalk(Storage storage, List<String> segments) {
         this.storage = storage;
@@ -42,27 +43,30 @@ final class FolderWalk {
                         .toList();
     }
 
-    /** A folder that is named as a store is one, so that lost metadata is an error. */
+    /**
+     * Whether a folder is a Zarr store. The ending {@code .zarr} is enough, so that a store which
+     * has lost its metadata is an error.
+     */
     static boolean isStore(Path folder, List<FileStatus> entries) {
         return folder.getName().endsWith(".zarr") || Datasets.isZarrStore(entries);
     }
 
-    /** What is found, by its path from the folder. */
+    /** The matching files and stores, by their paths relative to the folder. */
     Map<String, DataFile> walk(Path folder, List<FileStatus> entries) throws IOException {
         BitSet start = new BitSet();
-        reach(start, 0);
+        addSegment(start, 0);
         visit(folder, entries, "", start);
         return found;
     }
 
     /**
-     * @param next the segments that the entries may match
+     * @param next the indexes of the segments that the entries' names may match
      */
     private void visit(Path folder, List<FileStatus> entries, String prefix, BitSet next)
             throws IOException {
         for (FileStatus entry : entries) {
             String name = entry.getPath().getName();
-            BitSet after = step(next, name);
+            BitSet after = segmentsAfter(next, name);
             if (after.isEmpty()) {
                 continue;
             }
@@ -83,26 +87,26 @@ final class FolderWalk {
         }
     }
 
-    private BitSet step(BitSet next, String name) {
+    private BitSet segmentsAfter(BitSet next, String name) {
         boolean passedOver = PASSED_OVER.matcher(name).matches();
         BitSet after = new BitSet();
         for (int at = next.nextSetBit(0); at >= 0; at = next.nextSetBit(at + 1)) {
             if (at == segments.size() || segments.get(at).equals(ANY_DEPTH)) {
                 if (!passedOver) {
-                    reach(after, at);
+                    addSegment(after, at);
                 }
             } else if ((!passedOver || PASSED_OVER.matcher(segments.get(at)).matches())
                     && matchers.get(at).matches(Paths.get(name))) {
-                reach(after, at + 1);
+                addSegment(after, at + 1);
             }
         }
         return after;
     }
 
-    private void reach(BitSet reached, int segment) {
+    private void addSegment(BitSet reached, int segment) {
         reached.set(segment);
         if (segment < segments.size() && segments.get(segment).equals(ANY_DEPTH)) {
-            reach(reached, segment + 1);
+            addSegment(reached, segment + 1);
         }
     }
 }

@@ -28,7 +28,11 @@ import java.util.stream.Collectors;
 
 import static java.util.Objects.requireNonNull;
 
-/** Joins files that hold a variable each, cell by cell, into one dataset. */
+/**
+ * Joins files that hold a variable each, cell by cell, into one dataset. They are the files whose
+ * paths differ only in the pattern's {@code {variable}}: with {@code {scene}/{variable}.tif},
+ * {@code T33/B04.tif} and {@code T33/B08.tif} give the variables {@code B04} and {@code B08}.
+ */
 final class JoinedFiles {
 
     /** Names that say nothing: those of GeoTIFF bands, and those that GDAL and xarray make up. */
@@ -39,7 +43,12 @@ final class JoinedFiles {
     private final List<String> columns;
     private final List<Part> parts = new ArrayList<>();
 
-    private record Part(String variable, Dataset dataset, List<Field> fields, List<String> main) {}
+    /**
+     * One file, with the text that {@code {variable}} matched in its path and the names of its
+     * {@link MainVariables}.
+     */
+    private record Part(
+            String capture, Dataset dataset, List<Field> fields, List<String> mainVariables) {}
 
     JoinedFiles(Storage storage, List<String> columns) {
         this.storage = storage;
@@ -85,7 +94,10 @@ final class JoinedFiles {
                 List.of());
     }
 
-    /** A scene's bands may have resolutions that are whole multiples of the finest. */
+    /**
+     * Puts each image on the finest grid among them, since a scene's bands may have resolutions
+     * that are whole multiples of the finest.
+     */
     private List<Part> onFinestGrid(List<Part> given) {
         Dataset finest =
                 given.stream()
@@ -95,14 +107,21 @@ final class JoinedFiles {
         return given.stream()
                 .map(
                         part -> {
-                            Dataset refined = Refinement.onto(storage, part.dataset(), finest);
+                            Dataset refined = Refinement.refine(storage, part.dataset(), finest);
                             return new Part(
-                                    part.variable(), refined, Fields.of(refined), part.main());
+                                    part.capture(),
+                                    refined,
+                                    Fields.of(refined),
+                                    part.mainVariables());
                         })
                 .toList();
     }
 
-    /** A scene's other bands may have another resolution, which must not matter. */
+    /**
+     * Whether the table declares one of the file's data variables, or no columns at all. Other
+     * files are left out, so that a band with an unsuitable grid matters only to tables that use
+     * it.
+     */
     private boolean isWanted(Part part) {
         return columns.isEmpty()
                 || part.fields().stream()
@@ -113,16 +132,25 @@ final class JoinedFiles {
                                                 && isDeclared(nameOf(part, field.name())));
     }
 
+    /**
+     * A variable's name in the joined dataset. A main variable is named after its file's capture if
+     * its own name is anonymous, is shared with another file, or is undeclared while the capture is
+     * declared. In a file with several main variables, the last rule does not apply and the capture
+     * becomes a prefix.
+     */
     private String nameOf(Part part, String own) {
-        if (!part.main().contains(own)) {
+        if (!part.mainVariables().contains(own)) {
             return own;
         }
-        boolean alone = part.main().size() == 1;
+        boolean alone = part.mainVariables().size() == 1;
         boolean renamed =
                 ANONYMOUS.matcher(own).matches()
-                        || parts.stream().filter(other -> other.main().contains(own)).count() > 1
-                        || (alone && isDeclared(part.variable()) && !isDeclared(own));
-        return !renamed ? own : alone ? part.variable() : part.variable() + "_" + own;
+                        || parts.stream()
+                                        .filter(other -> other.mainVariables().contains(own))
+                                        .count()
+                                > 1
+                        || (alone && isDeclared(part.capture()) && !isDeclared(own));
+        return !renamed ? own : alone ? part.capture() : part.capture() + "_" + own;
     }
 
     private boolean isDeclared(String name) {
@@ -130,18 +158,19 @@ final class JoinedFiles {
     }
 
     /**
-     * @param ambiguous receives scalars, such as a height, on which the files may well differ
+     * @param ambiguous receives the names of scalar coordinates, such as a height, on which the
+     *     files differ. That is no error, except for a time.
      */
     private void requireSameGrid(Part one, Part other, Set<String> ambiguous) throws IOException {
         Crs crs = Crs.of(one.dataset());
         Crs otherCrs = Crs.of(other.dataset());
         if (crs.clashesWith(otherCrs)) {
-            throw differ(one, other, "their CRSs are '" + crs + "' and '" + otherCrs + "'");
+            throw gridMismatch(one, other, "their CRSs are '" + crs + "' and '" + otherCrs + "'");
         }
         Set<Dimension> mine = mainDimensions(one);
         Set<Dimension> theirs = mainDimensions(other);
         if (!mine.containsAll(theirs) && !theirs.containsAll(mine)) {
-            throw differ(one, other, "their dimensions are " + mine + " and " + theirs);
+            throw gridMismatch(one, other, "their dimensions are " + mine + " and " + theirs);
         }
         for (Field field : one.fields()) {
             for (Field namesake : other.fields()) {
@@ -149,7 +178,8 @@ final class JoinedFiles {
                         && field.name().equals(namesake.name())
                         && !SameCoordinates.test(storage, field, namesake)) {
                     if (!field.dimensions().isEmpty() || field.kind() == ValueKind.TIME) {
-                        throw differ(one, other, "their values of '" + field.name() + "' differ");
+                        throw gridMismatch(
+                                one, other, "their values of '" + field.name() + "' differ");
                     }
                     ambiguous.add(field.name());
                 }
@@ -159,12 +189,12 @@ final class JoinedFiles {
 
     private static Set<Dimension> mainDimensions(Part part) {
         return part.fields().stream()
-                .filter(field -> part.main().contains(field.name()))
+                .filter(field -> part.mainVariables().contains(field.name()))
                 .flatMap(field -> field.dimensions().stream())
                 .collect(Collectors.toCollection(LinkedHashSet::new));
     }
 
-    private static IOException differ(Part one, Part other, String how) {
+    private static IOException gridMismatch(Part one, Part other, String how) {
         return new IOException(
                 one.dataset().path()
                         + " and "

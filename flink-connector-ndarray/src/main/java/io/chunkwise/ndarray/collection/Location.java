@@ -38,12 +38,15 @@ public record Location(Path path, String pattern) implements Serializable {
         return new PathPattern(pattern).columns();
     }
 
-    /** What is there now, in order of path. No file is opened, so some may be strays. */
+    /**
+     * The entries that exist at this moment, in order of path. No file is opened, so some may turn
+     * out to hold no data.
+     */
     public List<Entry> list(Storage storage) throws IOException {
         if (!Storage.hasFolders(path)) {
             return single(DataFile.unsized(path));
         }
-        // A name that exists is itself, whatever characters it has.
+        // A path that exists is taken literally, even if it has wildcard characters.
         Path base = path;
         Deque<String> glob = new ArrayDeque<>();
         FileStatus status;

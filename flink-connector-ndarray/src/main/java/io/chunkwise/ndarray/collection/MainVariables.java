@@ -6,7 +6,10 @@ import org.apache.flink.annotation.Internal;
 
 import java.util.List;
 
-/** The variables that a dataset is about, as against its coordinates, bounds and flags of state. */
+/**
+ * The variables that a dataset is about, as opposed to its coordinates, bounds and auxiliary
+ * variables of fewer dimensions.
+ */
 @Internal
 public final class MainVariables {
 

@@ -12,7 +12,10 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A pattern such as {@code {scene}/{variable}.tif}, for paths below a collection's folder. */
+/**
+ * A pattern such as {@code {scene}/{variable}.tif}, for paths below a collection's folder. Each
+ * {@code {name}} is a capture: it matches text within one folder or file name.
+ */
 @Internal
 public final class PathPattern {
 
@@ -48,7 +51,7 @@ public final class PathPattern {
         regex = Pattern.compile(translated + Pattern.quote(pattern.substring(done)));
     }
 
-    /** The captures that are columns. */
+    /** The names of the captures that become columns, which is all but {@code {variable}}. */
     public List<String> columns() {
         return names.stream().filter(name -> !name.equals(VARIABLE)).toList();
     }

@@ -15,8 +15,9 @@ import java.util.Map;
  * travels in splits, so that every reader, and every restored one, reads that same state or fails.
  *
  * @param time in milliseconds since 1970. A file that is newer has changed under the scan.
- * @param versions of each URL's file, and of each Zarr store's root metadata
- * @param commits for each Zarr store, where the log of our own sink stood
+ * @param versions the version of each file that is named by a URL, and of each store's root
+ *     metadata
+ * @param commits for each Zarr store, the newest commit of our own sink
  * @param appendTest null if nobody has opened the entry, and then no change passes for an append
  */
 @Internal
@@ -33,9 +34,11 @@ public record Pin(
     public sealed interface AppendTest {}
 
     /**
-     * For a bounded scan of a store, where it must cost no more than a file's status.
+     * An append test by the version of one chunk file. A bounded scan of a store uses it, because
+     * it costs only one request for a file's status.
      *
-     * @param chunk a file that is full, so that an append leaves it alone and an overwrite does not
+     * @param chunk a chunk file with no room for more cells, so that an append leaves it alone and
+     *     an overwrite does not
      * @param lengths of the dimensions, by name
      * @param encodings a hash of the types and attributes that give the stored numbers a meaning
      */
@@ -44,7 +47,8 @@ public record Pin(
             implements AppendTest {}
 
     /**
-     * For a watched entry, which a writer may extend by writing all of it again.
+     * An append test by checksums of some cells. A watched entry needs it, because a writer may
+     * extend the entry by writing all of it again.
      *
      * @param layout a hash of where chunks lie in their files, for a reader that has the old
      *     metadata

@@ -45,7 +45,10 @@ public final class Pins {
 
     private Pins() {}
 
-    /** The entry as it is now. This costs nothing for files whose listing has told their state. */
+    /**
+     * The entry with a pin of its present state. This needs no request for files whose listing has
+     * told their length and time.
+     */
     public static Entry pin(Storage storage, Entry entry, String group) throws IOException {
         long time = System.currentTimeMillis();
         Map<Path, FileVersion> versions = new HashMap<>();
@@ -57,7 +60,8 @@ public final class Pins {
             }
         }
         for (FileVersion version : versions.values()) {
-            // The storage's clock may be ahead of ours, and writers leave the root for last.
+            // The storage's clock may be ahead of ours. Writers write the root metadata last, so
+            // its time is no earlier than that of any chunk.
             time = Math.max(time, version.modified());
         }
         return entry.with(new Pin(time, Map.copyOf(versions), Map.copyOf(commits), null));
@@ -103,8 +107,8 @@ public final class Pins {
     }
 
     /**
-     * A test by the first chunk of a store's largest variable. It is null if that chunk is missing,
-     * or has room for more cells.
+     * An append test that watches the first chunk of a store's largest variable. It is null if that
+     * chunk is missing, or has room for more cells.
      *
      * @param columns the variables whose encodings matter
      */

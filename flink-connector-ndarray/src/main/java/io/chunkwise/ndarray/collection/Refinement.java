@@ -30,7 +30,10 @@ final class Refinement {
     /** How far apart, in fine pixels, the edges of two images may be and still be the same. */
     private static final double TOLERANCE = 1e-3;
 
-    /** A refined tile that is larger is cut up, and its source decoded for each piece. */
+    /**
+     * A refined tile above this size is cut into several chunks, each of which decodes the source
+     * tile again.
+     */
     private static final long LARGEST_CHUNK_BYTES = 8 << 20;
 
     private Refinement() {}
@@ -40,8 +43,11 @@ final class Refinement {
         return isImage(dataset) ? Box.whole(grid(dataset)).size() : 0;
     }
 
-    /** The image itself unless the other refines it. */
-    static Dataset onto(Storage storage, Dataset image, Dataset finer) {
+    /**
+     * The image on the finer image's grid. It is returned unchanged if that grid does not divide
+     * its pixels evenly or covers other ground.
+     */
+    static Dataset refine(Storage storage, Dataset image, Dataset finer) {
         if (!isImage(image) || !isImage(finer) || grid(image).equals(grid(finer))) {
             return image;
         }

@@ -41,7 +41,7 @@ final class SameCoordinates {
         }
         int last = whole.rank() - 1;
         long length = last < 0 ? 1 : whole.axis(last).size();
-        boolean single = isFloat32(one) || isFloat32(other);
+        boolean asFloat32 = isFloat32(one) || isFloat32(other);
         for (long line : LongStream.of(0, whole.size() - length).distinct().toArray()) {
             for (long from = 0; from < length; from += RUN) {
                 long[] start = whole.get(line + from);
@@ -52,7 +52,8 @@ final class SameCoordinates {
                                         IndexRanges.of(
                                                 start[axis],
                                                 start[axis] + (axis == last ? count : 1)));
-                if (!read(storage, one, run, single).equals(read(storage, other, run, single))) {
+                if (!read(storage, one, run, asFloat32)
+                        .equals(read(storage, other, run, asFloat32))) {
                     return false;
                 }
             }
@@ -60,7 +61,7 @@ final class SameCoordinates {
         return true;
     }
 
-    private static List<Object> read(Storage storage, Field field, Box run, boolean single)
+    private static List<Object> read(Storage storage, Field field, Box run, boolean asFloat32)
             throws IOException {
         Placement placement =
                 new Placement(
@@ -82,10 +83,10 @@ final class SameCoordinates {
                     count,
                     values);
         }
-        return IntStream.range(0, count).mapToObj(i -> value(field, values, i, single)).toList();
+        return IntStream.range(0, count).mapToObj(i -> value(field, values, i, asFloat32)).toList();
     }
 
-    private static Object value(Field field, Values values, int i, boolean single) {
+    private static Object value(Field field, Values values, int i, boolean asFloat32) {
         if (values.nulls[i]) {
             return Optional.empty();
         }
@@ -96,7 +97,7 @@ final class SameCoordinates {
         }
         double number =
                 field.kind() == ValueKind.FLOAT ? values.doubles[i] : (double) values.longs[i];
-        return (single ? (float) number : number) + 0.0;
+        return (asFloat32 ? (float) number : number) + 0.0;
     }
 
     private static boolean isNumber(Field field) {

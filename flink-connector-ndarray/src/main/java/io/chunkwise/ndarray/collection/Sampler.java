@@ -29,7 +29,10 @@ public final class Sampler {
     /** A dataset and where it was found. */
     public record Sample(Entry entry, Dataset dataset, boolean inContainer) {}
 
-    /** A store whose members are taken in turns, each turn spread over all of them. */
+    /**
+     * A store whose datasets are sampled in turns of up to 16. Each turn takes datasets at equal
+     * intervals through the whole store.
+     */
     private record Container(Entry entry, Store store, int turn) {
         int turns() {
             return (store.size() + MEMBERS_PER_TURN - 1) / MEMBERS_PER_TURN;
@@ -37,7 +40,7 @@ public final class Sampler {
     }
 
     /**
-     * @param opener gives nothing for an entry to pass over
+     * @param opener returns empty for an entry that is to be left out
      */
     public Sampler(List<Entry> all, Openers.Task<Entry, Optional<Store>> opener) {
         List<Entry> scattered = new ArrayList<>(all);

@@ -31,7 +31,10 @@ public record SinkCommit(long number, boolean pending) {
                 storage, log(storage, root, group).store().root(), number);
     }
 
-    /** Whether the sink may have moved files since. */
+    /**
+     * Whether the sink may have moved files since this commit was noted, to finish it or for a
+     * later one.
+     */
     public boolean wasFollowed(Storage storage, Path root, String group) throws IOException {
         return pending || of(storage, root, group).number > number;
     }

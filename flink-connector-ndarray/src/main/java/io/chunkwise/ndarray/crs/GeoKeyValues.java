@@ -49,7 +49,9 @@ public record GeoKeyValues(SortedMap<Integer, String> values) {
     private static final List<Integer> FALSE_NORTHING = List.of(3083, 3087, 3091);
     private static final List<Integer> SCALE = List.of(3092, 3093);
 
-    /** Behind this, GDAL and ArcGIS take a citation for the system's well-known text. */
+    /**
+     * GDAL and ArcGIS read a citation that starts with this prefix as the system's well-known text.
+     */
     private static final String WKT_CITATION = "ESRI PE String = ";
 
     /**
@@ -82,7 +84,10 @@ public record GeoKeyValues(SortedMap<Integer, String> values) {
                                 WKT_CITATION + wkt)));
     }
 
-    /** The keys for a file to be written. The reader has dropped the one that names the datum. */
+    /**
+     * The keys for a file to be written. The TIFF reader drops citations, so this adds the one that
+     * names the datum if the keys give only the WGS 84 ellipsoid.
+     */
     public SortedMap<Integer, String> withDatumName() {
         SortedMap<Integer, String> named = new TreeMap<>(values);
         if (code(GEOGRAPHIC_CRS) == 0 && code(DATUM) == 0 && code(ELLIPSOID) == WGS_84_ELLIPSOID) {
@@ -92,7 +97,7 @@ public record GeoKeyValues(SortedMap<Integer, String> values) {
         return named;
     }
 
-    /** Empty if the keys use a projection or a figure that is not known here. */
+    /** Empty if the keys use a projection or an ellipsoid that is not known here. */
     Optional<String> wkt() {
         String citation = values.getOrDefault(PROJECTED_CITATION, "");
         if (citation.startsWith(WKT_CITATION)) {

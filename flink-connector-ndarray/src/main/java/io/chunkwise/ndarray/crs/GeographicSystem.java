@@ -5,7 +5,7 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 
 /**
- * The figure on which latitudes and longitudes lie.
+ * The datum and the ellipsoid on which latitudes and longitudes lie.
  *
  * @param code the EPSG code of the geographic system, or 0
  * @param inverseFlattening 0 for a sphere

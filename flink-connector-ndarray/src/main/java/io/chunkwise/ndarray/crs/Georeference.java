@@ -36,6 +36,9 @@ public final class Georeference {
 
     private Georeference() {}
 
+    /**
+     * The dataset with all three kinds of metadata added, as far as it states its reference system.
+     */
     public static Dataset spelledOut(Dataset dataset) {
         Dataset mapped = withGridMapping(withRasterAxes(dataset));
         return mapped.withVariables(
@@ -45,7 +48,8 @@ public final class Georeference {
     }
 
     /**
-     * A raster's reader gives its coordinates no attributes, and lists them for the whole image.
+     * Gives a raster's {@code x} and {@code y} the CF attributes that its reader leaves out. Unless
+     * the raster is rotated, they need no {@code coordinates} attribute, so that is removed.
      */
     private static Dataset withRasterAxes(Dataset dataset) {
         Variable x = dataset.variable("x").orElse(null);
@@ -57,7 +61,8 @@ public final class Georeference {
         }
         boolean rotated = x.dimensions().size() > 1;
         String stated = dataset.attributes().text(Dataset.CRS);
-        // An EPSG code does not tell, but no projected image starts this near its origin.
+        // An EPSG code alone does not tell whether the units are degrees, but no projected image
+        // starts this near its origin.
         boolean degrees =
                 !stated.isEmpty()
                         && Math.abs(xs.valueAt(new long[2])) <= 360
@@ -117,11 +122,14 @@ public final class Georeference {
                         INT32,
                         mapping.get().attributes(),
                         List.of(),
-                        new Zero()));
+                        new ZeroScalar()));
         return dataset.withVariables(variables);
     }
 
-    /** What a raster states for the whole image, or GDAL for an array of a Zarr store. */
+    /**
+     * The reference system that a raster states for the whole image, or that GDAL states for an
+     * array of a Zarr store.
+     */
     private static Optional<String> statedSystem(Dataset dataset) {
         Stream<Object> ofArrays =
                 dataset.variables().stream()
@@ -170,7 +178,7 @@ public final class Georeference {
     }
 
     /** The one cell of a grid mapping, whose value means nothing. */
-    private static final class Zero implements ChunkGrid {
+    private static final class ZeroScalar implements ChunkGrid {
 
         @Override
         public int[] chunkShape() {

@@ -63,7 +63,10 @@ public record GridMapping(Attributes attributes) {
                 .matches("projection_[xy]_coordinate|grid_l(at|ong)itude");
     }
 
-    /** Such as "polar_stereographic"; empty if the system is given in another way. */
+    /**
+     * The projection's CF name, such as "polar_stereographic"; empty if the system is given in
+     * another way.
+     */
     public String projectionName() {
         return attributes.text(NAME);
     }
@@ -182,7 +185,7 @@ public record GridMapping(Attributes attributes) {
         return numbers(names).findFirst().orElse(absent);
     }
 
-    /** A float stands for the decimal that it prints as. */
+    /** The numbers in these attributes. A float is taken as the decimal that it prints as. */
     private DoubleStream numbers(String... names) {
         return Stream.of(names)
                 .flatMap(name -> attributes.list(name).stream())

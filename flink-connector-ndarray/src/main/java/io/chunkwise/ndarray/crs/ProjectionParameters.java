@@ -7,7 +7,7 @@ import java.util.Map;
 /**
  * A projection with its parameters. Angles are in degrees.
  *
- * @param parallels the standard parallels, of which one may stand for two
+ * @param parallels the standard parallels; a single one is used twice if the method needs two
  * @param unitMetres the length of the unit of the coordinates, and of the false origin
  */
 record ProjectionParameters(

@@ -74,7 +74,7 @@ public final class Datasets {
         if (!Storage.hasFolders(path)) {
             return openUrl(storage, path, group);
         }
-        FileStatus status = existing(storage, path);
+        FileStatus status = requireStatus(storage, path);
         if (!status.isDir()) {
             return openFile(storage, path, status.getLen(), group);
         }
@@ -95,7 +95,8 @@ public final class Datasets {
     }
 
     /**
-     * What a file of a collection holds, or null if it is a stray file.
+     * What a file of a collection holds, or null if it is a stray file: one that is not data, or
+     * only accompanies a data file.
      *
      * @param length the file's length, or -1 to ask for it
      * @throws TruncatedFileException if it is a data file that is not whole
@@ -107,7 +108,7 @@ public final class Datasets {
         }
         InputFile file =
                 InputFile.open(
-                        storage, path, length < 0 ? existing(storage, path).getLen() : length);
+                        storage, path, length < 0 ? requireStatus(storage, path).getLen() : length);
         Store store = recognise(file, group);
         if (store == null && isDataName(path.getName())) {
             throw unrecognised(file);
@@ -115,26 +116,29 @@ public final class Datasets {
         return store;
     }
 
-    /** A server may answer a folder's URL with anything: a page, a refusal or a 404. */
+    /**
+     * Opens a URL as a file, or else as a folder. A server may answer a folder's URL with anything:
+     * a page, a refusal or a 404.
+     */
     private static Store openUrl(Storage storage, Path url, String group) throws IOException {
-        IOException asFile;
+        IOException failureAsFile;
         try {
-            return openFile(storage, url, existing(storage, url).getLen(), group);
+            return openFile(storage, url, requireStatus(storage, url).getLen(), group);
         } catch (IOException e) {
             if (isDataName(url.getName()) && !url.getName().endsWith(".atlas")) {
                 throw e;
             }
-            asFile = e;
+            failureAsFile = e;
         }
         Store store;
         try {
             store = findInFolder(storage, url, group);
         } catch (IOException e) {
-            e.addSuppressed(asFile);
+            e.addSuppressed(failureAsFile);
             throw e;
         }
         if (store == null) {
-            throw asFile;
+            throw failureAsFile;
         }
         return store;
     }
@@ -163,14 +167,17 @@ public final class Datasets {
     private static @Nullable Store recognise(InputFile file, String group) throws IOException {
         for (FileFormat format : FORMATS) {
             if (format.recognises(file)) {
-                return format.open(file, format.hasGroups() ? group : noGroup(file, group));
+                return format.open(file, format.hasGroups() ? group : requireNoGroup(file, group));
             }
         }
         refuseUnreadableData(file);
         return null;
     }
 
-    /** Passing over such a file as a stray one would silently leave its rows out. */
+    /**
+     * Fails for a file that holds data which cannot be read. Passing over it as a stray file would
+     * silently leave its rows out.
+     */
     private static void refuseUnreadableData(InputFile file) throws IOException {
         if (file.startHas(0, HDF4)) {
             throw new IOException(file.path() + ": HDF4 is not supported");
@@ -194,7 +201,7 @@ public final class Datasets {
         return FORMATS.stream().map(endings).flatMap(List::stream).anyMatch(lowerCase::endsWith);
     }
 
-    private static String noGroup(InputFile file, String group) throws IOException {
+    private static String requireNoGroup(InputFile file, String group) throws IOException {
         if (!group.replace("/", "").isEmpty()) {
             throw new IOException(
                     file.path() + ": there is no group '" + group + "': its format has none");
@@ -203,7 +210,8 @@ public final class Datasets {
     }
 
     /**
-     * A writer may leave the signature for last, so zeros in its place are a file in the making.
+     * The error for a file that no format recognises. A writer may write the signature last, so a
+     * file with zeros in its place counts as truncated.
      */
     private static IOException unrecognised(InputFile file) {
         return file.length() < LONGEST_SIGNATURE || file.startHas(0, new byte[LONGEST_SIGNATURE])
@@ -215,7 +223,7 @@ public final class Datasets {
                                 + FORMATS.stream().map(FileFormat::name).collect(joining(", ")));
     }
 
-    private static FileStatus existing(Storage storage, Path path) throws IOException {
+    private static FileStatus requireStatus(Storage storage, Path path) throws IOException {
         FileStatus status = storage.status(path);
         if (status == null) {
             throw new FileNotFoundException(path + ": no such file or folder");

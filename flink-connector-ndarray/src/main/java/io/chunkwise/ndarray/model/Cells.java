@@ -30,7 +30,7 @@ public final class Cells implements AutoCloseable {
         this.strides = strides;
     }
 
-    /** Takes over the bytes. */
+    /** The result owns the bytes, and closes them when it is closed. */
     public static Cells of(Bytes bytes, int[] strides) {
         return new Cells(bytes, NO_TEXTS, bytes.offset(), strides);
     }

@@ -14,7 +14,7 @@ public interface ChunkDecoder {
     /**
      * Decodes a chunk. The result may be a view of the input, but the input is never changed.
      *
-     * @param stored the decoder takes it over, and closes it as early as it can
+     * @param stored the decoder owns these bytes, and closes them as early as it can
      * @throws IOException with the cause alone: the caller names the file and the chunk
      */
     Cells decode(Bytes stored) throws IOException;

@@ -15,12 +15,16 @@ public interface ChunkGrid {
     /** Cells along each dimension. A chunk at the edge may reach past the variable's end. */
     int[] chunkShape();
 
-    /** The cells that lie in one file, so that fetching them together saves requests. */
+    /**
+     * The shape, in cells, of the chunks that share a file. Fetching them together saves requests.
+     */
     default int[] fileShape() {
         return chunkShape();
     }
 
-    /** What reading this many chunks holds beyond their own stored and decoded bytes. */
+    /**
+     * The bytes of heap that reading this many chunks needs beyond their stored and decoded bytes.
+     */
     default long extraBytes(long chunks) {
         return 0;
     }

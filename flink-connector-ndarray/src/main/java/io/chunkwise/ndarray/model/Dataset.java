@@ -48,7 +48,10 @@ public record Dataset(
         return variables.stream().filter(variable -> variable.name().equals(wanted)).findFirst();
     }
 
-    /** In order of first use. Variables may disagree on a length, so a name can repeat. */
+    /**
+     * The variables' dimensions, in order of first use. Variables may disagree on a length, so a
+     * name can repeat.
+     */
     public List<Dimension> dimensions() {
         return variables.stream()
                 .flatMap(variable -> variable.dimensions().stream())

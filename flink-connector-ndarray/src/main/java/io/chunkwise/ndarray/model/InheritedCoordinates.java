@@ -30,22 +30,23 @@ public final class InheritedCoordinates {
     /** The group's own variables, and then those that it inherits. */
     public static List<Variable> addTo(List<Variable> own, Ancestors ancestors) throws IOException {
         Set<Dimension> dimensions = new LinkedHashSet<>();
-        Set<String> listed = new LinkedHashSet<>();
-        Set<String> taken = new HashSet<>();
+        Set<String> coordinateNames = new LinkedHashSet<>();
+        Set<String> seenNames = new HashSet<>();
         for (Variable variable : own) {
-            taken.add(variable.name());
+            seenNames.add(variable.name());
             dimensions.addAll(variable.dimensions());
-            listed.addAll(variable.attributes().coordinates());
+            coordinateNames.addAll(variable.attributes().coordinates());
         }
         List<Variable> all = new ArrayList<>(own);
         for (Dimension dimension : dimensions) {
-            Variable found = taken.add(dimension.name()) ? ancestors.find(dimension.name()) : null;
+            Variable found =
+                    seenNames.add(dimension.name()) ? ancestors.find(dimension.name()) : null;
             if (found != null && cellDimensions(found).equals(List.of(dimension))) {
                 all.add(found);
             }
         }
-        for (String name : listed) {
-            Variable found = taken.add(name) ? ancestors.find(name) : null;
+        for (String name : coordinateNames) {
+            Variable found = seenNames.add(name) ? ancestors.find(name) : null;
             if (found != null && dimensions.containsAll(cellDimensions(found))) {
                 all.add(found);
             }

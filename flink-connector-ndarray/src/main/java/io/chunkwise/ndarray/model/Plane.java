@@ -3,8 +3,9 @@ package io.chunkwise.ndarray.model;
 import org.apache.flink.annotation.Internal;
 
 /**
- * Numbers that only rise or only fall along each dimension and are known without a read, so that
- * the corners of a box bound all of it.
+ * A coordinate whose values are known without a read, and only rise or only fall along each
+ * dimension, such as an image's {@code x}. The values at the corners of a box therefore bound all
+ * values in the box.
  */
 @Internal
 public interface Plane extends ChunkGrid {

@@ -13,7 +13,10 @@ import java.io.IOException;
 @Internal
 public interface Store {
 
-    /** The members are numbered from 0, and a number always means the same dataset. */
+    /**
+     * The number of members, which are the store's datasets. They are numbered from 0, and a number
+     * always means the same dataset.
+     */
     int size();
 
     /** A member, or null if it has been deleted. Neighbours are cheapest to open together. */

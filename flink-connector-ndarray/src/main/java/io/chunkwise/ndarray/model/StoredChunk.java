@@ -21,14 +21,15 @@ public sealed interface StoredChunk {
     /**
      * A chunk that is a file of its own.
      *
-     * @param ifMissing where else the chunk is if there is no such file; null if it was never
+     * @param ifMissing asked if there is no such file; it returns null if the chunk was never
      *     written
      */
-    record WholeFile(Path file, ChunkDecoder decoder, Elsewhere ifMissing) implements StoredChunk {}
+    record WholeFile(Path file, ChunkDecoder decoder, FallbackLocator ifMissing)
+            implements StoredChunk {}
 
     /** Looks further for a chunk whose file is missing. */
     @FunctionalInterface
-    interface Elsewhere {
+    interface FallbackLocator {
         @Nullable StoredChunk locate() throws IOException;
     }
 
@@ -42,14 +43,14 @@ public sealed interface StoredChunk {
 
     /**
      * A chunk whose bytes are interleaved with those of other variables, as a pixel's bands are.
-     * The variables of one block fetch and decode equal parts once between them.
+     * Variables of one block that name the same part share one fetch and one decoding of it.
      *
      * @param part its decoder must not return a view of the stored bytes
      * @param extract copies this variable's cells out of the decoded part, which it leaves open
      */
     record Interleaved(Part part, UnaryOperator<Cells> extract) implements StoredChunk {
 
-        /** A block keeps parts for its other variables until they add up to this. */
+        /** A block keeps decoded parts for its other variables, up to this many bytes in all. */
         public static final int SHARED_BYTES = 4 << 20;
 
         /** The {@link ChunkGrid#extraBytes} of this many chunks, with parts of this size. */
@@ -64,7 +65,7 @@ public sealed interface StoredChunk {
         }
     }
 
-    /** A chunk whose stored bytes are already in memory. The decoder takes them over. */
+    /** A chunk whose stored bytes are already in memory. The decoder closes them. */
     record Held(Path file, Bytes bytes, ChunkDecoder decoder) implements StoredChunk {}
 
     /** A chunk that is worked out rather than fetched. Its errors name the file themselves. */

@@ -19,10 +19,16 @@ public record Variable(
         List<Object> missingValues,
         ChunkGrid chunks) {
 
-    /** The attribute of a variable that only stands for a name which several others share. */
+    /**
+     * The attribute that marks a placeholder for an ambiguous name, such as a GRIB parameter that
+     * exists on several types of level. Its value tells the user what to ask for instead.
+     */
     public static final String AMBIGUOUS = "chunkwise_ambiguous";
 
-    /** It holds no data. A query that names it is told which variables it may mean. */
+    /**
+     * Whether this is a placeholder without data. A query that names it is told which variables the
+     * name may mean.
+     */
     public boolean isAmbiguousName() {
         return attributes.get(AMBIGUOUS) != null;
     }

@@ -10,13 +10,13 @@ import java.util.regex.Pattern;
 @Internal
 public final class WellKnownText {
 
-    /** The code that ends the text is that of the whole system. */
+    /** Parts of a system have codes too. The code at the end of the text is the whole system's. */
     private static final Pattern CODE =
             Pattern.compile("(?:AUTHORITY|ID)\\[\"EPSG\", *\"?(\\d+)\"?]]\\s*$");
 
     private WellKnownText() {}
 
-    /** Such as {@code EPSG:4326}. */
+    /** The system's code, such as {@code EPSG:4326}, if the text states one. */
     public static Optional<String> epsgCode(String text) {
         Matcher code = CODE.matcher(text);
         return code.find() ? Optional.of("EPSG:" + code.group(1)) : Optional.empty();

@@ -31,7 +31,7 @@ final class ArrayRecord {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final String JSON_PREFIX = "json:";
 
-    /** By their tags, which attributes share. */
+    /** The numeric types, indexed by atlas's type tag. Arrays and attributes use the same tags. */
     private static final List<ElementType> NUMBERS =
             List.of(
                     new ElementType(Kind.BOOL, 1),
@@ -90,7 +90,8 @@ final class ArrayRecord {
                 "an array has more than the limit of 2^60 cells");
         List<Dimension> dimensions = new ArrayList<>();
         for (int axis = 0; axis < shape.length; axis++) {
-            dimensions.add(new Dimension(counted(index.text(names.get(axis))), shape[axis]));
+            dimensions.add(
+                    new Dimension(chargeToAllowance(index.text(names.get(axis))), shape[axis]));
             chunkShape[axis] = Math.max(1, Math.min(chunkShape[axis], shape[axis]));
         }
         Object fill = fill();
@@ -125,7 +126,8 @@ final class ArrayRecord {
     }
 
     /**
-     * The ingest tool stores times as timestamps, and packed values as the floats they stand for.
+     * The attributes, corrected so that values are not decoded twice: atlas's ingest tool has
+     * already turned times into timestamps, and packed values into floats.
      */
     private Attributes withoutSecondDecoding(int tag, ElementType type) throws IOException {
         Map<String, Object> values = new LinkedHashMap<>(attributes().values());
@@ -146,7 +148,7 @@ final class ArrayRecord {
         Rkyv.Items items = index.list(fields.at(136), ATTRIBUTE_BYTES);
         for (int i = 0; i < items.count(); i++) {
             FileCursor item = items.get(i);
-            String key = counted(segment.pooledText(item.at(0).u32()));
+            String key = chargeToAllowance(segment.pooledText(item.at(0).u32()));
             int tag = item.at(8).u8();
             segment.require(tag <= LIST_OF + BINARY, "an attribute has an unknown type");
             // A value is aligned to its own width, behind the tag.
@@ -174,14 +176,14 @@ final class ArrayRecord {
 
     private Object value(int tag, FileCursor field) throws IOException {
         if (tag == STRING) {
-            String text = counted(segment.pooledText(field.u32()));
+            String text = chargeToAllowance(segment.pooledText(field.u32()));
             return text.startsWith(JSON_PREFIX)
                     ? parseJson(text.substring(JSON_PREFIX.length()))
                     : text;
         }
         if (tag == BINARY) {
             Rkyv.Items bytes = index.list(field, 1);
-            return counted(new String(bytes.start().bytes(bytes.count()), UTF_8));
+            return chargeToAllowance(new String(bytes.start().bytes(bytes.count()), UTF_8));
         }
         Object number = allowance.numbers(field, 1, NUMBERS.get(tag), false);
         return tag == 0 ? !number.equals(0L) : number;
@@ -203,7 +205,7 @@ final class ArrayRecord {
             case 1, 5 -> value(INT64, value);
             case 2 -> value(UINT64, value);
             case 3 -> value(FLOAT64, value);
-            case 4 -> counted(index.text(value));
+            case 4 -> chargeToAllowance(index.text(value));
             default -> throw segment.damaged("a fill value has an unknown type");
         };
     }
@@ -220,7 +222,7 @@ final class ArrayRecord {
         return lengths;
     }
 
-    private String counted(String text) throws IOException {
+    private String chargeToAllowance(String text) throws IOException {
         allowance.spend(text.length());
         return text;
     }

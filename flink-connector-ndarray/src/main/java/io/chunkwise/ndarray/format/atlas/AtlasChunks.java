@@ -17,7 +17,10 @@ import java.util.stream.IntStream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** An array's chunks, each a stretch of a block. Those at the edge are cut to the array. */
+/**
+ * An array's chunks, each a range of one of its segment's blocks. Chunks at the edge end where the
+ * array ends.
+ */
 final class AtlasChunks implements ChunkGrid {
 
     private final Segment segment;
@@ -117,7 +120,10 @@ final class AtlasChunks implements ChunkGrid {
         }
     }
 
-    /** The offset of each string and of their end, then their bytes. */
+    /**
+     * Decodes a chunk of strings. It holds the offset of each string, the offset of the last
+     * string's end, and then the strings' bytes.
+     */
     private String[] strings(Bytes bytes, int count) throws IOException {
         int tableBytes = (count + 1) * Integer.BYTES;
         segment.require(tableBytes <= bytes.length(), "a chunk of strings is cut short");

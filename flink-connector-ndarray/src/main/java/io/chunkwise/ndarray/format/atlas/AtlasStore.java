@@ -56,7 +56,7 @@ public final class AtlasStore implements Store {
         int count = catalogue.segments().size();
         this.file = file.withCachedPages(Math.min(MOST_PAGES, PAGES_PER_SEGMENT * count));
         this.catalogue = catalogue;
-        this.deleted = deleted(file, catalogue.size());
+        this.deleted = readDeletionMask(file, catalogue.size());
         this.segments = new LruCache<>(count);
     }
 
@@ -96,7 +96,7 @@ public final class AtlasStore implements Store {
         }
     }
 
-    private static BitSet deleted(InputFile file, int datasets) throws IOException {
+    private static BitSet readDeletionMask(InputFile file, int datasets) throws IOException {
         Path path = Storage.sibling(file.path(), "deleted.mask");
         FileStatus status = file.storage().optionalStatus(path);
         BitSet deleted = new BitSet();

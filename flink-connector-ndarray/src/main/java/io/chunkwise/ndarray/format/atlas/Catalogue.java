@@ -51,7 +51,7 @@ final class Catalogue {
     }
 
     private void read(MessageUnpacker in) throws IOException {
-        tuple(in, ITEMS);
+        expectTuple(in, ITEMS);
         if (in.unpackInt() != AtlasStore.VERSION) {
             throw file.damaged("its catalogue has another version than its header");
         }
@@ -68,7 +68,7 @@ final class Catalogue {
             schemas.add(schema(in, names));
         }
         for (int i = in.unpackArrayHeader(); i > 0; i--) {
-            tuple(in, 3);
+            expectTuple(in, 3);
             String name = item(in, names);
             Extent extent = new Extent(in.unpackLong(), in.unpackLong());
             if (extent.offset() < 0
@@ -84,7 +84,7 @@ final class Catalogue {
             }
         }
         for (int i = in.unpackArrayHeader(); i > 0; i--) {
-            tuple(in, 2);
+            expectTuple(in, 2);
             String name = in.unpackString();
             if (ordinals.put(name, datasets.size()) != null) {
                 throw file.damaged("it has two datasets named '" + name + "'");
@@ -94,12 +94,15 @@ final class Catalogue {
         }
     }
 
-    /** The names of the arrays. Segments hold the attributes' names along with their values. */
+    /**
+     * Reads a schema, and returns the names of its arrays. Attribute names are skipped, because the
+     * segments hold them along with their values.
+     */
     private List<String> schema(MessageUnpacker in, List<String> names) throws IOException {
-        tuple(in, 3);
+        expectTuple(in, 3);
         List<String> schema = new ArrayList<>();
         for (int i = in.unpackArrayHeader(); i > 0; i--) {
-            tuple(in, 2);
+            expectTuple(in, 2);
             schema.add(item(in, names));
             in.skipValue();
         }
@@ -107,7 +110,7 @@ final class Catalogue {
         return schema;
     }
 
-    private void tuple(MessageUnpacker in, int length) throws IOException {
+    private void expectTuple(MessageUnpacker in, int length) throws IOException {
         if (in.unpackArrayHeader() != length) {
             throw file.damaged("its catalogue has a record of the wrong length");
         }

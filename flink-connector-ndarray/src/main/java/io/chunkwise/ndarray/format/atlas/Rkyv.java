@@ -7,7 +7,10 @@ import java.io.IOException;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** A segment's index: records of fixed layout that point to lists and texts by relative offsets. */
+/**
+ * Reads a segment's index, which the Rust library rkyv wrote: records of fixed layout that point to
+ * lists and texts by relative offsets.
+ */
 final class Rkyv {
 
     static final int TEXT_BYTES = 16;
@@ -27,14 +30,15 @@ final class Rkyv {
         this.index = index;
     }
 
-    /** The last record. */
+    /** The root record, which rkyv puts at the end. */
     FileCursor root(int bytes) throws IOException {
         return index.at(index.remaining() - bytes);
     }
 
     Items list(FileCursor field, int itemBytes) throws IOException {
         FileCursor start = target(field, field.at(0).u64());
-        return new Items(start, start.fitting(field.at(Long.BYTES).u64(), itemBytes), itemBytes);
+        return new Items(
+                start, start.checkedCount(field.at(Long.BYTES).u64(), itemBytes), itemBytes);
     }
 
     /** Up to 16 bytes are held in the field itself, ended by 0xFF if there are fewer. */

@@ -36,7 +36,10 @@ final class Segment {
     /** For each dataset, its place among the arrays, or -1. */
     private final int[] places;
 
-    /** A block serves many datasets, so it outlives their budget's leases: it is held softly. */
+    /**
+     * Recently decoded blocks. A block serves many datasets and outlives the read of any one, so it
+     * is outside the byte budget and held by a soft reference.
+     */
     private SoftReference<LruCache<Integer, Bytes>> decoded = new SoftReference<>(null);
 
     Segment(InputFile file, String name, Catalogue.Extent extent, Catalogue catalogue)

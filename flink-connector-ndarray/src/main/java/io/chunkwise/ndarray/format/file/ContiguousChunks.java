@@ -57,7 +57,10 @@ public final class ContiguousChunks implements ChunkGrid {
         }
     }
 
-    /** Whole last dimensions, a part of the one before them, and one step of any others. */
+    /**
+     * The chunk shape for an array in C order. It spans the last dimensions whole, a part of the
+     * dimension before them, and one index of any others.
+     */
     public static int[] cut(long[] shape, ElementType type) {
         int[] chunk = new int[shape.length];
         long room =

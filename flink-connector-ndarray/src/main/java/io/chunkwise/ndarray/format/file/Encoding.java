@@ -19,7 +19,10 @@ public interface Encoding {
     /** The bytes that a cell takes in the file. */
     int storedWidth();
 
-    /** Takes over the bytes, which may end before the shape does, and never changes them. */
+    /**
+     * Decodes the bytes, which may end before the shape does. They are never changed, and the
+     * caller must not close them.
+     */
     Cells decode(Bytes plain, int[] shape) throws IOException;
 
     /** Numbers, or strings that are padded with NULs. */

@@ -42,13 +42,13 @@ public final class FileCursor {
         return new FileCursor(file, position, end, big);
     }
 
-    /** A cursor of its own, this many bytes further on. */
+    /** A new cursor that starts this many bytes further on. This cursor does not move. */
     public FileCursor at(long distance) throws IOException {
         require(distance);
         return new FileCursor(file, position + distance, end, bigEndian);
     }
 
-    /** A cursor over the next bytes, which this one passes. */
+    /** A new cursor over the next {@code count} bytes. This cursor moves past them. */
     public FileCursor take(long count) throws IOException {
         skip(count);
         return new FileCursor(file, position - count, position, bigEndian);
@@ -74,7 +74,7 @@ public final class FileCursor {
         return unsigned(Integer.BYTES);
     }
 
-    /** Keeps its bits, so it may be negative. */
+    /** A value of 2^63 or more comes out negative. */
     public long u64() throws IOException {
         return unsigned(Long.BYTES);
     }
@@ -117,7 +117,7 @@ public final class FileCursor {
         return new String(bytes, 0, length, UTF_8);
     }
 
-    /** Passes a signature, which must be there. */
+    /** Moves past a signature, and fails if it is not there. */
     public void expect(String signature) throws IOException {
         if (!new String(bytes(signature.length()), ISO_8859_1).equals(signature)) {
             throw file.damaged(
@@ -125,8 +125,11 @@ public final class FileCursor {
         }
     }
 
-    /** A count from the file, once the rest of the stretch is known to hold that many items. */
-    public int fitting(long count, int itemBytes) throws IOException {
+    /**
+     * Returns a count that was read from the file, after checking that the rest of the stretch can
+     * hold that many items.
+     */
+    public int checkedCount(long count, int itemBytes) throws IOException {
         require(count < 0 ? -1 : Limits.product(count, itemBytes));
         if (count > Integer.MAX_VALUE) {
             throw MetadataAllowance.exceeded(file);

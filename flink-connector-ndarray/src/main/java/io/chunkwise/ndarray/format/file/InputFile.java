@@ -51,7 +51,7 @@ public final class InputFile {
                 CACHED_PAGES);
     }
 
-    /** The same file, for a format that reads in many places by turns. */
+    /** The same file with a larger page cache, for a format that alternates between many places. */
     public InputFile withCachedPages(int count) {
         return new InputFile(storage, path, length, head, Math.max(CACHED_PAGES, count));
     }
@@ -83,14 +83,14 @@ public final class InputFile {
     /** A range's bytes, which the caller closes. */
     public Bytes read(long offset, long count) throws IOException {
         ByteRange range = range(offset, count);
-        return range.end() <= head.length ? held(range) : storage.read(range);
+        return range.end() <= head.length ? borrowFromHead(range) : storage.read(range);
     }
 
     /** The chunk that is stored in a range. */
     public StoredChunk chunk(long offset, long count, ChunkDecoder decoder) throws IOException {
         ByteRange range = range(offset, count);
         return range.end() <= head.length
-                ? new StoredChunk.Held(path, held(range), decoder)
+                ? new StoredChunk.Held(path, borrowFromHead(range), decoder)
                 : new StoredChunk.Part(range, decoder);
     }
 
@@ -130,7 +130,7 @@ public final class InputFile {
         return pages.get(start, () -> load(storage, range));
     }
 
-    private Bytes held(ByteRange range) {
+    private Bytes borrowFromHead(ByteRange range) {
         return Bytes.wrap(head).borrow((int) range.offset(), range.length());
     }
 

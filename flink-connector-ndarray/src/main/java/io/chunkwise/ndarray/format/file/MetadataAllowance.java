@@ -37,7 +37,7 @@ public final class MetadataAllowance {
     /** An attribute's value: one number, or a list of any other count. */
     public Object numbers(FileCursor from, long count, ElementType type, boolean bigEndian)
             throws IOException {
-        spend(Limits.product(from.fitting(count, type.width()), BOXED_BYTES));
+        spend(Limits.product(from.checkedCount(count, type.width()), BOXED_BYTES));
         FileCursor cells = from.take(count * type.width()).withOrder(bigEndian);
         byte[] cell = new byte[type.width()];
         List<Number> numbers = new ArrayList<>();

@@ -15,7 +15,10 @@ import java.util.function.DoublePredicate;
 @Internal
 public record RoundedFill(ElementType type, double fill, DoublePredicate standsFor) {
 
-    /** Gives those cells the value of the metadata, so that a test for equality finds them. */
+    /**
+     * Sets each cell that {@link #standsFor} accepts to the metadata's fill value, so that a test
+     * for equality finds it.
+     */
     public void applyTo(byte[] cells, int offset, int length) {
         int width = type.width();
         for (int at = offset; at <= offset + length - width; at += width) {

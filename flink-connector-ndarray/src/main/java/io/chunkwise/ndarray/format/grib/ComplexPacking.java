@@ -121,7 +121,10 @@ final class ComplexPacking {
         }
     }
 
-    /** In a group of no bits, it is the reference that may be a missing code. */
+    /**
+     * Marks the missing values, and adds the group's reference. In a group whose values have no
+     * bits, the reference itself may be a missing code.
+     */
     private void addReferenceUnlessMissing(int reference, int width, int start, int end) {
         long highest = (1L << (width == 0 ? referenceBits : width)) - 1;
         for (int i = start; i < end; i++) {
@@ -133,7 +136,8 @@ final class ComplexPacking {
     }
 
     private void emitRun() {
-        // Differences run through the values that are present, as if no others were there.
+        // Each difference is from the previous value that is present, so missing values are
+        // skipped.
         for (int start = missingInRun.nextClearBit(0); order > 0 && start < runLength; ) {
             int missing = missingInRun.nextSetBit(start);
             int end = missing < 0 ? runLength : missing;

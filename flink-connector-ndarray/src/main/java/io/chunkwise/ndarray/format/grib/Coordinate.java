@@ -15,7 +15,7 @@ import java.util.function.ToDoubleFunction;
 /**
  * A variable whose values are worked out from the headers.
  *
- * @param value from an index along its own dimensions
+ * @param value gives the value at an index along the coordinate's dimensions
  * @param grid the grid that alone decides its values, if any
  */
 record Coordinate(
@@ -54,7 +54,8 @@ record Coordinate(
     }
 
     /**
-     * @param suffix the ending of its name and its dimensions' names, on a file's further grids
+     * @param suffix added to the names of the coordinate and its dimensions, such as "_2" for a
+     *     file's second grid
      */
     Coordinate onGrid(HorizontalGrid owner, String suffix) {
         return new Coordinate(

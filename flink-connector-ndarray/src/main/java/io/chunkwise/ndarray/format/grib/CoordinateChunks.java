@@ -23,10 +23,11 @@ final class CoordinateChunks implements ChunkGrid {
     private static final int CHUNK_BYTES = 2 << 20;
 
     /**
-     * Placing the points of a projected grid takes ten times as long as decoding a field on it, and
-     * is the same for every field and file. So recent chunks are kept, in an eighth of the heap.
+     * Computing the latitudes and longitudes of a projected grid takes ten times as long as
+     * decoding a field on it, and is the same for every field and file. So recent chunks are kept,
+     * in an eighth of the heap.
      */
-    private static final SoftCache<ChunkKey, byte[]> PLACES =
+    private static final SoftCache<ChunkKey, byte[]> CACHED_CHUNKS =
             new SoftCache<>(Math.min(64, Limits.MAX_UNSIZED_BYTES / CHUNK_BYTES));
 
     private record ChunkKey(HorizontalGrid grid, String coordinate, List<Long> position) {}
@@ -65,7 +66,7 @@ final class CoordinateChunks implements ChunkGrid {
         HorizontalGrid grid = coordinate.grid();
         return grid == null || shape.length == 0
                 ? compute(position)
-                : PLACES.get(
+                : CACHED_CHUNKS.get(
                         new ChunkKey(grid, coordinate.name(), position), () -> compute(position));
     }
 

@@ -32,11 +32,11 @@ final class Cube {
 
     private final InputFile file;
 
-    /** Readable grids first, and of those the most used. */
+    /** The file's grids: those that can be read come first, ordered by falling number of fields. */
     private final List<HorizontalGrid> grids;
 
     private final VariableNames names;
-    private final Map<String, List<GribField>> readable = new LinkedHashMap<>();
+    private final Map<String, List<GribField>> readableVariables = new LinkedHashMap<>();
     private final FieldAxes axes;
 
     private Cube(InputFile file, List<GribField> fields) {
@@ -54,9 +54,9 @@ final class Cube {
                         .map(same -> same.get(0).grid())
                         .toList();
         this.names = new VariableNames(fields, grids);
-        readable.putAll(names.variables());
-        readable.values().removeIf(own -> unsupported(own).isPresent());
-        this.axes = new FieldAxes(readable.values());
+        readableVariables.putAll(names.variables());
+        readableVariables.values().removeIf(own -> unsupported(own).isPresent());
+        this.axes = new FieldAxes(readableVariables.values());
     }
 
     /**
@@ -102,7 +102,7 @@ final class Cube {
     private List<Coordinate> coordinates() {
         List<Coordinate> coordinates = axes.coordinates();
         Set<HorizontalGrid> used =
-                readable.values().stream()
+                readableVariables.values().stream()
                         .map(fields -> fields.get(0).grid())
                         .collect(Collectors.toSet());
         grids.stream()
@@ -113,7 +113,7 @@ final class Cube {
 
     private List<Coordinate> coordinatesOf(HorizontalGrid grid) {
         List<Coordinate> own = new ArrayList<>(grid.coordinates());
-        if (isMapped(grid)) {
+        if (hasGridMapping(grid)) {
             own.add(new Coordinate("crs", List.of(), Coordinate.INT64, grid.mapping(), index -> 0));
         }
         return own.stream().map(coordinate -> coordinate.onGrid(grid, suffix(grid))).toList();
@@ -135,7 +135,8 @@ final class Cube {
                                                                                 + what
                                                                                 + ", which is not supported"))
                                                 .orElseGet(() -> variable(name, fields))));
-        // Left out, such a name would be a column of NULLs in a collection.
+        // An ambiguous name gets a placeholder that refuses to be read. Without it, a collection
+        // would give a column of NULLs for the name.
         names.ambiguous()
                 .forEach(
                         (name, advice) ->
@@ -176,7 +177,9 @@ final class Cube {
                 name,
                 List.copyOf(dimensions),
                 type,
-                isMapped(grid) ? attributes.with("grid_mapping", "crs" + suffix(grid)) : attributes,
+                hasGridMapping(grid)
+                        ? attributes.with("grid_mapping", "crs" + suffix(grid))
+                        : attributes,
                 List.of(),
                 new FieldChunks(file, name, type, dimensions, leading, fields));
     }
@@ -236,7 +239,7 @@ final class Cube {
         return number == 1 ? "" : "_" + number;
     }
 
-    private static boolean isMapped(HorizontalGrid grid) {
+    private static boolean hasGridMapping(HorizontalGrid grid) {
         return !grid.mapping().values().isEmpty();
     }
 

@@ -7,7 +7,7 @@ interface Degrees {
 
     double at(long index);
 
-    /** The decimal that the value stands for, so that {@code latitude = 48.7} finds its row. */
+    /** Rounds to nine decimals, so that {@code latitude = 48.7} finds its row. */
     static double tidy(double degrees) {
         return Math.rint(degrees * 1e9) / 1e9 + 0.0;
     }
@@ -19,7 +19,7 @@ interface Degrees {
         private static final double MOST_DRIFT = 5e-4;
 
         /**
-         * @param statedStep its size, or NaN
+         * @param statedStep the size of the step that the header states, or NaN
          */
         static Regular latitudes(long count, double first, double last, double statedStep) {
             double step = count > 1 ? (last - first) / (count - 1) : 0;

@@ -11,7 +11,7 @@ record Earth(double major, double minor, double eccentricity) {
     static final Earth GRIB1_SPHERE = sphere(6_367_470);
     static final Earth IAU_1965 = of(6_378_160, 6_356_775);
 
-    /** Each step gains two digits. */
+    /** The iterations in {@link #latitude}. Each gains two digits. */
     private static final int LATITUDE_STEPS = 6;
 
     static Earth sphere(double radius) {

@@ -12,7 +12,10 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The axes that a dataset's variables share apart from their grids, and their coordinates. */
+/**
+ * The axes that a dataset's variables share apart from their horizontal grids: ensemble member,
+ * time, step, wave direction and frequency, and each type of level.
+ */
 final class FieldAxes {
 
     private static final String EPOCH = "seconds since 1970-01-01T00:00:00";
@@ -51,8 +54,8 @@ final class FieldAxes {
     }
 
     /**
-     * Variables such as {@code t2m} and {@code u10} stay off the dimension of their type of level,
-     * so that one row holds them both.
+     * Adds the axis for one type of level. Variables whose names imply their level, such as {@code
+     * t2m} and {@code u10}, do not get its dimension, so that one row holds them both.
      */
     private void addLevels(String type, List<List<GribField>> variables) {
         FieldAxis<Level> axis = levelsOf(type, variables.stream());

@@ -15,7 +15,8 @@ import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 /**
- * The distinct values that a dataset's fields have for one part of their place, such as the step.
+ * The distinct values that a dataset's fields have for one key of their headers, such as the
+ * forecast step.
  *
  * @param indexes each value's index, in order
  * @param scalar whether it is a scalar coordinate, rather than a dimension
@@ -56,10 +57,13 @@ record FieldAxis<T>(
     }
 
     Coordinate coordinate(
-            String called, ElementType type, Attributes attributes, ToDoubleFunction<T> number) {
+            String coordinateName,
+            ElementType type,
+            Attributes attributes,
+            ToDoubleFunction<T> number) {
         double[] values = values(number);
         return new Coordinate(
-                called,
+                coordinateName,
                 dimensions(),
                 type,
                 attributes,

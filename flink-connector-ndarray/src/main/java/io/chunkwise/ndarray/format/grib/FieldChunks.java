@@ -19,19 +19,22 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.stream.LongStream;
 
-/** A variable's fields as its chunks. A place that no field has is missing. */
+/**
+ * A variable's GRIB fields as its chunks. Where the file has no field for a combination of time,
+ * step, level and so on, the cells are missing.
+ */
 final class FieldChunks implements ChunkGrid {
 
     private final InputFile file;
     private final String name;
     private final ElementType type;
-    private final int leading;
+    private final int leadingDimensions;
     private final long[] shape;
     private final int[] chunkShape;
     private final Map<List<Long>, List<GribField>> fields;
 
     /**
-     * @param axes those of the dimensions that come before the grid's
+     * @param axes the axes of the dimensions that come before the horizontal grid's
      */
     FieldChunks(
             InputFile file,
@@ -43,10 +46,10 @@ final class FieldChunks implements ChunkGrid {
         this.file = file;
         this.name = name;
         this.type = type;
-        this.leading = axes.size();
+        this.leadingDimensions = axes.size();
         this.shape = dimensions.stream().mapToLong(Dimension::length).toArray();
         this.chunkShape = new int[shape.length];
-        Arrays.setAll(chunkShape, axis -> axis < leading ? 1 : (int) shape[axis]);
+        Arrays.setAll(chunkShape, axis -> axis < leadingDimensions ? 1 : (int) shape[axis]);
         this.fields =
                 VariableNames.grouped(
                         fields,
@@ -65,23 +68,29 @@ final class FieldChunks implements ChunkGrid {
 
     @Override
     public @Nullable StoredChunk locate(long[] position) throws IOException {
-        List<GribField> here = fields.get(LongStream.of(position).limit(leading).boxed().toList());
-        if (here == null) {
+        List<GribField> candidates =
+                fields.get(LongStream.of(position).limit(leadingDimensions).boxed().toList());
+        if (candidates == null) {
             return null;
         }
-        GribField field = here.get(0);
+        GribField field = candidates.get(0);
         return file.chunk(
                 field.data().offset(),
                 field.data().length(),
-                stored -> agreed(field.decode(stored, type, leading), here));
+                stored ->
+                        requireRepeatsEqual(
+                                field.decode(stored, type, leadingDimensions), candidates));
     }
 
-    /** Real files repeat fields, as GFS does its first totals of rain, so equal ones are one. */
-    private Cells agreed(Cells first, List<GribField> here) throws IOException {
-        for (GribField other : here.subList(1, here.size())) {
+    /**
+     * Returns the first field's cells, and fails if another field at the same position differs.
+     * Real files repeat fields, as GFS does its first totals of rain.
+     */
+    private Cells requireRepeatsEqual(Cells first, List<GribField> candidates) throws IOException {
+        for (GribField other : candidates.subList(1, candidates.size())) {
             Bytes stored = file.read(other.data().offset(), other.data().length());
-            try (Cells repeated = other.decode(stored, type, leading)) {
-                if (!other.scanning().equals(here.get(0).scanning())
+            try (Cells repeated = other.decode(stored, type, leadingDimensions)) {
+                if (!other.scanning().equals(candidates.get(0).scanning())
                         || !Arrays.equals(
                                 first.bytes(),
                                 first.offset(),
@@ -90,7 +99,7 @@ final class FieldChunks implements ChunkGrid {
                                 repeated.offset(),
                                 repeated.offset() + (int) repeated.heldBytes())) {
                     first.close();
-                    throw conflict(here.get(0), other);
+                    throw conflict(candidates.get(0), other);
                 }
             }
         }

@@ -49,13 +49,16 @@ final class Grib1Grids {
                             degrees(33),
                             degrees(36),
                             section.ibmFloat(39) != 0);
-            case MERCATOR -> layout(29).on(Projection.mercator(earth(), degrees(14), degrees(24)));
+            case MERCATOR ->
+                    layout(29).toGrid(Projection.mercator(earth(), degrees(14), degrees(24)));
             case LAMBERT ->
                     layout(21)
-                            .on(Projection.lambert(earth(), degrees(18), degrees(29), degrees(32)));
+                            .toGrid(
+                                    Projection.lambert(
+                                            earth(), degrees(18), degrees(29), degrees(32)));
             case POLAR_STEREOGRAPHIC ->
                     layout(21)
-                            .on(
+                            .toGrid(
                                     Projection.polarStereographic(
                                             earth(),
                                             degrees(18),

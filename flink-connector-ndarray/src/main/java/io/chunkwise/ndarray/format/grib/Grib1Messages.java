@@ -12,8 +12,9 @@ final class Grib1Messages {
     private static final int DATA_HEADER_BYTES = 12;
 
     /**
-     * The length has 24 bits. For a longer message ECMWF sets the highest, counts in units of 120
-     * bytes, and stores what that overstates in place of the data section's length.
+     * A message's length has 24 bits. For a longer message, ECMWF sets the highest bit and counts
+     * in units of 120 bytes. The field for the data section's length then holds the number of bytes
+     * by which that count is too large.
      */
     private static final int LONG_MESSAGE = 0x800000;
 

@@ -9,8 +9,8 @@ import java.io.IOException;
 import java.util.Optional;
 
 /**
- * Sections 5 to 7 of a GRIB 2 field. If it shares an earlier field's bitmap, the stretch starts at
- * that bitmap. Each section's place is its distance from {@code offset}.
+ * Sections 5 to 7 of a GRIB 2 field. If the field shares an earlier field's bitmap, the byte range
+ * starts at that bitmap. The components that end in {@code At} are distances from {@code offset}.
  *
  * @param template the number of the data representation template
  * @param bitmapAt {@link #NO_BITMAP}, {@link #PREDEFINED_BITMAP} or the place of section 6
@@ -38,7 +38,7 @@ record Grib2Data(
     private static final int PNG = 41;
     private static final int CCSDS = 42;
 
-    /** The numbers that NCEP used before the WMO adopted these two. */
+    /** The template numbers that NCEP used before the WMO adopted JPEG 2000 and PNG. */
     private static final int EARLY_JPEG_2000 = 40000;
 
     private static final int EARLY_PNG = 40010;

@@ -34,7 +34,7 @@ final class Grib2Grids {
     }
 
     HorizontalGrid grid() throws MalformedMessageException {
-        HorizontalGrid grid = described();
+        HorizontalGrid grid = gridOfTemplate();
         long stated = section.unsigned(7, 4);
         if (!(grid instanceof HorizontalGrid.Unsupported)
                 && (grid.points() != stated || stated == 0)) {
@@ -44,7 +44,7 @@ final class Grib2Grids {
         return grid;
     }
 
-    private HorizontalGrid described() throws MalformedMessageException {
+    private HorizontalGrid gridOfTemplate() throws MalformedMessageException {
         boolean reduced = section.u8(11) > 0;
         if (reduced && (template == LAT_LON || template == ROTATED)) {
             return new HorizontalGrid.Unsupported("a reduced latitude-longitude grid");
@@ -62,13 +62,16 @@ final class Grib2Grids {
             case MERCATOR ->
                     section.unsigned(61, 4) != 0 && !section.isMissing(61, 4)
                             ? new HorizontalGrid.Unsupported("an oblique Mercator grid")
-                            : layout(65).on(Projection.mercator(earth(), degrees(43), degrees(48)));
+                            : layout(65)
+                                    .toGrid(Projection.mercator(earth(), degrees(43), degrees(48)));
             case LAMBERT ->
                     layout(56)
-                            .on(Projection.lambert(earth(), degrees(52), degrees(66), degrees(70)));
+                            .toGrid(
+                                    Projection.lambert(
+                                            earth(), degrees(52), degrees(66), degrees(70)));
             case POLAR_STEREOGRAPHIC ->
                     layout(56)
-                            .on(
+                            .toGrid(
                                     Projection.polarStereographic(
                                             earth(),
                                             degrees(52),
@@ -124,7 +127,10 @@ final class Grib2Grids {
         return Degrees.Regular.longitudes(count, angle(51), angle(60), scanning.westward());
     }
 
-    /** The steps are stored in millimetres. */
+    /**
+     * Reads a projected grid's layout. Its two steps start at the octet {@code steps}, and are
+     * stored in millimetres.
+     */
     private ProjectedGrid.Layout layout(int steps) throws MalformedMessageException {
         return new ProjectedGrid.Layout(
                 columns(),

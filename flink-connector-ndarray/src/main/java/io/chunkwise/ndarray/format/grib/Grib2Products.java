@@ -12,7 +12,7 @@ import java.util.Optional;
 /** Reads GRIB 2's product definition section. Its templates are sequences of a few parts. */
 final class Grib2Products {
 
-    /** The stretches that templates are made of. */
+    /** The runs of octets that templates are made of. */
     private enum Part {
         CHEMICAL,
         AEROSOL,
@@ -50,10 +50,16 @@ final class Grib2Products {
     private final int centre;
     private final LocalDateTime reference;
 
-    /** What the parameter tables may ask about, by ecCodes' names. */
+    /**
+     * The header keys that a row of {@link ParameterTables} may have conditions on, by ecCodes'
+     * names.
+     */
     private final Map<String, Long> keys = new HashMap<>();
 
-    /** The endings of the name, each under the key by which a parameter's own name may cover it. */
+    /**
+     * Endings for the variable's name, such as "_p90", by the header key that each comes from. An
+     * ending is dropped if the parameter's own name already depends on that key.
+     */
     private final Map<String, String> qualifiers = new LinkedHashMap<>();
 
     private int octet = FIRST_PART;
@@ -85,7 +91,7 @@ final class Grib2Products {
         return new Grib2Products(identification, section).product(discipline);
     }
 
-    /** None for a template that is not supported. */
+    /** The parts of a template, in order; empty if the template is not supported. */
     private static List<Part> parts(int template) {
         return switch (template) {
             case 0, FORECAST_ERROR -> List.of(Part.FORECAST, Part.LEVEL);
@@ -199,23 +205,23 @@ final class Grib2Products {
                 + readInterval(octet + 2, "Size");
     }
 
-    /** The kind of an interval, and then its two limits. */
-    private int readInterval(int at, String of) throws MalformedMessageException {
-        keys.put("typeOf" + of + "Interval", section.unsigned(at, 1));
-        putDecimal("First" + of, at + 1);
-        putDecimal("Second" + of, at + 6);
-        if (of.equals("Wavelength")) {
+    /** Reads the kind of an interval and then its two limits. */
+    private int readInterval(int at, String quantity) throws MalformedMessageException {
+        keys.put("typeOf" + quantity + "Interval", section.unsigned(at, 1));
+        putDecimal("First" + quantity, at + 1);
+        putDecimal("Second" + quantity, at + 6);
+        if (quantity.equals("Wavelength")) {
             keys.put("is_aerosol_optical", 1L);
         }
         String ending =
                 "_"
-                        + of.toLowerCase(Locale.ROOT)
+                        + quantity.toLowerCase(Locale.ROOT)
                         + "_"
-                        + Product.inName(section.decimal(at + 1))
+                        + Product.numberInName(section.decimal(at + 1))
                         + (section.decimal(at + 6) > 0
-                                ? "_" + Product.inName(section.decimal(at + 6))
+                                ? "_" + Product.numberInName(section.decimal(at + 6))
                                 : "");
-        return qualify("scaledValueOfFirst" + of, section.isMissing(at, 1) ? "" : ending, 11);
+        return qualify("scaledValueOfFirst" + quantity, section.isMissing(at, 1) ? "" : ending, 11);
     }
 
     private int readForecast() throws MalformedMessageException {
@@ -245,7 +251,10 @@ final class Grib2Products {
         return 12;
     }
 
-    /** The first band stands for them all: its satellite, its instrument and its wave number. */
+    /**
+     * Reads the list of satellite bands. Only the first band's satellite, instrument and wave
+     * number identify the field.
+     */
     private int readSatelliteBands() throws MalformedMessageException {
         int bands = section.u8(octet);
         if (bands == 0) {
@@ -260,7 +269,7 @@ final class Grib2Products {
                 "_satellite"
                         + section.u16(octet + 3)
                         + "_"
-                        + Product.inName(section.decimal(octet + 7)),
+                        + Product.numberInName(section.decimal(octet + 7)),
                 1 + 11 * bands);
     }
 
@@ -288,8 +297,8 @@ final class Grib2Products {
         int kind = section.u8(octet + 2);
         keys.put("probabilityType", (long) kind);
         putDecimal("LowerLimit", octet + 3);
-        String lower = Product.inName(section.decimal(octet + 3));
-        String upper = Product.inName(section.decimal(octet + 8));
+        String lower = Product.numberInName(section.decimal(octet + 3));
+        String upper = Product.numberInName(section.decimal(octet + 8));
         String event =
                 switch (kind) {
                     case 0 -> "_below_" + lower;
@@ -332,8 +341,8 @@ final class Grib2Products {
         return code < STATISTICS.size() ? STATISTICS.get(code) : "stat" + code;
     }
 
-    private void putDecimal(String of, int at) throws MalformedMessageException {
-        keys.put("scaleFactorOf" + of, section.orMissing(at, 1));
-        keys.put("scaledValueOf" + of, section.orMissing(at + 1, 4));
+    private void putDecimal(String quantity, int at) throws MalformedMessageException {
+        keys.put("scaleFactorOf" + quantity, section.orMissing(at, 1));
+        keys.put("scaledValueOf" + quantity, section.orMissing(at + 1, 4));
     }
 }

@@ -19,7 +19,7 @@ record GribField(Product product, HorizontalGrid grid, Scanning scanning, Packed
     }
 
     /**
-     * @param stored the range that {@link #data} names, which this closes
+     * @param stored the range that {@link #data} names, which this method closes
      * @param leadingDimensions how many dimensions of length 1 precede the grid's
      */
     Cells decode(Bytes stored, ElementType type, int leadingDimensions) throws IOException {

@@ -26,7 +26,7 @@ public final class GribFormat implements FileFormat {
 
     /**
      * Listing the fields takes a read for every message, and the planner, the enumerator and each
-     * reader all open a file. Those in one JVM share the list.
+     * reader all open a file. So each JVM caches the list.
      */
     private static final SoftCache<CacheKey, List<GribField>> FIELDS =
             new SoftCache<>(CACHED_FILES);

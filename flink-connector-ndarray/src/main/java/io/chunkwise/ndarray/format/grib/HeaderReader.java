@@ -14,7 +14,9 @@ final class HeaderReader {
 
     private static final int LARGE_WINDOW = 256 << 10;
 
-    /** Below this, a request for each message costs more than reading through them. */
+    /**
+     * For messages below this size, a request for each costs more than reading through their data.
+     */
     private static final int SMALL_MESSAGE = 8 << 10;
 
     private final InputFile file;

@@ -10,10 +10,10 @@ import java.util.Optional;
 /** Where a field's points are. Equal grids have the same points in the same order. */
 interface HorizontalGrid {
 
-    /** A chunk of 64-bit cells holds this many. */
+    /** The number of 64-bit cells that fit in the largest allowed chunk. */
     long MOST_POINTS = Limits.MAX_CHUNK_BYTES / Double.BYTES;
 
-    /** The rows first, as the scan starts them. */
+    /** The dimensions, rows first. Indexes count from where the field's scanning order starts. */
     List<Dimension> dimensions();
 
     /** Always includes {@code latitude} and {@code longitude}. */

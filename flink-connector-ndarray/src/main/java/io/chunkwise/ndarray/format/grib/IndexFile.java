@@ -25,7 +25,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 /**
  * The list of offsets that forecast centres publish beside a file. Without it, each message's place
  * is known only from the one before, so a remote file takes one round trip after another. With it,
- * the headers are fetched side by side. It is only a hint: a stale one costs time, never an answer.
+ * the headers are fetched side by side. It is only a hint: a stale index costs time, but cannot
+ * change a result.
  */
 final class IndexFile {
 

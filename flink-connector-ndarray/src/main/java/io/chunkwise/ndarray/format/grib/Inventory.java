@@ -16,7 +16,8 @@ final class Inventory {
     private static final int MOST_FIELDS = 1 << 19;
 
     /**
-     * What may stand between messages besides zeros: a bulletin's heading, or a record's length.
+     * The most bytes other than zeros that may stand between messages, such as a bulletin's heading
+     * or a record's length.
      */
     private static final int MOST_FILLER_BYTES = 1 << 10;
 
@@ -37,7 +38,7 @@ final class Inventory {
         this.readAhead = IndexFile.readMessages(file);
     }
 
-    /** In the order of the file. */
+    /** The file's fields, in the order in which they are stored. */
     static List<GribField> read(InputFile file, long firstMessage) throws IOException {
         Inventory inventory = new Inventory(file);
         for (long offset = firstMessage; offset < file.length(); ) {
@@ -53,7 +54,7 @@ final class Inventory {
         }
     }
 
-    /** Returns the message's length. */
+    /** Adds the fields of the message at the offset, and returns the message's length. */
     private long add(long offset) throws IOException {
         Message message = readAhead.get(offset);
         if (message == null) {
@@ -77,7 +78,7 @@ final class Inventory {
                 != Message.END) {
             throw file.damaged("the message that ends at byte " + end + " lacks its '7777'");
         }
-        int recent = 0;
+        int lastFourBytes = 0;
         long filler = 0;
         boolean endMarker = false;
         for (long position = end; position < file.length(); ) {
@@ -89,9 +90,9 @@ final class Inventory {
                 position++;
                 filler += next == 0 ? 0 : 1;
                 // In a bulletin's heading, the same four digits are part of a number.
-                endMarker |= recent == Message.END && !isHeading(next);
-                recent = (recent << Byte.SIZE) | next;
-                if (recent == Message.START) {
+                endMarker |= lastFourBytes == Message.END && !isHeading(next);
+                lastFourBytes = (lastFourBytes << Byte.SIZE) | next;
+                if (lastFourBytes == Message.START) {
                     if (endMarker || filler > MOST_FILLER_BYTES) {
                         throw lostMessage(end);
                     }
@@ -99,10 +100,10 @@ final class Inventory {
                 }
             }
         }
-        if (filler < Message.MARKER_BYTES && isStartOfMarker(recent)) {
+        if (filler < Message.MARKER_BYTES && isStartOfMarker(lastFourBytes)) {
             throw new TruncatedFileException(file.path(), "it ends at the start of a message");
         }
-        if ((endMarker || recent == Message.END) && isDefacedMessage(end)) {
+        if ((endMarker || lastFourBytes == Message.END) && isMessageWithDamagedStart(end)) {
             throw lostMessage(end);
         }
         return file.length();
@@ -112,7 +113,7 @@ final class Inventory {
      * Tells a last message whose start is damaged from the remains of a longer file, which Fortran
      * programs leave when they overwrite one. Those remains start in the middle of packed data.
      */
-    private boolean isDefacedMessage(long offset) throws IOException {
+    private boolean isMessageWithDamagedStart(long offset) throws IOException {
         long left = file.length() - offset;
         if (left < SHORTEST_MESSAGE) {
             return false;
@@ -129,9 +130,9 @@ final class Inventory {
     }
 
     /** Whether the last bytes are "G", "GR" or "GRI". */
-    private static boolean isStartOfMarker(int recent) {
+    private static boolean isStartOfMarker(int lastFourBytes) {
         return IntStream.of(8, 16, 24)
-                .anyMatch(unread -> recent << unread == (Message.START & (-1 << unread)));
+                .anyMatch(unread -> lastFourBytes << unread == (Message.START & (-1 << unread)));
     }
 
     private IOException lostMessage(long after) {

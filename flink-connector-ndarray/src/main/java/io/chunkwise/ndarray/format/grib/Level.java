@@ -27,13 +27,16 @@ record Level(String type, double value, double bound) {
     private static final Set<Integer> GRIB1_LAYERS =
             Set.of(101, 104, 106, 108, 110, 112, 114, 116, 120, 121, 128, 141);
 
-    /** The names by "edition centre first second". Any centre is 0, and any second type "*". */
+    /**
+     * The names of level types, by the key "edition centre firstSurface secondSurface". The centre
+     * 0 and the second surface "*" match any.
+     */
     private static final Map<String, String> TYPES =
             CodeTables.rows("levels").stream()
                     .collect(Collectors.toMap(row -> row.get(0), row -> row.get(1)));
 
     /**
-     * @param octets the two that hold one value, or a layer's two
+     * @param octets two octets, which hold either one value or the two surfaces of a layer
      */
     static Level ofGrib1(int centre, int type, int octets) {
         String name = typeName(1, centre, type, NO_SURFACE);

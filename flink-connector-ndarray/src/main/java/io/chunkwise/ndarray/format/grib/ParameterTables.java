@@ -14,7 +14,7 @@ final class ParameterTables {
 
     private static final int WMO = 0;
 
-    /** ECMWF files under this discipline whatever had only a GRIB 1 number. */
+    /** The discipline that ECMWF uses for parameters that had only a GRIB 1 number. */
     private static final int ECMWF_DISCIPLINE = 192;
 
     private static final int FIRST_LOCAL_IN_GRIB1 = 128;
@@ -58,15 +58,15 @@ final class ParameterTables {
     }
 
     /**
-     * ecCodes falls back on ECMWF's table for every centre. We do not for a local number, which
-     * means something else at another centre.
+     * Finds the parameter, or makes up a name from its numbers. ecCodes falls back on ECMWF's table
+     * for every centre. We do not for a local number, which means something else at another centre.
      */
     private Parameter find(int centre, boolean local, boolean byEcmwfRules) {
         int fallback = !local || byEcmwfRules || centre == ECMWF ? ECMWF : WMO;
-        return best(VARIABLE, centre, WMO)
-                .or(() -> best(VARIABLE, fallback))
-                .or(() -> best(FORMER, fallback))
-                .or(() -> best(SHORT, centre))
+        return bestRow(VARIABLE, centre, WMO)
+                .or(() -> bestRow(VARIABLE, fallback))
+                .or(() -> bestRow(FORMER, fallback))
+                .or(() -> bestRow(SHORT, centre))
                 .orElseGet(
                         () ->
                                 new Parameter(
@@ -84,7 +84,7 @@ final class ParameterTables {
     }
 
     /** The row that matches with the most conditions, and of several such rows the last. */
-    private Optional<Parameter> best(String kind, int... centres) {
+    private Optional<Parameter> bestRow(String kind, int... centres) {
         Parameter best = null;
         for (int centre : centres) {
             for (Parameter row : table(centre).getOrDefault(kind + numbers, List.of())) {

@@ -4,10 +4,10 @@ import java.math.BigDecimal;
 import java.util.Optional;
 
 /**
- * What a field's values are, and where they belong apart from their grid.
+ * What a field's values measure, and their level, time and ensemble member.
  *
- * @param qualifier what makes this another quantity than the parameter itself, as the ending of a
- *     name, such as "_p90" for a percentile; else empty
+ * @param qualifier an ending for the variable's name if the values are not the plain parameter,
+ *     such as "_p90" for a percentile; else empty
  * @param unsupported the product's template, if it cannot be read
  */
 record Product(
@@ -20,7 +20,10 @@ record Product(
         SpectralBin bin,
         Optional<String> unsupported) {
 
-    /** The number of an ensemble's member, or what the field is instead. */
+    /**
+     * The number of an ensemble's member, or a negative constant for an ensemble's mean or a field
+     * of no ensemble.
+     */
     record Member(int number) {
 
         static final Member NONE = new Member(-1);
@@ -38,7 +41,7 @@ record Product(
     }
 
     /** A number as part of a name that SQL needs no quotes for: -0.25 is "m0p25". */
-    static String inName(double number) {
+    static String numberInName(double number) {
         return Double.isNaN(number)
                 ? "none"
                 : BigDecimal.valueOf(number)

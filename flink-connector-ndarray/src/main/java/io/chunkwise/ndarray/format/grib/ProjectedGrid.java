@@ -26,7 +26,7 @@ record ProjectedGrid(Projection projection, Metres rows, Metres columns) impleme
             double rowStep,
             Scanning scanning) {
 
-        ProjectedGrid on(Projection projection) throws MalformedMessageException {
+        ProjectedGrid toGrid(Projection projection) throws MalformedMessageException {
             double x = projection.x(firstLatitude, firstLongitude);
             double y = projection.y(firstLatitude, firstLongitude);
             if (!Double.isFinite(x + y)) {

@@ -13,7 +13,7 @@ sealed interface Projection {
 
     double latitude(double x, double y);
 
-    /** In no particular turn of 360 degrees. */
+    /** The longitude, which is not normalised to any range. */
     double longitude(double x, double y);
 
     /** The attributes of its CF grid mapping. */
@@ -41,7 +41,10 @@ sealed interface Projection {
                         .with("latitude_of_projection_origin", parallel1));
     }
 
-    /** The cone that is opened out flat, with its apex at a pole. */
+    /**
+     * A polar stereographic map is a conic one whose cone is opened out flat, with its apex at a
+     * pole.
+     */
     static Projection polarStereographic(
             Earth earth, double meridian, double trueLatitude, boolean south) {
         double cone = south ? -1 : 1;
@@ -75,7 +78,12 @@ sealed interface Projection {
      * @param apexY where the apex is on the map
      */
     record Conic(
-            Earth earth, double meridian, double cone, double scale, double apexY, Attributes named)
+            Earth earth,
+            double meridian,
+            double cone,
+            double scale,
+            double apexY,
+            Attributes mappingAttributes)
             implements Projection {
 
         @Override
@@ -106,7 +114,7 @@ sealed interface Projection {
 
         @Override
         public Attributes mapping() {
-            return earth.addTo(named);
+            return earth.addTo(mappingAttributes);
         }
     }
 

@@ -24,7 +24,7 @@ record ReducedGaussianGrid(
 
     /**
      * @param list the octet at which the section lists the circles
-     * @param width the octets of each of them
+     * @param width the number of octets in each item of that list
      */
     static HorizontalGrid read(
             Section section,

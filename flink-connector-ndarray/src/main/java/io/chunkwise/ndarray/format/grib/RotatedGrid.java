@@ -14,8 +14,8 @@ record RotatedGrid(Degrees rows, Degrees columns, double poleLatitude, double po
             Degrees columns,
             double poleLatitude,
             double poleLongitude,
-            boolean spun) {
-        return spun
+            boolean turnedAboutPole) {
+        return turnedAboutPole
                 ? new Unsupported("a rotated grid that is also turned about its own pole")
                 : new RotatedGrid(rows, columns, poleLatitude, poleLongitude);
     }

@@ -35,7 +35,10 @@ record Scanning(int flags) {
         return (flags & STAGGERED) == 0 ? Optional.empty() : Optional.of("a staggered grid");
     }
 
-    /** Makes all lines run as the first does, and returns the strides of the grid's dimensions. */
+    /**
+     * Reverses every second row or column in place if the scan alternates its direction. Returns
+     * the strides of the grid's dimensions.
+     */
     int[] arrange(Bytes values, int[] shape, int width) {
         if (shape.length == 1) {
             return new int[] {width};

@@ -37,8 +37,8 @@ final class VariableNames {
     private final Map<String, List<GribField>> variables = new LinkedHashMap<>();
     private final Map<String, String> ambiguous = new LinkedHashMap<>();
 
-    /** For each longer name, the variables that it would fit. */
-    private final Map<String, List<String>> claimants = new HashMap<>();
+    /** For each name with a level type or a statistic added, the variables that it could mean. */
+    private final Map<String, List<String>> variablesByAlias = new HashMap<>();
 
     /** What may tell fields of one name apart, in the order in which the endings are added. */
     private enum Distinction {
@@ -56,12 +56,14 @@ final class VariableNames {
     VariableNames(List<GribField> fields, List<HorizontalGrid> grids) {
         this.grids = grids;
         grouped(fields, field -> field.product().parameter().name() + field.product().qualifier())
-                .forEach((name, named) -> split(unlikeCoordinates(name), named, 0));
+                .forEach((name, named) -> split(avoidCoordinateNames(name), named, 0));
         ambiguous.keySet().removeAll(variables.keySet());
         variables.forEach(
                 (name, own) -> {
                     for (String alias : longerNames(own.get(0).product())) {
-                        claimants.computeIfAbsent(alias, absent -> new ArrayList<>()).add(name);
+                        variablesByAlias
+                                .computeIfAbsent(alias, absent -> new ArrayList<>())
+                                .add(name);
                     }
                 });
     }
@@ -70,19 +72,19 @@ final class VariableNames {
         return variables;
     }
 
-    /** The names that no one variable has a right to, each with what the user can do about it. */
+    /** The names that could mean several variables, each with advice for the user. */
     Map<String, String> ambiguous() {
         return ambiguous;
     }
 
     /**
-     * The longer names that a variable would have in a file with more fields. They find it too, so
-     * that one column suits all the files of a collection.
+     * The longer names that a variable would have in a file with more fields. A column can use them
+     * too, so that one column suits all the files of a collection.
      */
     List<String> aliases(String name) {
         return longerNames(requireNonNull(variables.get(name)).get(0).product()).stream()
                 .filter(alias -> !variables.containsKey(alias) && !ambiguous.containsKey(alias))
-                .filter(alias -> List.of(name).equals(claimants.get(alias)))
+                .filter(alias -> List.of(name).equals(variablesByAlias.get(alias)))
                 .toList();
     }
 
@@ -93,7 +95,7 @@ final class VariableNames {
         return List.of(name + level, name + statistic, name + level + statistic);
     }
 
-    private static String unlikeCoordinates(String name) {
+    private static String avoidCoordinateNames(String name) {
         return COORDINATES.contains(name) || Level.isTypeName(name) ? name + "_value" : name;
     }
 
@@ -125,7 +127,10 @@ final class VariableNames {
         }
     }
 
-    /** The fields whose ending is empty keep the plain name. */
+    /**
+     * Gives each field's ending for one distinction. The fields whose ending is empty keep the
+     * plain name.
+     */
     private Function<GribField, String> ending(Distinction distinction, List<GribField> fields) {
         return switch (distinction) {
             case LEVEL_TYPE -> field -> field.product().level().type();
@@ -175,7 +180,7 @@ final class VariableNames {
                             }
                             return period.start() == 0
                                     ? "_total"
-                                    : "_" + Product.inName(hours) + "h";
+                                    : "_" + Product.numberInName(hours) + "h";
                         });
         // In the first steps the shortest period is also the total.
         parts.computeIfPresent(

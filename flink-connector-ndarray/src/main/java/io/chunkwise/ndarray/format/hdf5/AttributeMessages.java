@@ -36,7 +36,7 @@ final class AttributeMessages {
                 for (FileCursor entry : new BTree2(file, file.address(info)).records()) {
                     FileCursor id = entry.take(HEAP_ID_BYTES);
                     if ((entry.u8() & SHARED_MESSAGE) != 0) {
-                        throw Hdf5Object.sharedTable(file);
+                        throw Hdf5Object.sharedTableUnsupported(file);
                     }
                     messages.add(heap.object(id));
                 }
@@ -95,7 +95,7 @@ final class AttributeMessages {
             throw new UnsupportedFeatureException("an attribute of a nonstandard type");
         }
         List<String> texts = new ArrayList<>();
-        for (int i = data.fitting(count, encoding.storedWidth()); i > 0; i--) {
+        for (int i = data.checkedCount(count, encoding.storedWidth()); i > 0; i--) {
             Cells cell =
                     encoding.decode(Bytes.wrap(data.bytes(encoding.storedWidth())), new int[0]);
             String text =

@@ -63,7 +63,10 @@ final class BTree2 {
         return recordBytes;
     }
 
-    /** All records, in no order. Only for opening the file, whose allowance it draws on. */
+    /**
+     * All records, in no order. It draws on the file's metadata allowance, so only the thread that
+     * opens the file may call it.
+     */
     List<FileCursor> records() throws IOException {
         List<FileCursor> records = new ArrayList<>();
         if (root.address() != Hdf5File.UNDEFINED) {
@@ -83,7 +86,7 @@ final class BTree2 {
         }
     }
 
-    /** Thread-safe. */
+    /** The record that matches the key, or null. Thread-safe. */
     @Nullable FileCursor find(Key key) throws IOException {
         for (Node node = root; node.address() != Hdf5File.UNDEFINED; ) {
             FileCursor content = content(node);

@@ -9,7 +9,10 @@ import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.util.Arrays;
 
-/** The six ways in which HDF5 indexes an array's chunks. None is read before it is asked. */
+/**
+ * The six ways in which HDF5 indexes an array's chunks. An index is read only when a chunk is
+ * looked up.
+ */
 final class ChunkIndexes {
 
     private static final int SINGLE = 1;
@@ -111,7 +114,10 @@ final class ChunkIndexes {
         return found == null ? null : entry(found.take(entryBytes));
     }
 
-    /** An address and, if the array has filters, a length in the bytes left over and a mask. */
+    /**
+     * Reads one element of an index. It is an address, followed by a length and a filter mask if
+     * the array has filters. The length takes whatever bytes the other two leave.
+     */
     private @Nullable Entry entry(@Nullable FileCursor element) throws IOException {
         if (element == null) {
             return null;
@@ -125,7 +131,10 @@ final class ChunkIndexes {
         return new Entry(address, element.unsigned((int) lengthWidth), element.u32());
     }
 
-    /** The chunk's number in the largest grid that the array may reach, an unlimited axis first. */
+    /**
+     * The chunk's number in the largest grid of chunks that the array may grow to. An unlimited
+     * axis varies slowest.
+     */
     private long ordinal(long[] position) {
         long ordinal = 0;
         long count = 1;

@@ -6,7 +6,7 @@ import io.chunkwise.ndarray.model.Limits;
 import java.io.IOException;
 
 /**
- * An array's extent.
+ * An array's shape, and how far it can grow.
  *
  * @param limits the length to which each dimension can grow, or {@link Hdf5File#UNDEFINED}
  * @param isNull whether there are no cells at all, not even the one of a scalar

@@ -96,7 +96,7 @@ final class Filters {
     }
 
     private static Codec nbit(FileCursor parameters) throws IOException {
-        // The first parameter counts them all.
+        // The first parameter is the number of parameters.
         parameters.skip(Integer.BYTES);
         if (next(parameters) != 0) {
             return UNCHANGED;

@@ -9,7 +9,8 @@ import java.util.Set;
 
 /**
  * The heap of a group with many links or an object with many attributes. Its address space is a
- * table of blocks whose rows double in size; a block too large to hold objects is such a table.
+ * table of blocks whose rows double in size; a block above the largest direct size holds another
+ * such table instead of objects.
  */
 final class FractalHeap {
 
@@ -116,7 +117,10 @@ final class FractalHeap {
         }
     }
 
-    /** An id that is too short for the object's address and length is a key to them. */
+    /**
+     * Finds a huge object. Its id holds its address and length, or if the id is too short for them,
+     * a key into the B-tree of huge objects.
+     */
     private FileCursor huge(FileCursor id) throws IOException {
         int placeBytes = file.addressWidth() + file.lengthWidth();
         FileCursor place = id;

@@ -14,8 +14,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * The heaps that hold values of variable length, and so the encoding of such strings: a cell is a
- * length, a heap's address and an index in that heap. Thread-safe.
+ * The heaps that hold values of variable length. This is also the encoding of variable-length
+ * strings, whose stored cell is a length, a heap's address and an index in that heap. Thread-safe.
  */
 final class GlobalHeaps implements Encoding {
 

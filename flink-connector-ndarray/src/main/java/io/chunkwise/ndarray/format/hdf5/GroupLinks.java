@@ -97,19 +97,20 @@ final class GroupLinks {
 
     private void addSymbols(FileCursor node, FileCursor names) throws IOException {
         for (int i = node.u16(); i > 0; i--) {
-            String name = terminated(names.at(file.length(node)));
+            String name = readNulTerminated(names.at(file.length(node)));
             long address = file.address(node);
             FileCursor cache = node.take(24);
             entries.add(
                     new Entry(
                             0,
                             cache.u32() == SOFT_SYMBOL
-                                    ? new Link.Soft(name, terminated(names.at(cache.at(4).u32())))
+                                    ? new Link.Soft(
+                                            name, readNulTerminated(names.at(cache.at(4).u32())))
                                     : new Link.Hard(name, address)));
         }
     }
 
-    private String terminated(FileCursor text) throws IOException {
+    private String readNulTerminated(FileCursor text) throws IOException {
         long length = 0;
         for (FileCursor ahead = text.at(0); ahead.u8() != 0; ) {
             length++;

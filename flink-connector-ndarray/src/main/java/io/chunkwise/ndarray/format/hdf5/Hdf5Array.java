@@ -162,7 +162,10 @@ public final class Hdf5Array {
         return indexed(encoding, chunkShape, index, (flags & 0x01) != 0);
     }
 
-    /** The message's last length is that of a cell. */
+    /**
+     * Reads the chunk shape. The message lists one more length than the array has dimensions, and
+     * the last is the size of a cell.
+     */
     private int[] chunkShape(Encoding encoding, FileCursor message, int lengths, int width)
             throws IOException {
         file.require(

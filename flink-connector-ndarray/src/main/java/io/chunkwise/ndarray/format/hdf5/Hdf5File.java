@@ -16,7 +16,7 @@ import java.util.Map;
 
 /**
  * An HDF5 file's superblock, and the addressing that it fixes. Objects are read by the one thread
- * that opens the file; chunks and strings are looked up by any.
+ * that opens the file; chunks and strings may be looked up by any thread.
  */
 @Internal
 public final class Hdf5File {
@@ -81,7 +81,10 @@ public final class Hdf5File {
         return new Hdf5File(input, superblock(input));
     }
 
-    /** A user block of any power of two may come first. */
+    /**
+     * The superblock's offset, or -1. A user block may come first, whose size is a power of two
+     * from 512 bytes.
+     */
     private static int superblock(InputFile input) {
         for (int offset = 0;
                 offset <= LARGEST_USER_BLOCK;
@@ -180,7 +183,10 @@ public final class Hdf5File {
         return value;
     }
 
-    /** The offset in the file. The superblock has shown that the file is whole. */
+    /**
+     * Converts an address to an offset in the file. The superblock has shown that the file is
+     * whole, so a range past its end is damage rather than truncation.
+     */
     long offset(long address, long length) throws IOException {
         require(
                 address >= 0 && length >= 0 && address <= input.length() - base - length,
@@ -205,7 +211,9 @@ public final class Hdf5File {
         verified.get(offset, () -> checkSum(input, offset, length));
     }
 
-    /** Checks the checksum that is next, of a structure that has been read from its address. */
+    /**
+     * Checks the checksum at the cursor, which covers the bytes from the address up to the cursor.
+     */
     void verifyUpTo(long address, FileCursor end) throws IOException {
         checkSum(input, base + address, end.position() - base - address);
     }

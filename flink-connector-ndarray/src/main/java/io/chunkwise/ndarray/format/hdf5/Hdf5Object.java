@@ -43,7 +43,10 @@ public final class Hdf5Object {
     private @Nullable Attributes attributes;
     private @Nullable Map<String, Link> links;
 
-    /** In an attribute's value: the object at an address, or none if it is negative. */
+    /**
+     * An attribute's value that refers to the object at an address. A negative address refers to
+     * nothing.
+     */
     public record Reference(long address) {}
 
     private record Message(int type, boolean shared, FileCursor body) {}
@@ -113,7 +116,7 @@ public final class Hdf5Object {
         return Dataspace.read(file, required(DATASPACE)).shape();
     }
 
-    /** Those of a type that the model has. */
+    /** The attributes, less those whose type the model cannot represent. */
     public Attributes attributes() throws IOException {
         if (attributes == null) {
             attributes = AttributeMessages.read(file, this);
@@ -179,7 +182,7 @@ public final class Hdf5Object {
     static FileCursor shared(Hdf5File file, FileCursor pointer, int type) throws IOException {
         int version = pointer.u8();
         if (pointer.u8() == 1 && version == 3) {
-            throw sharedTable(file);
+            throw sharedTableUnsupported(file);
         }
         pointer.skip(version == 1 ? 6 + file.lengthWidth() : 0);
         for (Message message : file.object(file.address(pointer)).messages) {
@@ -190,7 +193,7 @@ public final class Hdf5Object {
         throw file.input().damaged("a shared message is missing");
     }
 
-    static IOException sharedTable(Hdf5File file) {
+    static IOException sharedTableUnsupported(Hdf5File file) {
         return new IOException(
                 file.input().path() + ": HDF5's table of shared messages is not supported");
     }

@@ -18,10 +18,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Chunks that an index places anywhere in the file, each through the array's filters. */
+/** Chunks that an index places anywhere in the file, each encoded with the array's filters. */
 final class IndexedChunks implements ChunkGrid {
 
-    /** Such as one step of a time axis. HDF5 packs these together, so a cached page serves many. */
+    /**
+     * Chunks up to this size, such as one step of a time axis, are read through the page cache.
+     * HDF5 packs them together, so one page serves many.
+     */
     private static final int TINY_BYTES = 64;
 
     private final Hdf5File file;

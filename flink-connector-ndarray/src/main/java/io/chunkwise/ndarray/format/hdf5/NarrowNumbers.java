@@ -11,7 +11,7 @@ import java.util.function.LongUnaryOperator;
  * Numbers that use only some of their cells' bits, as they do under the N-bit filter. They are read
  * as the ordinary type of their size.
  *
- * @param value from a cell's bits to the ordinary type's
+ * @param value converts a stored cell's bits to those of the ordinary type
  */
 record NarrowNumbers(ElementType type, boolean bigEndian, LongUnaryOperator value)
         implements Encoding {

@@ -14,7 +14,10 @@ final class DefaultFills {
 
     private DefaultFills() {}
 
-    /** The default fill of a byte is an ordinary value, as it is to NetCDF's own tools. */
+    /**
+     * The default fill, if it means "missing" for this type. That of a byte is an ordinary value,
+     * as it is to NetCDF's own tools.
+     */
     static List<Object> missingValues(ElementType type, Attributes attributes) {
         if (type.kind() == ElementType.Kind.FLOAT) {
             return type.width() >= Float.BYTES ? List.of(FLOAT) : List.of();
@@ -24,7 +27,7 @@ final class DefaultFills {
                 : List.of();
     }
 
-    /** As {@link ElementType#longAt} reads it. */
+    /** The default fill of an integer type, as {@link ElementType#longAt} reads it. */
     private static long integer(ElementType type) {
         int bits = type.width() * Byte.SIZE;
         int further = bits == Long.SIZE ? 1 : 0;

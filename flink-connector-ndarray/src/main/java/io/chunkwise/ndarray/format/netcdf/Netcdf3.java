@@ -32,7 +32,7 @@ public final class Netcdf3 {
     private static final int ATTRIBUTES = 12;
     private static final int ALIGNMENT = 4;
 
-    /** By their code, from 1. */
+    /** The types, in the order of their codes, which start at 1. */
     private static final List<ElementType> TYPES =
             List.of(
                     new ElementType(Kind.INT, 1),
@@ -54,7 +54,7 @@ public final class Netcdf3 {
     private final int countWidth;
 
     /** A variable as the header has it, where the record dimension's length is 0. */
-    private record Declared(
+    private record Declaration(
             String name,
             List<Dimension> dimensions,
             Attributes attributes,
@@ -97,12 +97,12 @@ public final class Netcdf3 {
             dimensions.add(new Dimension(name(), count()));
         }
         Attributes attributes = attributes();
-        List<Declared> declared = new ArrayList<>();
+        List<Declaration> declared = new ArrayList<>();
         for (int i = listLength(VARIABLES); i > 0; i--) {
             declared.add(declaration(dimensions));
         }
-        List<Declared> inRecords = declared.stream().filter(Declared::hasRecords).toList();
-        long recordStart = inRecords.stream().mapToLong(Declared::offset).min().orElse(0);
+        List<Declaration> inRecords = declared.stream().filter(Declaration::hasRecords).toList();
+        long recordStart = inRecords.stream().mapToLong(Declaration::offset).min().orElse(0);
         long recordBytes = recordBytes(inRecords);
         // A writer that streams cannot go back to fill in the count.
         if (records == -1L >>> (Long.SIZE - Byte.SIZE * countWidth)) {
@@ -111,7 +111,7 @@ public final class Netcdf3 {
             throw file.damaged("the number of records is negative");
         }
         List<Variable> variables = new ArrayList<>();
-        for (Declared variable : declared) {
+        for (Declaration variable : declared) {
             List<Dimension> axes = new ArrayList<>(variable.dimensions());
             if (variable.hasRecords()) {
                 axes.set(0, new Dimension(axes.get(0).name(), records));
@@ -119,7 +119,8 @@ public final class Netcdf3 {
             long[] shape = axes.stream().mapToLong(Dimension::length).toArray();
             Encoding.Fixed encoding = new Encoding.Fixed(variable.type(), true);
             boolean interleaved = variable.hasRecords() && inRecords.size() > 1;
-            // Made in any case, for its check that the file holds all of the variable.
+            // Constructed even if RecordChunks replaces it, because it checks that the file holds
+            // all of the variable.
             ChunkGrid chunks =
                     new ContiguousChunks(
                             file,
@@ -153,10 +154,13 @@ public final class Netcdf3 {
                 file.path(), "NetCDF-3 (CDF-" + version + ")", attributes, variables, List.of());
     }
 
-    /** Each variable's share is padded, unless it is the only one. */
-    private long recordBytes(List<Declared> inRecords) throws IOException {
+    /**
+     * The size of one record. Each variable's part of it is padded, unless there is only one record
+     * variable.
+     */
+    private long recordBytes(List<Declaration> inRecords) throws IOException {
         long total = 0;
-        for (Declared variable : inRecords) {
+        for (Declaration variable : inRecords) {
             long bytes = variable.bytesInRecord();
             if (bytes > Limits.MAX_CELLS - total) {
                 throw file.damaged("a record is impossibly large");
@@ -166,7 +170,7 @@ public final class Netcdf3 {
         return total;
     }
 
-    private Declared declaration(List<Dimension> known) throws IOException {
+    private Declaration declaration(List<Dimension> known) throws IOException {
         String name = name();
         List<Dimension> dimensions = new ArrayList<>();
         for (long rank = count(); dimensions.size() < rank; ) {
@@ -189,7 +193,7 @@ public final class Netcdf3 {
         if (offset < header.position()) {
             throw file.damaged("the data of '" + name + "' starts inside the header");
         }
-        return new Declared(name, dimensions, attributes, type, offset);
+        return new Declaration(name, dimensions, attributes, type, offset);
     }
 
     private Attributes attributes() throws IOException {
@@ -214,7 +218,7 @@ public final class Netcdf3 {
         if (tag != expectedTag && (tag != 0 || length != 0)) {
             throw file.damaged("its header has the unknown tag " + tag);
         }
-        return header.fitting(length, 2 * countWidth);
+        return header.checkedCount(length, 2 * countWidth);
     }
 
     private ElementType type() throws IOException {
@@ -230,7 +234,7 @@ public final class Netcdf3 {
     }
 
     private String text(long length) throws IOException {
-        allowance.spend(header.fitting(length, 1));
+        allowance.spend(header.checkedCount(length, 1));
         String text = header.text(length);
         header.skip(padding(length));
         return text;

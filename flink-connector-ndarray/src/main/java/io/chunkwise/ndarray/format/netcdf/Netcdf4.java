@@ -84,12 +84,12 @@ public final class Netcdf4 {
     private Dataset dataset(String path) throws IOException {
         Hdf5Object group = descend(path);
         List<Member> members = new ArrayList<>();
-        List<Variable> refused = new ArrayList<>();
+        List<Variable> unreadableLinks = new ArrayList<>();
         List<String> groups = new ArrayList<>();
         for (Link link : enter(group)) {
             Hdf5Object object = file.follow(group, link);
             if (object == null) {
-                refused.add(
+                unreadableLinks.add(
                         unreadable(
                                 link.name(),
                                 "is a link that is dangling or leads to another file, and is not followed"));
@@ -106,18 +106,18 @@ public final class Netcdf4 {
                 variables.add(variable(member));
             }
         }
-        variables.addAll(refused);
+        variables.addAll(unreadableLinks);
         boolean netcdf =
                 !scaleLengths.isEmpty() || file.root().attributes().get("_NCProperties") != null;
         return new Dataset(
                 file.input().path(),
                 netcdf ? "NetCDF-4" : "HDF5",
-                visible(group.attributes()),
-                InheritedCoordinates.addTo(variables, this::findAbove),
+                withoutBookkeeping(group.attributes()),
+                InheritedCoordinates.addTo(variables, this::findInAncestors),
                 groups);
     }
 
-    private @Nullable Variable findAbove(String name) throws IOException {
+    private @Nullable Variable findInAncestors(String name) throws IOException {
         for (Hdf5Object group : ancestors) {
             for (Link link : group.links()) {
                 Hdf5Object object = link.name().equals(name) ? file.follow(group, link) : null;
@@ -244,7 +244,7 @@ public final class Netcdf4 {
                         : member.name(),
                 dimensions,
                 array.type(),
-                visible(array.attributes()),
+                withoutBookkeeping(array.attributes()),
                 DefaultFills.missingValues(array.type(), array.attributes()),
                 chunks);
     }
@@ -281,7 +281,7 @@ public final class Netcdf4 {
         return attributes.text("CLASS").equals("DIMENSION_SCALE");
     }
 
-    private static Attributes visible(Attributes attributes) {
+    private static Attributes withoutBookkeeping(Attributes attributes) {
         Map<String, Object> values = new LinkedHashMap<>(attributes.values());
         values.keySet().removeAll(BOOKKEEPING);
         if (isScale(attributes)) {

@@ -62,7 +62,10 @@ final class PaddedChunks implements ChunkGrid {
                 : chunk;
     }
 
-    /** What a chunk holds past the extent is arbitrary if its writer turned filling off. */
+    /**
+     * A decoder that sets the cells past the variable's extent to the padding. Their stored values
+     * are arbitrary if the writer turned filling off.
+     */
     private ChunkDecoder padded(ChunkDecoder decoder, int[] inside) {
         return bytes -> {
             try (Cells cells = decoder.decode(bytes)) {

@@ -11,8 +11,8 @@ import io.chunkwise.ndarray.model.StoredChunk;
 import java.io.IOException;
 
 /**
- * A variable's share of small NetCDF-3 records. A chunk is a run of whole records, which all the
- * variables in them read once between them.
+ * A variable's share of small NetCDF-3 records. A chunk is a run of whole records, and all the
+ * variables in those records share one read of it.
  */
 final class RecordChunks implements ChunkGrid {
 
@@ -74,12 +74,12 @@ final class RecordChunks implements ChunkGrid {
                         offset, length, stored -> extract(Cells.of(stored, new int[] {1}), count));
         return run instanceof StoredChunk.Part part
                 ? new StoredChunk.Interleaved(
-                        new StoredChunk.Part(part.range(), RecordChunks::keep),
+                        new StoredChunk.Part(part.range(), RecordChunks::copyOfRecords),
                         all -> extract(all, count))
                 : run;
     }
 
-    private static Cells keep(Bytes stored) {
+    private static Cells copyOfRecords(Bytes stored) {
         try (stored) {
             Bytes copy = Bytes.allocate(stored.length());
             stored.buffer().get(copy.array(), 0, stored.length());

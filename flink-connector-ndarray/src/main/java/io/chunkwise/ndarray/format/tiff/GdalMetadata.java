@@ -36,7 +36,10 @@ final class GdalMetadata {
 
     private static final String NODATA = "nodata";
 
-    /** Items left over from a NetCDF source. GDAL does not apply them, so they must not be. */
+    /**
+     * Items left over from a NetCDF source. GDAL does not apply them, so they are dropped lest CF
+     * decoding apply them.
+     */
     private static final Set<String> CF_NAMES =
             Set.of(
                     "scale_factor",
@@ -129,7 +132,10 @@ final class GdalMetadata {
         }
     }
 
-    /** A tag has a flat list of Item elements. All the other names are those of the file. */
+    /**
+     * Reads the children of the current element. The TIFF tag has a flat list of Item elements, and
+     * all the other element names belong to the {@code .aux.xml} file.
+     */
     private void readChildren(XMLStreamReader reader, int band, InputFile file)
             throws XMLStreamException, IOException {
         while (nextChild(reader)) {

@@ -39,7 +39,8 @@ public final class GeoTiff {
                                 file.path(), transform, tiles.dimensions(), tiles.chunkShape()));
         variables.addAll(Masks.apply(directory, metadata, tiles.bands(metadata)));
         Attributes attributes = metadata.ofImage().with("coordinates", "y x");
-        // Such keys describe the control points, while x and y count pixels.
+        // In an image that has only ground control points, the keys describe those points, while x
+        // and y count pixels.
         boolean onlyControlPoints =
                 transform.equals(GeoTransform.IN_PIXELS)
                         && directory.count(TiffTag.MODEL_TIEPOINT) > 0;
@@ -52,7 +53,10 @@ public final class GeoTiff {
                 List.of());
     }
 
-    /** The first that there is, in GDAL's order. */
+    /**
+     * The first transform found, in GDAL's order: the {@code .aux.xml} file, the tags, a world
+     * file.
+     */
     private static GeoTransform transform(
             TiffDirectory directory, GeoKeys keys, GdalMetadata metadata) throws IOException {
         GeoTransform stated = metadata.transform();

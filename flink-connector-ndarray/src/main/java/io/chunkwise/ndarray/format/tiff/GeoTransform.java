@@ -24,8 +24,8 @@ record GeoTransform(Affine y, Affine x) {
      */
     record Affine(double corner, double perRow, double perColumn) {
 
-        /** From the coordinate at some place in the image. */
-        static Affine through(
+        /** The function that has this value at this row and column. */
+        static Affine fromPoint(
                 double value, double row, double column, double perRow, double perColumn) {
             return new Affine(value - row * perRow - column * perColumn, perRow, perColumn);
         }
@@ -51,8 +51,8 @@ record GeoTransform(Affine y, Affine x) {
             double perRow = -Math.abs(directory.doubleAt(scale, 1));
             double perColumn = directory.doubleAt(scale, 0);
             return new GeoTransform(
-                    Affine.through(directory.doubleAt(tie, 4), row, column, perRow, 0),
-                    Affine.through(directory.doubleAt(tie, 3), row, column, 0, perColumn));
+                    Affine.fromPoint(directory.doubleAt(tie, 4), row, column, perRow, 0),
+                    Affine.fromPoint(directory.doubleAt(tie, 3), row, column, 0, perColumn));
         }
         return directory.count(TiffTag.MODEL_TRANSFORMATION) == 0
                 ? null
@@ -63,7 +63,7 @@ record GeoTransform(Affine y, Affine x) {
             throws IOException {
         TiffTag matrix = TiffTag.MODEL_TRANSFORMATION;
         long start = 4L * row;
-        return Affine.through(
+        return Affine.fromPoint(
                 directory.doubleAt(matrix, start + 3),
                 shift,
                 shift,
@@ -83,8 +83,8 @@ record GeoTransform(Affine y, Affine x) {
         String text = file.at(0).text(file.length());
         double[] lines = coefficients(text.lines().map(line -> line.replace(',', '.')), file);
         return new GeoTransform(
-                Affine.through(lines[5], 0.5, 0.5, lines[3], lines[1]),
-                Affine.through(lines[4], 0.5, 0.5, lines[2], lines[0]));
+                Affine.fromPoint(lines[5], 0.5, 0.5, lines[3], lines[1]),
+                Affine.fromPoint(lines[4], 0.5, 0.5, lines[2], lines[0]));
     }
 
     private static double[] coefficients(Stream<String> texts, InputFile file) throws IOException {

@@ -21,7 +21,10 @@ final class JpegTiles {
 
     private static final int MARKER_BYTES = 2;
 
-    /** A block of 64 samples takes some bits, however plain it is. */
+    /**
+     * Bounds the decoded size by the stored size: a block of 64 samples takes some bits, however
+     * plain it is.
+     */
     private static final int GREATEST_RATIO = 4096;
 
     private final byte[] tables;

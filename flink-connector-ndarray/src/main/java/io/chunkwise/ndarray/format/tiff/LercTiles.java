@@ -36,7 +36,8 @@ record LercTiles(Pixels pixels, int width, @Nullable Codec outer) {
                         ? stored.borrow(0, stored.length())
                         : outer.decode(stored, Codec.UNKNOWN)) {
             return Lerc.decode(
-                    blob, new Lerc.Layout(rows, width, pixels.interleaved(), pixels.type()));
+                    blob,
+                    new Lerc.Layout(rows, width, pixels.samplesPerTilePixel(), pixels.type()));
         }
     }
 }

@@ -93,7 +93,7 @@ final class MaskedBand implements ChunkGrid {
     @Override
     public StoredChunk locate(long[] position) throws IOException {
         Box box = pixelsOf(position);
-        BitSet shown = mask.shown(box);
+        BitSet shown = mask.shownPixels(box);
         UnaryOperator<Cells> hide = cells -> hide(cells, box, shown);
         StoredChunk chunk = band.chunks().locate(position);
         if (chunk instanceof StoredChunk.Interleaved shared) {
@@ -117,7 +117,9 @@ final class MaskedBand implements ChunkGrid {
         return Box.whole(band.dimensions()).within(position, chunkShape());
     }
 
-    /** Takes over the cells. */
+    /**
+     * A copy of the cells with the missing value at each hidden pixel. It closes {@code stored}.
+     */
     private Cells hide(Cells stored, Box box, BitSet shown) {
         int rows = (int) box.axis(0).size();
         int columns = (int) box.axis(1).size();

@@ -51,9 +51,9 @@ final class Masks {
     }
 
     private List<Variable> maskedBands() throws IOException {
-        List<@Nullable PixelMask> stored = internal();
+        List<@Nullable PixelMask> stored = internalMasks();
         if (stored.isEmpty()) {
-            stored = external();
+            stored = externalMasks();
         }
         PixelMask colour = nodataColour();
         PixelMask alpha = alpha();
@@ -74,8 +74,11 @@ final class Masks {
         return masked;
     }
 
-    /** A mask for each band, or none. It follows the image, among its overviews. */
-    private List<@Nullable PixelMask> internal() throws IOException {
+    /**
+     * The mask inside the file for each band; empty if there is none. Its directory follows the
+     * image's, among those of the overviews.
+     */
+    private List<@Nullable PixelMask> internalMasks() throws IOException {
         TiffDirectory directory = image.next();
         for (int seen = 0; directory != null && seen < MOST_DIRECTORIES; seen++) {
             long kind = directory.integer(TiffTag.NEW_SUBFILE_TYPE, 0) & (OVERVIEW | MASK);
@@ -96,8 +99,11 @@ final class Masks {
         return List.of();
     }
 
-    /** A mask or null for each band, or none. */
-    private List<@Nullable PixelMask> external() throws IOException {
+    /**
+     * The mask in the {@code .msk} file for each band, or null for a band without one; empty if
+     * there is no such file.
+     */
+    private List<@Nullable PixelMask> externalMasks() throws IOException {
         InputFile file = new SideFiles(image.file()).mask();
         if (file == null) {
             return List.of();
@@ -149,7 +155,10 @@ final class Masks {
                         .toList());
     }
 
-    /** GDAL takes the last of two or four bands, if they are of 8 or 16 bits and unsigned. */
+    /**
+     * The alpha band as a mask, or null. GDAL accepts only the last of two or four bands, and only
+     * if it is unsigned and of 8 or 16 bits.
+     */
     private @Nullable PixelMask alpha() throws IOException {
         int last = bands.size() - 1;
         ElementType type = bands.get(last).type();

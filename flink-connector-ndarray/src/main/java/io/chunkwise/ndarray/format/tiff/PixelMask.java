@@ -24,12 +24,12 @@ record PixelMask(List<Layer> layers) {
     private static final long CACHE_BYTES = 1 << 20;
 
     /** A band, and its value at hidden pixels. */
-    record Layer(Variable band, double hiding, RegionReader reader) {
-        static Layer of(Storage storage, Variable band, double hiding) {
+    record Layer(Variable band, double hiddenValue, RegionReader reader) {
+        static Layer of(Storage storage, Variable band, double hiddenValue) {
             Placement placement = new Placement(band, List.of(), false);
             return new Layer(
                     band,
-                    hiding,
+                    hiddenValue,
                     new RegionReader(storage, placement, CACHE_BYTES, new LongAdder()));
         }
     }
@@ -44,7 +44,7 @@ record PixelMask(List<Layer> layers) {
                 .findFirst();
     }
 
-    /** The most that finding the hidden pixels of a box holds. */
+    /** The most bytes of heap that finding the hidden pixels of a box takes. */
     long peakBytes(Box box) {
         return layers.stream()
                 .map(Layer::reader)
@@ -57,8 +57,8 @@ record PixelMask(List<Layer> layers) {
     }
 
     /** A bit for each of the box's pixels, row by row, which is set if the pixel is shown. */
-    BitSet shown(Box box) throws IOException {
-        BitSet shown = new BitSet((int) box.size());
+    BitSet shownPixels(Box box) throws IOException {
+        BitSet shownPixels = new BitSet((int) box.size());
         long left = box.axis(1).first();
         long right = box.axis(1).end();
         for (Layer layer : layers) {
@@ -69,13 +69,14 @@ record PixelMask(List<Layer> layers) {
                     long start = region.base() + row * cells.stride(0);
                     for (long column = left; column < right; column++, pixel++) {
                         int at = (int) (start + column * cells.stride(1));
-                        if (layer.band().type().doubleAt(cells.bytes(), at) != layer.hiding()) {
-                            shown.set(pixel);
+                        if (layer.band().type().doubleAt(cells.bytes(), at)
+                                != layer.hiddenValue()) {
+                            shownPixels.set(pixel);
                         }
                     }
                 }
             }
         }
-        return shown;
+        return shownPixels;
     }
 }

@@ -16,7 +16,10 @@ record Pixels(int bands, ElementType type, int bits, boolean planar) {
 
     private static final int MOST_BANDS = 0xffff;
 
-    /** TIFF asks for the bits of each band, but some writers of few bands state them once. */
+    /**
+     * TIFF asks for the bits of each band, but some writers state them once. That is accepted for
+     * up to this many bands.
+     */
     private static final int MOST_SHARING_BITS = 256;
 
     private static final int UNSIGNED = 1;
@@ -72,16 +75,16 @@ record Pixels(int bands, ElementType type, int bits, boolean planar) {
     }
 
     /** The samples that one pixel has in a tile. */
-    int interleaved() {
+    int samplesPerTilePixel() {
         return planar ? 1 : bands;
     }
 
-    int bytesInTile() {
-        return interleaved() * type.width();
+    int bytesPerTilePixel() {
+        return samplesPerTilePixel() * type.width();
     }
 
     /** Each stored row starts on a byte. */
     long storedRowBytes(int width) {
-        return ((long) width * interleaved() * bits + 7) / Byte.SIZE;
+        return ((long) width * samplesPerTilePixel() * bits + 7) / Byte.SIZE;
     }
 }

@@ -8,7 +8,7 @@ final class Predictors {
 
     private Predictors() {}
 
-    /** Each sample is stored less that of the pixel before it. */
+    /** Each sample is stored as its difference from the same band's sample in the pixel before. */
     static void undoHorizontal(Bytes rows, int rowSamples, int pixelSamples, ElementType type) {
         byte[] data = rows.array();
         int width = type.width();

@@ -36,7 +36,7 @@ final class TiffDirectory {
 
     private record Entry(int type, long count, long offset) {}
 
-    /** That of the file's first image. */
+    /** Reads the directory of the file's first image. */
     TiffDirectory(InputFile file) throws IOException {
         this(file, FIRST);
     }
@@ -72,7 +72,7 @@ final class TiffDirectory {
         this.nextOffset = directory.remaining() < width ? 0 : directory.unsigned(width);
     }
 
-    /** That of the next image, overview or mask; null if this is the last. */
+    /** The directory of the next image, overview or mask; null if this is the last. */
     @Nullable TiffDirectory next() throws IOException {
         return nextOffset == 0 ? null : new TiffDirectory(file, nextOffset);
     }

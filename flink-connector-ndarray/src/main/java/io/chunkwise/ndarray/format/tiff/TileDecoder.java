@@ -80,7 +80,7 @@ final class TileDecoder {
                         ? new JpegTiles(
                                 directory.bytes(TiffTag.JPEG_TABLES),
                                 width,
-                                pixels.interleaved(),
+                                pixels.samplesPerTilePixel(),
                                 ycbcr)
                         : null;
         this.lerc = compression == LERC ? LercTiles.of(directory, pixels, width) : null;
@@ -127,32 +127,36 @@ final class TileDecoder {
     }
 
     /**
-     * @param last whether this is a cut strip, which some writers pad with further rows
+     * @param mayBePadded whether fewer rows are wanted than a full tile or strip has. Some writers
+     *     pad such a strip with further rows.
      */
-    Cells decode(Bytes stored, int rows, boolean last) throws IOException {
+    Cells decode(Bytes stored, int rows, boolean mayBePadded) throws IOException {
         Bytes plain;
         try (stored) {
-            plain = decompress(stored, rows, last);
+            plain = decompress(stored, rows, mayBePadded);
         }
         int sampleBytes = pixels.type().width();
-        int rowSamples = width * pixels.interleaved();
+        int rowSamples = width * pixels.samplesPerTilePixel();
         if (pixels.bits() % Byte.SIZE != 0) {
             plain = unpack(plain, rows, rowSamples);
         } else if (predictor == FLOAT_PREDICTOR) {
-            Predictors.undoFloat(plain, rowSamples, pixels.interleaved(), sampleBytes);
+            Predictors.undoFloat(plain, rowSamples, pixels.samplesPerTilePixel(), sampleBytes);
         } else if (bigEndian && sampleBytes > 1) {
             try (Bytes big = plain) {
                 plain = new ByteSwap(sampleBytes).decode(big, Codec.UNKNOWN);
             }
         }
         if (predictor == HORIZONTAL_PREDICTOR) {
-            Predictors.undoHorizontal(plain, rowSamples, pixels.interleaved(), pixels.type());
+            Predictors.undoHorizontal(
+                    plain, rowSamples, pixels.samplesPerTilePixel(), pixels.type());
         }
-        return Cells.of(plain, new int[] {rowSamples * sampleBytes, pixels.bytesInTile()});
+        return Cells.of(plain, new int[] {rowSamples * sampleBytes, pixels.bytesPerTilePixel()});
     }
 
-    /** Always bytes of their own, which the predictors change in place. */
-    private Bytes decompress(Bytes stored, int rows, boolean last) throws IOException {
+    /**
+     * Never returns a view of the stored bytes, because the predictors change the result in place.
+     */
+    private Bytes decompress(Bytes stored, int rows, boolean mayBePadded) throws IOException {
         int length = (int) (rows * pixels.storedRowBytes(width));
         if (jpeg != null) {
             return jpeg.decode(stored, rows);
@@ -165,7 +169,7 @@ final class TileDecoder {
             stored.buffer().get(copy.array(), 0, length);
             return copy;
         }
-        if (!last || (format != BlockFormat.ZLIB && format != BlockFormat.ZSTD)) {
+        if (!mayBePadded || (format != BlockFormat.ZLIB && format != BlockFormat.ZSTD)) {
             return format.decode(stored, length);
         }
         format.requireReachable(stored, length);

@@ -21,13 +21,19 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 
-/** Where an image's tiles are. A strip is a tile as wide as the image; the last may be cut. */
+/**
+ * Where an image's tiles are, in TIFF's sense of the word. A strip is treated as a tile as wide as
+ * the image; the last strip may have fewer rows.
+ */
 final class Tiles {
 
     /** The size to which uncompressed tiles are cut, and up to which small ones are gathered. */
     private static final int TARGET_BYTES = StoredChunk.Interleaved.SHARED_BYTES;
 
-    /** A file that is cut short loses its last tiles. */
+    /**
+     * Opening checks that this many of the last tiles lie inside the file, since a truncated file
+     * loses those first.
+     */
     private static final int CHECKED_AT_OPEN = 1 << 12;
 
     private static final float NODATA_ERROR = 2 * Math.ulp(1f);
@@ -67,7 +73,8 @@ final class Tiles {
         lengths = tileFields ? TiffTag.TILE_BYTE_COUNTS : TiffTag.STRIP_BYTE_COUNTS;
         decoder = new TileDecoder(directory, pixels, tileWidth);
         chunkHeight = chunkHeight();
-        long count = Limits.product(across(), down(), pixels.planar() ? pixels.bands() : 1);
+        long count =
+                Limits.product(tilesAcross(), tilesDown(), pixels.planar() ? pixels.bands() : 1);
         for (long tile = count - 1; tile >= Math.max(0, count - CHECKED_AT_OPEN); tile--) {
             file.requireRange(
                     directory.integerAt(offsets, tile), directory.integerAt(lengths, tile));
@@ -81,7 +88,7 @@ final class Tiles {
             return height;
         }
         int rows = (int) Math.max(1, TARGET_BYTES / pixelBytes(1));
-        while (down() > 1 && tileHeight % rows != 0) {
+        while (tilesDown() > 1 && tileHeight % rows != 0) {
             rows--;
         }
         return rows;
@@ -141,8 +148,9 @@ final class Tiles {
     }
 
     /**
-     * GDAL takes a float for nodata if they differ by a few units in a float32's last place. Its
-     * sum overflows near the largest float, which is how -3.4e38 comes to stand for the lowest.
+     * Matches nodata as GDAL does, which accepts a float that differs from it by a few units in a
+     * float32's last place. The sum in GDAL's test overflows near the largest float, which is how
+     * -3.4e38 comes to match the lowest float.
      */
     private @Nullable RoundedFill roundedFill(double nodata) {
         ElementType type = pixels.type();
@@ -162,16 +170,16 @@ final class Tiles {
                                         < NODATA_ERROR * Math.abs((float) cell + narrow));
     }
 
-    private long across() {
+    private long tilesAcross() {
         return (imageWidth - 1) / tileWidth + 1L;
     }
 
-    private long down() {
+    private long tilesDown() {
         return (imageHeight - 1) / tileHeight + 1L;
     }
 
     private long pixelBytes(int rows) {
-        return Limits.product(rows, tileWidth, pixels.bytesInTile());
+        return Limits.product(rows, tileWidth, pixels.bytesPerTilePixel());
     }
 
     private final class Band implements ChunkGrid {
@@ -194,14 +202,14 @@ final class Tiles {
         @Override
         public int[] fileShape() {
             long tiles = Math.max(1, TARGET_BYTES / pixelBytes(chunkHeight));
-            long wide = Math.min(tiles, across());
+            long wide = Math.min(tiles, tilesAcross());
             return ContiguousChunks.spanning(
                     new long[] {tiles / wide * chunkHeight, wide * tileWidth});
         }
 
         @Override
         public long extraBytes(long chunks) {
-            return pixels.interleaved() > 1
+            return pixels.samplesPerTilePixel() > 1
                     ? StoredChunk.Interleaved.extraBytes(chunks, pixelBytes(chunkHeight))
                     : 0;
         }
@@ -210,7 +218,7 @@ final class Tiles {
         public @Nullable StoredChunk locate(long[] position) throws IOException {
             long row = position[0] * chunkHeight;
             long tile =
-                    ((pixels.planar() ? band : 0) * down() + row / tileHeight) * across()
+                    ((pixels.planar() ? band : 0) * tilesDown() + row / tileHeight) * tilesAcross()
                             + position[1];
             long offset = directory.integerAt(offsets, tile);
             long length = directory.integerAt(lengths, tile);
@@ -229,7 +237,7 @@ final class Tiles {
                 length = rows * rowBytes;
             }
             ChunkDecoder ofTile = stored -> decoder.decode(stored, rows, rows < tileHeight);
-            return pixels.interleaved() == 1
+            return pixels.samplesPerTilePixel() == 1
                     ? file.chunk(offset, length, stored -> withNodata(ofTile.decode(stored), rows))
                     : new StoredChunk.Interleaved(
                             new StoredChunk.Part(file.range(offset, length), ofTile),
@@ -249,7 +257,7 @@ final class Tiles {
             byte[] from = all.bytes();
             byte[] to = cells.bytes();
             int width = type.width();
-            int stride = pixels.bytesInTile();
+            int stride = pixels.bytesPerTilePixel();
             int start = all.offset() + band * width;
             for (int i = 0, count = rows * tileWidth; i < count; i++) {
                 type.putLong(to, i * width, type.longAt(from, start + i * stride));

@@ -68,7 +68,7 @@ final class ArrayDecoder implements ChunkDecoder {
                 strides[order[i]] = stride;
                 stride *= shape[order[i]];
             }
-            return type.withParts(strides, type.element().width());
+            return type.withComplexAxis(strides, type.element().width());
         }
     }
 
@@ -102,7 +102,9 @@ final class ArrayDecoder implements ChunkDecoder {
         }
     }
 
-    /** The number of strings, then each one behind its length. */
+    /**
+     * Decodes a chunk of strings. It holds their number, and then each string's length and bytes.
+     */
     private String[] strings(Bytes bytes) throws IOException {
         ByteBuffer buffer = bytes.buffer();
         if (buffer.remaining() < Integer.BYTES || buffer.getInt() != layout.cells()) {

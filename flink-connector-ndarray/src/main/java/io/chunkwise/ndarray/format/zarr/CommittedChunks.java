@@ -26,7 +26,7 @@ final class CommittedChunks implements ChunkGrid {
 
     CommittedChunks(FileChunks chunks, StoreView view, long[] shape) throws IOException {
         this.chunks = chunks;
-        this.view = view.covering(chunks.file(new long[shape.length]));
+        this.view = view.viewFor(chunks.file(new long[shape.length]));
         int[] file = chunks.fileShape();
         int[] chunk = chunks.chunkShape();
         this.firstGrowing = new long[shape.length];
@@ -43,7 +43,11 @@ final class CommittedChunks implements ChunkGrid {
         return chunks.fileShape();
     }
 
-    /** A shard takes two requests, and the last ones are replaced at every append. */
+    /**
+     * True while a commit is pending, and for a shard that may be deleted or replaced during the
+     * read. A shard's index and chunk take two requests, which must see one version, and every
+     * append replaces the last shards.
+     */
     @Override
     public boolean locatesByReading(long[] position) {
         return view.isPending()
@@ -75,7 +79,7 @@ final class CommittedChunks implements ChunkGrid {
     }
 
     private @Nullable StoredChunk throughView(long[] position) throws IOException {
-        FileChunks.Found found =
+        FileChunks.FileContent found =
                 view.chunk(
                         chunks.file(position),
                         chunks instanceof ZarrChunks,

@@ -9,15 +9,21 @@ import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 
-/** Chunks that can also be read from another file than their own. */
+/**
+ * Chunks that can also be read from another file than their own, such as the staged or spare copy
+ * of a commit.
+ */
 interface FileChunks extends ChunkGrid {
 
-    /** What a file holds for a position: null if it is a shard without that chunk. */
-    record Found(@Nullable StoredChunk chunk) {}
+    /**
+     * What an existing file holds for a position. The chunk is null if the file is a shard without
+     * that chunk.
+     */
+    record FileContent(@Nullable StoredChunk chunk) {}
 
     /** The file that a position belongs to. */
     Path file(long[] position) throws IOException;
 
     /** Reads a position's stored bytes now. Null if there is no such file. */
-    @Nullable Found load(Path file, long[] position) throws IOException;
+    @Nullable FileContent load(Path file, long[] position) throws IOException;
 }

@@ -28,7 +28,7 @@ final class FillValues {
      */
     static Cells cells(JsonNode fill, ZarrType type, int rank) throws IOException {
         ElementType element = type.element();
-        int[] strides = type.withParts(new int[rank], element.width());
+        int[] strides = type.withComplexAxis(new int[rank], element.width());
         boolean given = isGiven(fill, type);
         if (element.kind() == ElementType.Kind.TEXT) {
             return Cells.of(new String[] {given ? fill.asText() : ""}, strides);

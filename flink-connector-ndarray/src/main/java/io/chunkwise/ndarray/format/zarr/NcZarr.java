@@ -19,19 +19,23 @@ import java.util.Map;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
- * Where the Zarr 2 that netCDF-C writes departs from the specification. Its own members are in
- * {@code .zarray} up to version 4.9.2 and in {@code .zattrs} since, in either case of letters.
+ * Where the Zarr 2 that netCDF-C writes departs from the specification. netCDF-C's extension
+ * members are in {@code .zarray} up to version 4.9.2 and in {@code .zattrs} since, with names in
+ * lower or upper case.
  */
 final class NcZarr {
 
     private static final String ARRAY = "_nczarr_array";
 
-    /** It prints a float in JSON with C's %g. */
+    /** netCDF-C prints a float in JSON with C's %g, which keeps this many digits. */
     private static final int PRINTED_DIGITS = 6;
 
     private NcZarr() {}
 
-    /** Without its extensions, a store shows its writer only in the root's attributes. */
+    /**
+     * Whether netCDF-C wrote the store. If it wrote no extension members, only the root's
+     * attributes show that.
+     */
     static boolean wroteStore(Attributes root) {
         return root.text("_NCProperties").contains("nczarr=");
     }
@@ -63,7 +67,7 @@ final class NcZarr {
      * The metadata as other writers would have put it. netCDF-C gives a scalar the shape [1], and
      * up to version 4.9.0 it calls its one-byte chars "U1", which is four bytes.
      *
-     * @param attributes the standard ones
+     * @param attributes the result of {@link #standardAttributes}
      */
     static JsonNode standardMetadata(JsonNode metadata, Attributes attributes) {
         ObjectNode standard = metadata.deepCopy();
@@ -76,7 +80,7 @@ final class NcZarr {
         }
         if (standard.path("dtype").asText().matches("[<>|]S\\d+")
                 && metadata.path("fill_value").isTextual()) {
-            // It is plain text here, where the specification has Base64.
+            // netCDF-C writes the fill value as plain text, where the specification has Base64.
             byte[] fill = metadata.path("fill_value").asText().getBytes(UTF_8);
             standard.put(
                     "fill_value",

@@ -43,7 +43,7 @@ final class ShardedChunks implements FileChunks {
 
     @Override
     public int[] chunkShape() {
-        return sharding.inner().type().withParts(sharding.inner().shape(), 2);
+        return sharding.inner().type().withComplexAxis(sharding.inner().shape(), 2);
     }
 
     @Override
@@ -66,13 +66,13 @@ final class ShardedChunks implements FileChunks {
     }
 
     @Override
-    public @Nullable Found load(Path file, long[] position) throws IOException {
+    public @Nullable FileContent load(Path file, long[] position) throws IOException {
         Shard shard = readIndex(file).orElse(null);
         if (shard == null) {
             return null;
         }
         StoredChunk.Part part = part(file, shard, position);
-        return new Found(
+        return new FileContent(
                 part == null
                         ? null
                         : new StoredChunk.Held(file, storage.read(part.range()), part.decoder()));

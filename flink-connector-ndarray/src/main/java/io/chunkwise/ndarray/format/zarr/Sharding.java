@@ -38,7 +38,7 @@ record Sharding(
 
     int[] shardShape() {
         return inner.type()
-                .withParts(
+                .withComplexAxis(
                         IntStream.range(0, rank())
                                 .map(axis -> inner.shape()[axis] * chunksAlong(axis))
                                 .toArray(),
@@ -77,7 +77,7 @@ record Sharding(
         return new Entry(offset, (int) length);
     }
 
-    /** All of a shard's cells in C order. Takes over the bytes. */
+    /** All of a shard's cells in C order. It closes the shard's bytes. */
     Cells decodeWhole(Bytes shard) throws IOException {
         ZarrType type = inner.type();
         Entry indexAt = indexEntry(shard.length());
@@ -86,7 +86,7 @@ record Sharding(
                         indexDecoder.decode(
                                 shard.borrow((int) indexAt.offset(), indexAt.length()))) {
             Cells all = Cells.allocate(type.element(), shardShape());
-            int[] shape = type.withParts(inner.shape(), 2);
+            int[] shape = type.withComplexAxis(inner.shape(), 2);
             for (int ordinal = 0; ordinal < indexDecoder.layout().cells() / 2; ordinal++) {
                 int[] position = new int[rank()];
                 int[] origin = new int[shape.length];

@@ -20,16 +20,16 @@ final class Zarr2Array extends ZarrArray {
     /** xarray's attribute for the names of an array's dimensions. */
     static final String DIMENSIONS = "_ARRAY_DIMENSIONS";
 
-    private final boolean byNetcdf;
+    private final boolean writtenByNetcdf;
 
     private Zarr2Array(
             StoreView view,
             Path folder,
             JsonNode metadata,
             Attributes attributes,
-            boolean byNetcdf) {
+            boolean writtenByNetcdf) {
         super(view, folder, metadata, attributes);
-        this.byNetcdf = byNetcdf;
+        this.writtenByNetcdf = writtenByNetcdf;
     }
 
     /**
@@ -61,8 +61,9 @@ final class Zarr2Array extends ZarrArray {
     }
 
     /**
-     * xarray keeps {@code _FillValue} as the fill value. To zarr-python, which names no dimensions,
-     * it is only what an array starts as, and 0 unless the user chose another.
+     * The fill value means "missing" only if the array names its dimensions, as xarray's do,
+     * because xarray stores {@code _FillValue} there. To plain zarr-python it is only what an array
+     * starts as, and 0 unless the user chose another.
      */
     @Override
     List<Object> missingValues(ZarrType type) throws IOException {
@@ -99,7 +100,7 @@ final class Zarr2Array extends ZarrArray {
             }
         }
         List<Codec> codecs = new ArrayList<>();
-        if (byNetcdf) {
+        if (writtenByNetcdf) {
             codecs.addAll(NcZarr.fillRounding(metadata.path("fill_value"), type.element()));
         }
         codecs.addAll(type.toLittleEndian());

@@ -91,7 +91,8 @@ abstract class ZarrArray {
             chunks = ChunkGrid.refused(dimensions.size(), folder + ": " + e.getMessage());
         }
         Attributes described = type.describe(attributes);
-        // xarray's own mark would make it show a missing boolean as true.
+        // Our sink marks such a variable with its own attribute, because dtype=bool in the store
+        // would make xarray show a missing boolean as true.
         if (Objects.equals(attributes.get(ZarrStore.BOOLEAN_ATTRIBUTE), true)) {
             described = described.with("dtype", "bool");
         }

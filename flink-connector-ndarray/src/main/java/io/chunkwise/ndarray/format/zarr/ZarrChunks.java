@@ -44,7 +44,7 @@ final class ZarrChunks implements FileChunks {
 
     @Override
     public int[] chunkShape() {
-        return layout.type().withParts(layout.shape(), 2);
+        return layout.type().withComplexAxis(layout.shape(), 2);
     }
 
     @Override
@@ -58,12 +58,12 @@ final class ZarrChunks implements FileChunks {
     }
 
     @Override
-    public @Nullable Found load(Path file, long[] position) throws IOException {
+    public @Nullable FileContent load(Path file, long[] position) throws IOException {
         int plain = layout.cells() * layout.type().element().heapBytes();
         // Data that does not compress grows a little.
         int likely = plain + plain / 128 + 256;
         Bytes stored = storage.readWhole(file, likely, Math.max(likely, Limits.MAX_UNSIZED_BYTES));
-        return stored == null ? null : new Found(new StoredChunk.Held(file, stored, decoder));
+        return stored == null ? null : new FileContent(new StoredChunk.Held(file, stored, decoder));
     }
 
     @Override

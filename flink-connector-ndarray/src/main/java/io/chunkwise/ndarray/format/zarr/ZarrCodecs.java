@@ -43,7 +43,7 @@ final class ZarrCodecs {
                 int size = configuration.path("elementsize").asInt(Integer.BYTES);
                 yield List.of(new Shuffle(size == 0 ? input.cellWidth() : size));
             }
-            // It only clears low bits when writing.
+            // Bit rounding only clears low bits when writing, so there is nothing to undo.
             case "bitround" -> List.of();
             case "delta", "fixedscaleoffset", "quantize", "astype" ->
                     numericFilter(name, configuration, input);

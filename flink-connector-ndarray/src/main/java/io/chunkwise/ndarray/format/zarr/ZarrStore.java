@@ -38,7 +38,10 @@ public final class ZarrStore {
     private final Path root;
     private final int version;
 
-    /** Zarr 2: documents by their path. Zarr 3: documents by their node's path. */
+    /**
+     * The consolidated metadata, if any. Zarr 2 lists documents by their own paths, and Zarr 3 by
+     * the paths of their nodes.
+     */
     private final @Nullable JsonNode consolidated;
 
     private ZarrStore(StoreView view, int version, @Nullable JsonNode consolidated) {
@@ -55,14 +58,15 @@ public final class ZarrStore {
         return StoreView.open(storage, root, group, ZarrStore::open);
     }
 
-    /** The same, as of a view's commit. */
+    /** The group or bare array as of a view's commit, or null if the folder is no Zarr store. */
     public static @Nullable Dataset open(StoreView view, String group) throws IOException {
         String node = group.replaceAll("^/+|/+$", "");
         JsonNode metadata;
         try {
             metadata = document(view, "zarr.json");
         } catch (ForbiddenException e) {
-            // Some servers say this of every missing key, and a Zarr 2 store has no zarr.json.
+            // Some servers answer "forbidden" for every missing key, and a Zarr 2 store has no
+            // zarr.json.
             if (view.files().storage().optionalStatus(view.files().path(".zmetadata")) == null) {
                 throw e;
             }
@@ -100,14 +104,14 @@ public final class ZarrStore {
         }
         String format = "Zarr " + version;
         Node top = path.isEmpty() ? node : node("");
-        Attributes ofRoot = top == null ? Attributes.NONE : top.attributes();
+        Attributes rootAttributes = top == null ? Attributes.NONE : top.attributes();
         if (node.isArray()) {
             String name = folder.getName().replaceFirst("(?<=.)\\.zarr$", "");
             return new Dataset(
                     root,
                     format,
                     node.attributes(),
-                    List.of(variable(name, folder, node, ofRoot)),
+                    List.of(variable(name, folder, node, rootAttributes)),
                     List.of());
         }
         List<Variable> variables = new ArrayList<>();
@@ -116,7 +120,7 @@ public final class ZarrStore {
             Path childFolder = Storage.child(folder, name);
             Node child = node(join(path, name));
             if (child != null && child.isArray()) {
-                variables.add(variable(name, childFolder, child, ofRoot));
+                variables.add(variable(name, childFolder, child, rootAttributes));
             } else if (child != null) {
                 groups.add(name);
             }
@@ -125,13 +129,14 @@ public final class ZarrStore {
                 root,
                 format,
                 NcZarr.withoutExtensions(node.attributes()),
-                InheritedCoordinates.addTo(variables, name -> findAbove(path, name, ofRoot)),
+                InheritedCoordinates.addTo(
+                        variables, name -> findInAncestors(path, name, rootAttributes)),
                 groups);
     }
 
-    private @Nullable Variable findAbove(String group, String name, Attributes ofRoot)
+    private @Nullable Variable findInAncestors(String group, String name, Attributes rootAttributes)
             throws IOException {
-        // The name comes from an attribute, so it may be no name of a folder.
+        // The name comes from an attribute, so it may not be a valid folder name.
         if (!name.matches("[^./\\\\\\x00][^/\\\\\\x00]*")) {
             return null;
         }
@@ -139,17 +144,18 @@ public final class ZarrStore {
             above = above.substring(0, Math.max(0, above.lastIndexOf('/')));
             Node found = node(join(above, name));
             if (found != null && found.isArray()) {
-                return variable(name, folder(join(above, name)), found, ofRoot);
+                return variable(name, folder(join(above, name)), found, rootAttributes);
             }
         }
         return null;
     }
 
-    private Variable variable(String name, Path folder, Node node, Attributes ofRoot)
+    private Variable variable(String name, Path folder, Node node, Attributes rootAttributes)
             throws IOException {
         ZarrArray array =
                 version == 2
-                        ? Zarr2Array.of(view, folder, node.metadata(), node.attributes(), ofRoot)
+                        ? Zarr2Array.of(
+                                view, folder, node.metadata(), node.attributes(), rootAttributes)
                         : new Zarr3Array(view, folder, node.metadata(), node.attributes());
         try {
             if (node.metadata().path("zarr_format").asInt() != version) {

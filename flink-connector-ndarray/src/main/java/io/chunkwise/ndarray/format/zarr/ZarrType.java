@@ -133,7 +133,7 @@ record ZarrType(
         return !timeUnit.isEmpty();
     }
 
-    /** The attributes, with what the type itself says put as CF would. */
+    /** The attributes, plus the CF {@code units} and {@code calendar} that a time type implies. */
     Attributes describe(Attributes attributes) {
         if (datetime) {
             return attributes
@@ -153,7 +153,7 @@ record ZarrType(
     }
 
     /** A shape or position with an entry for the complex dimension, if this type adds one. */
-    int[] withParts(int[] entries, int entry) {
+    int[] withComplexAxis(int[] entries, int entry) {
         return complex
                 ? IntStream.concat(IntStream.of(entries), IntStream.of(entry)).toArray()
                 : entries;

@@ -14,8 +14,10 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 
 /**
- * A store as of a whole commit, whatever a writer is doing or left undone. Where a recorded intent
- * names a file, the staged one is read until it has been moved into place. Thread-safe.
+ * Reads a store as of a whole commit, whatever a writer is doing or left undone. Where a recorded
+ * intent names a file, the staged file is read until it has been moved into place. A file that is
+ * missing is looked for among the spare copies, which cover for a late delete by a committer that
+ * was thought dead. Thread-safe.
  */
 @Internal
 public final class StoreView {
@@ -24,13 +26,13 @@ public final class StoreView {
 
     private final StoreFiles files;
     private final ZarrLog log;
-    private final State opened;
-    private volatile State latest;
+    private final State stateAtOpen;
+    private volatile State latestState;
 
     /** The view of the group that is read, if our sink has written it with a log of its own. */
     private @Nullable StoreView group;
 
-    /** Reads from the file that stands for a key just now. */
+    /** Reads one file, which may be a staged or spare copy of the file that was asked for. */
     @FunctionalInterface
     public interface Fetch<T> {
         /** Null if there is no such file. */
@@ -50,7 +52,8 @@ public final class StoreView {
     }
 
     /**
-     * @param hasSpares whether a late committer may delete a file for a moment
+     * @param hasSpares whether files have spare copies, because a late committer may delete them
+     *     for a moment
      */
     private record State(
             long number, @Nullable Intent<ZarrLog.Details> pending, boolean hasSpares) {}
@@ -58,8 +61,8 @@ public final class StoreView {
     private StoreView(StoreFiles files) throws IOException {
         this.files = files;
         this.log = new ZarrLog(files);
-        this.opened = readState();
-        this.latest = opened;
+        this.stateAtOpen = readState();
+        this.latestState = stateAtOpen;
     }
 
     /** Opens one group of a store as of a whole commit. */
@@ -74,7 +77,7 @@ public final class StoreView {
                 StoreFiles.of(storage, whole.path(name)),
                 inner -> {
                     // The root's consolidated metadata leaves out a group that is being replaced.
-                    if (overwrites(inner.opened.pending())) {
+                    if (overwrites(inner.stateAtOpen.pending())) {
                         return opener.open(inner, "");
                     }
                     return open(
@@ -86,7 +89,7 @@ public final class StoreView {
                 });
     }
 
-    /** Runs the opener until no commit has begun while it ran. */
+    /** Runs the opener, and runs it again if a commit began meanwhile. */
     public static <T> @Nullable T open(StoreFiles files, Opener<T> opener) throws IOException {
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             StoreView view = new StoreView(files);
@@ -109,30 +112,30 @@ public final class StoreView {
     }
 
     /** The view whose log covers a file: this one, or that of the group which is read. */
-    public StoreView covering(Path file) {
+    public StoreView viewFor(Path file) {
         return group != null && file.getPath().startsWith(group.files.root().getPath() + "/")
                 ? group
                 : this;
     }
 
-    /** Whether a file that is missing may have a copy, so that it must be read through here. */
+    /** Whether a missing file may have a spare copy, which only a read through this view finds. */
     public boolean hasSpares() {
-        return opened.hasSpares();
+        return stateAtOpen.hasSpares();
     }
 
     /** The commit that this view shows; 0 for a store that our sink never wrote. */
     public long commitNumber() {
-        return opened.number();
+        return stateAtOpen.number();
     }
 
     /** Whether that commit was still being carried out when the view was opened. */
     public boolean isPending() {
-        return opened.pending() != null;
+        return stateAtOpen.pending() != null;
     }
 
     /** Whether no commit has begun since the view was opened. It asks the store. */
     public boolean isCurrent() throws IOException {
-        return isCurrent(opened);
+        return isCurrent(stateAtOpen);
     }
 
     /**
@@ -151,8 +154,8 @@ public final class StoreView {
 
     /** Reads a metadata file, from within {@link #open}. */
     public <T> @Nullable T document(Path file, Fetch<T> fetch) throws IOException {
-        StoreView view = covering(file);
-        return view.fetch(view.opened, file, fetch);
+        StoreView view = viewFor(file);
+        return view.fetch(view.stateAtOpen, file, fetch);
     }
 
     /**
@@ -162,7 +165,7 @@ public final class StoreView {
      */
     public <T> @Nullable T chunk(Path file, boolean oneRequest, Fetch<T> fetch) throws IOException {
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-            State state = latest;
+            State state = latestState;
             try {
                 T result = fetch(state, file, fetch);
                 if ((oneRequest && result != null) || isCurrent(state)) {
@@ -192,11 +195,11 @@ public final class StoreView {
 
     private void catchUp() throws IOException {
         State state = readState();
-        if (wasReplacedSince(files.storage(), files.root(), opened.number())) {
+        if (wasReplacedSince(files.storage(), files.root(), stateAtOpen.number())) {
             throw new IOException(
                     files.root() + ": the store was overwritten while it was being read");
         }
-        latest = state;
+        latestState = state;
     }
 
     private <T> @Nullable T fetch(State state, Path file, Fetch<T> fetch) throws IOException {

@@ -20,7 +20,10 @@ public class ZarrLog extends IntentLog<ZarrLog.Details> {
 
     public static final String WORK_FOLDER = ".chunkwise";
 
-    /** A listing that overlaps a few commits must still meet one of them. */
+    /**
+     * The number of commits that the log keeps. A listing that overlaps a few commits must still
+     * find one of them.
+     */
     private static final int KEPT = 4;
 
     /**
@@ -33,9 +36,11 @@ public class ZarrLog extends IntentLog<ZarrLog.Details> {
     public record Details(long lastOverwrite, long lastChange, List<Append> unconfirmed) {}
 
     /**
-     * All the rows of a job that would append them twice, if it failed and were run again.
+     * The rows that one job appended in a single commit. They are recorded so that a job which
+     * failed and is run again does not append them twice.
      *
-     * @param commit the job has succeeded once this one is marked as done
+     * @param commit the number of that commit. The job has succeeded once the commit is marked as
+     *     done.
      */
     public record Append(String sink, long commit, long start, long count) {}
 
@@ -69,7 +74,8 @@ public class ZarrLog extends IntentLog<ZarrLog.Details> {
         }
         List<String> spent = new ArrayList<>();
         commit.required("spent").forEach(folder -> spent.add(folder.asText()));
-        // That release did not look whether an addition's key was free.
+        // Release 0.1.0 did not check that an addition's key was free, so additions are treated as
+        // replacements.
         Map<String, String> chunks = moves(commit.required("additions"));
         chunks.putAll(moves(commit.required("replacements")));
         return new Intent<>(
