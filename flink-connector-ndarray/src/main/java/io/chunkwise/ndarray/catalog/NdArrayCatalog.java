@@ -73,7 +73,8 @@ final class NdArrayCatalog extends FolderCatalog {
         } catch (FileNotFoundException e) {
             return List.of();
         } catch (IOException | ValidationException e) {
-            // One damaged dataset must not hide the others. Reading it tells what is wrong.
+            // One damaged dataset must not hide the others. It is listed, and a query of it reports
+            // the damage.
             return List.of(name.toString());
         }
     }

@@ -52,8 +52,8 @@ public final class NdArrayCatalogFactory implements CatalogFactory {
 
     /**
      * Each table has its time parts and all its attributes as virtual columns, which would swamp
-     * {@code SELECT *}. Flink can leave them out only for a whole session, so this asks for that
-     * unless the user has chosen.
+     * {@code SELECT *}. Flink can leave them out only for a whole session, so this method sets the
+     * session's option, unless the user has set it.
      */
     private static void keepMetadataOutOfStar(ReadableConfig session) {
         if (session instanceof WritableConfig writable

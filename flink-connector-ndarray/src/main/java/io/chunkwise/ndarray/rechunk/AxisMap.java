@@ -24,7 +24,7 @@ public final class AxisMap {
     private final List<Stretch> stretches;
 
     /**
-     * Neighbours in the target that are evenly spaced in the source.
+     * Consecutive indexes of the target that come from evenly spaced indexes of the source.
      *
      * @param step 1, -1, or 0 along a new axis
      */
@@ -57,15 +57,15 @@ public final class AxisMap {
         this.stretches = stretches;
     }
 
-    /** Leaves this many indexes where they are. */
+    /** A map that leaves each of the first {@code length} indexes where it is. */
     public static AxisMap unchanged(int sourceAxis, long length) {
         return new AxisMap(
                 sourceAxis, length == 0 ? List.of() : List.of(new Stretch(0, 0, length, 1)));
     }
 
     /**
-     * @param places for each of the source's indexes, a different one of the target's, or {@link
-     *     #DROPPED}
+     * @param places the target index of each source index, or {@link #DROPPED}. No target index may
+     *     occur twice.
      */
     public static AxisMap of(int sourceAxis, int... places) {
         List<Stretch> stretches = new ArrayList<>();

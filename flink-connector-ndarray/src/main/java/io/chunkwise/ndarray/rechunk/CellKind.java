@@ -10,7 +10,7 @@ import java.util.Arrays;
 /**
  * What a tile needs to know of a variable.
  *
- * @param blank one cell, which stands wherever the source has none
+ * @param blank the value of every cell for which the source has none
  */
 @Internal
 public record CellKind(ElementType type, Cells blank) {

@@ -12,7 +12,7 @@ public interface CellSource {
 
     /**
      * How many indexes along an axis must be decoded to get those from {@code start} to {@code
-     * end}. It is more than their number if they cover only a part of some chunk.
+     * end}. That is more than {@code end - start} if the range covers only a part of some chunk.
      */
     long decodedLength(int axis, long start, long end);
 

@@ -11,7 +11,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Sources that have different cells of one grid, or agree where they have the same. */
+/**
+ * Joins several sources into one grid. The sources must have different cells, or agree on the cells
+ * that they share.
+ */
 @Internal
 public final class JoinedCells implements CellSource {
 

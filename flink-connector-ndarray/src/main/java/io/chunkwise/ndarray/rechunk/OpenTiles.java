@@ -15,8 +15,9 @@ import java.util.stream.IntStream;
 final class OpenTiles implements AutoCloseable {
 
     /**
-     * Tiles share arrays of about this size. The pool keeps those from group to group, and the
-     * garbage collector rounds few of them up to whole regions.
+     * Tiles share arrays of about this size. The pool of {@link Bytes} reuses such arrays from
+     * group to group, and with few large arrays the garbage collector wastes little by rounding
+     * each up to whole regions.
      */
     private static final int SLAB_BYTES = 8 << 20;
 

@@ -15,7 +15,7 @@ import java.util.stream.IntStream;
  * A box of a grid without gaps, whose cells are in memory.
  *
  * @param origin the grid's indexes of its first cell
- * @param variables the cells of each variable, from that one on
+ * @param variables the cells of each variable, starting at the origin
  */
 @Internal
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
@@ -31,7 +31,7 @@ public record Patch(long[] origin, int[] shape, List<Cells> variables) {
     @FunctionalInterface
     public interface LineConsumer {
         /**
-         * @param position that of the line's first cell, as {@link Cells} counts it
+         * @param position the position of the line's first cell, as {@link Cells} counts positions
          * @param ordinal the number of that cell in the patch, in C order
          */
         void accept(int position, int stride, int count, int ordinal) throws IOException;
@@ -48,7 +48,7 @@ public record Patch(long[] origin, int[] shape, List<Cells> variables) {
                         .toList());
     }
 
-    /** The part that lies in a tile which it touches. */
+    /** The part of this patch that lies in a tile. The patch must touch the tile. */
     public Patch within(long[] tile, int[] tileShape) {
         long[] start = new long[shape.length];
         int[] lengths = new int[shape.length];

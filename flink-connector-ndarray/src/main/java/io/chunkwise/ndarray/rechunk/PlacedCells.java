@@ -22,7 +22,8 @@ public final class PlacedCells implements CellSource {
     private final List<AxisMap> axes;
 
     /**
-     * @param axes one for each of this source's dimensions, among them all of the other's
+     * @param axes a map for each dimension of the result. Every dimension of {@code source} must
+     *     occur in one of them.
      */
     public PlacedCells(CellSource source, List<AxisMap> axes) {
         this.source = source;

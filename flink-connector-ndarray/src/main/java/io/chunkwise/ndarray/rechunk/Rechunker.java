@@ -46,7 +46,7 @@ public final class Rechunker {
     }
 
     /**
-     * What each worker may hold of tiles.
+     * The bytes of tiles that each worker may hold.
      *
      * @param budget the bytes for all workers together
      * @param inThisJvm how many of the workers may share this JVM's heap
@@ -56,7 +56,7 @@ public final class Rechunker {
     }
 
     /**
-     * @param budget the calling worker's own
+     * @param budget the calling worker's own budget
      */
     public void write(long group, ByteBudget budget, TileConsumer consumer)
             throws IOException, InterruptedException {

@@ -36,12 +36,15 @@ public record TileGroups(List<Long> shape, List<Integer> tile, List<Integer> gro
     private static final double WRITING = 3;
     private static final double SPILLING = 3;
 
-    /** A larger group must read this much less to be worth a look. */
+    /**
+     * A larger group size is considered only if it decodes less than this fraction of what a
+     * smaller size decodes.
+     */
     private static final double WORTHWHILE = 0.97;
 
     private static final int SAMPLED_GROUPS = 32;
 
-    /** Every small number of tiles is tried, and above this a few. */
+    /** Every group length up to this many tiles is tried, and only a few above it. */
     private static final int SMALL = 16;
 
     /**
@@ -62,7 +65,7 @@ public record TileGroups(List<Long> shape, List<Integer> tile, List<Integer> gro
 
     /**
      * @param cellBytes the heap that one cell of every variable takes
-     * @param workerBytes what each worker may hold of tiles
+     * @param workerBytes the bytes of tiles that each worker may hold
      */
     public static TileGroups plan(
             CellSource source,
@@ -141,7 +144,7 @@ public record TileGroups(List<Long> shape, List<Integer> tile, List<Integer> gro
             CellSource source, List<Long> shape, List<Integer> tile) {
         List<GroupSize> options = List.of(new GroupSize(List.of(), 1, 1));
         for (int axis = 0; axis < shape.size(); axis++) {
-            List<GroupSize> along = along(source, axis, shape.get(axis), tile.get(axis));
+            List<GroupSize> along = optionsAlong(source, axis, shape.get(axis), tile.get(axis));
             options =
                     worthwhile(
                             options.stream().flatMap(earlier -> along.stream().map(earlier::and)));
@@ -149,7 +152,8 @@ public record TileGroups(List<Long> shape, List<Integer> tile, List<Integer> gro
         return options;
     }
 
-    private static List<GroupSize> along(CellSource source, int axis, long length, int tile) {
+    private static List<GroupSize> optionsAlong(
+            CellSource source, int axis, long length, int tile) {
         long tiles = Math.min(Integer.MAX_VALUE, (length + tile - 1) / tile);
         if (tiles <= 1) {
             return List.of(new GroupSize(List.of(1), 1, 1));
@@ -176,12 +180,17 @@ public record TileGroups(List<Long> shape, List<Integer> tile, List<Integer> gro
                                                 (double) count,
                                                 Math.max(
                                                         1,
-                                                        decoded(source, axis, length, count * tile)
+                                                        decodedIndexes(
+                                                                        source,
+                                                                        axis,
+                                                                        length,
+                                                                        count * tile)
                                                                 / once))));
     }
 
     /** The indexes that all groups of one length decode between them, going by a sample. */
-    private static double decoded(CellSource source, int axis, long length, long groupLength) {
+    private static double decodedIndexes(
+            CellSource source, int axis, long length, long groupLength) {
         long groups = (length + groupLength - 1) / groupLength;
         long sampled = Math.min(groups, SAMPLED_GROUPS);
         double total = 0;
@@ -194,7 +203,7 @@ public record TileGroups(List<Long> shape, List<Integer> tile, List<Integer> gro
         return total * (double) length / (double) Math.min(length, sampled * groupLength);
     }
 
-    /** From small to large, those that read less than every smaller one. */
+    /** The sizes that decode less than every smaller size, from small to large. */
     private static List<GroupSize> worthwhile(Stream<GroupSize> options) {
         List<GroupSize> kept = new ArrayList<>();
         for (GroupSize option :

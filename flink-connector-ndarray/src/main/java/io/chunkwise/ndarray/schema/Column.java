@@ -23,13 +23,16 @@ public record Column(String name, LogicalType type, Origin origin) {
         return isArray() ? ((ArrayType) type).getElementType() : type;
     }
 
-    /** The dimensions that the column adds to the grid. An array takes the last for itself. */
+    /**
+     * The dimensions that the column adds to the grid. An ARRAY column does not add its variable's
+     * last dimension, which holds the elements.
+     */
     public List<Dimension> dimensions() {
         List<Dimension> all = origin.dimensions();
         return isArray() ? all.subList(0, all.size() - 1) : all;
     }
 
-    /** The elements of an array column's value. */
+    /** The number of elements in each value of an ARRAY column. */
     public long arrayLength() {
         return origin.dimensions().get(dimensions().size()).length();
     }

@@ -41,7 +41,8 @@ final class ColumnNames {
                 }
             }
         }
-        // One name finds a GRIB variable whether or not its file needed a longer one.
+        // A GRIB variable gets a longer name in a file that needs one. Aliases let one column name
+        // find the variable in every file.
         for (Field field : fields) {
             for (Object alias : field.variable().attributes().list("GRIB_aliases")) {
                 origins.putIfAbsent(alias.toString(), new Origin.Stored(field, null));
@@ -49,7 +50,7 @@ final class ColumnNames {
         }
     }
 
-    /** Those of the names that are dimensions of the dataset. */
+    /** The given names that are dimensions of the dataset. */
     static List<String> dimensionsAmong(Dataset dataset, List<String> names) {
         return names.stream()
                 .filter(
@@ -75,7 +76,10 @@ final class ColumnNames {
         return origin;
     }
 
-    /** Unrelated variables may give one name different lengths; the declared ones decide. */
+    /**
+     * Finds a dimension by name. Unrelated variables may give one name different lengths, so the
+     * dimensions of the declared columns are searched first.
+     */
     Dimension dimension(String name, List<Dimension> declared) {
         List<Dimension> known =
                 Stream.concat(

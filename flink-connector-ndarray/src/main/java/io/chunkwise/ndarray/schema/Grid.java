@@ -29,7 +29,8 @@ import static java.util.Objects.requireNonNull;
  * A table bound to a dataset. The declared columns fix the dimensions, so a projection never
  * changes the number of rows.
  *
- * @param dimensions rows are the cells of these, in C order within a block
+ * @param dimensions the table has a row for each cell of these dimensions, in C order within a
+ *     block
  */
 @Internal
 public record Grid(Dataset dataset, List<Dimension> dimensions, List<Column> columns) {

@@ -20,7 +20,8 @@ import java.util.stream.Stream;
 
 /**
  * The metadata keys: {@code file.path}, {@code dataset.name}, {@code attr.<name>} and {@code
- * attr.<variable>.<name>}. A time part is one too, but is scanned as if it were a declared column.
+ * attr.<variable>.<name>}. A time part such as {@code time.month} is also a metadata key, but is
+ * scanned as if it were a declared column.
  */
 @Internal
 public final class MetadataColumns {
@@ -43,7 +44,8 @@ public final class MetadataColumns {
     }
 
     /**
-     * Those of a dataset and of some of its variables, but for the ones that only describe storage.
+     * The metadata keys for the attributes of a dataset and of the named variables. Attributes that
+     * only describe storage are left out.
      */
     static List<String> attributeKeys(Dataset dataset, List<String> variables) {
         Stream<String> ofVariables =
@@ -63,7 +65,9 @@ public final class MetadataColumns {
                 .filter(name -> !name.equals("_ARRAY_DIMENSIONS"));
     }
 
-    /** What a scan calls the column, apart from any physical one. */
+    /**
+     * The name of a metadata column within a scan. The prefix keeps it apart from physical columns.
+     */
     public static String columnName(String key) {
         return "$metadata$" + key;
     }

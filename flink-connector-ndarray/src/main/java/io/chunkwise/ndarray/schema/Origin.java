@@ -70,7 +70,7 @@ public sealed interface Origin {
 
     /** The same text in every row, or the integer that it spells. */
     record Constant(@Nullable String text, ValueKind kind) implements Origin {
-        /** That of a column that a dataset of a collection lacks. */
+        /** The origin of a column that one dataset of a collection lacks. Its values are NULL. */
         static final Constant ABSENT = new Constant(null, ValueKind.TEXT);
 
         /** A part of a path or a name, in a column of this type. */

@@ -20,7 +20,7 @@ final class RepeatedDimensions {
 
     private RepeatedDimensions() {}
 
-    /** The dataset itself if no variable repeats a dimension. */
+    /** Renames the repeated dimensions. Returns the dataset itself if no variable repeats one. */
     static Dataset rename(Dataset dataset) {
         if (dataset.variables().stream().noneMatch(RepeatedDimensions::repeats)) {
             return dataset;
@@ -52,8 +52,11 @@ final class RepeatedDimensions {
         return dataset.withVariables(variables);
     }
 
-    /** Whether one of the dimensions is named as a further use of another. */
-    static boolean areAmong(List<Dimension> dimensions) {
+    /**
+     * Whether the dimensions include a renamed repeat, such as {@code level_2} beside {@code
+     * level}.
+     */
+    static boolean includeRepeat(List<Dimension> dimensions) {
         return dimensions.stream()
                 .anyMatch(
                         dimension ->

@@ -36,8 +36,8 @@ public final class SchemaInference {
     }
 
     /**
-     * The distinct sets of dimensions that variables have. The largest data variable's is first,
-     * though a matrix such as a covariance yields to the variables that it describes.
+     * The distinct sets of dimensions that variables have. The first is the main grid: that of the
+     * largest data variable, where a matrix such as a covariance ranks after other data variables.
      */
     public List<List<Dimension>> grids() {
         Map<Set<Dimension>, List<Dimension>> grids = new LinkedHashMap<>();
@@ -47,7 +47,9 @@ public final class SchemaInference {
                                                 field.role() != Field.Role.DATA
                                                         || field.dimensions().isEmpty())
                                 .thenComparing(
-                                        field -> RepeatedDimensions.areAmong(field.dimensions()))
+                                        field ->
+                                                RepeatedDimensions.includeRepeat(
+                                                        field.dimensions()))
                                 .thenComparing(field -> -Box.whole(field.dimensions()).size())
                                 .thenComparing(field -> -field.dimensions().size()))
                 .forEach(
@@ -73,7 +75,8 @@ public final class SchemaInference {
     }
 
     /**
-     * The names of the dimensions of the main grid, and of each other that has more than labels.
+     * The dimension names of each grid that is worth a table: the main grid, and every other grid
+     * that has a variable which is not a coordinate.
      */
     List<List<String>> tables() {
         if (usable().findAny().isEmpty()) {

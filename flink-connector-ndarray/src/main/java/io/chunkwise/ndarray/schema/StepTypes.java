@@ -7,18 +7,19 @@ import java.io.Serializable;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Whether each column of a table is a value at an instant or a statistic over a period. GRIB gives
- * both one name, and a column must not mix them. The first dataset that has a column decides. What
- * planning has seen travels with the table, so readers hold every later dataset to it. Thread-safe.
+ * Remembers each column's GRIB step type: whether it is a value at an instant or a statistic over a
+ * period. GRIB gives both one name, and a column must not mix them. The first dataset that has a
+ * column decides its type. The types seen during planning are serialized with the table, so readers
+ * check every later dataset against them. Thread-safe.
  */
 @Internal
 public final class StepTypes implements Serializable {
 
     private static final long serialVersionUID = 1L;
 
-    private record Seen(String stepType, String file) implements Serializable {}
+    private record StepTypeInFile(String stepType, String file) implements Serializable {}
 
-    private final ConcurrentHashMap<String, Seen> byColumn = new ConcurrentHashMap<>();
+    private final ConcurrentHashMap<String, StepTypeInFile> byColumn = new ConcurrentHashMap<>();
 
     /** Refuses a dataset in which a column has another step type than in the earlier ones. */
     void require(Grid grid) {
@@ -27,8 +28,9 @@ public final class StepTypes implements Serializable {
                     column.origin() instanceof Origin.Stored stored
                             ? stored.field().variable().attributes().text("GRIB_stepType")
                             : "";
-            Seen own = new Seen(stepType, grid.dataset().path().toString());
-            Seen other = stepType.isEmpty() ? null : byColumn.putIfAbsent(column.name(), own);
+            StepTypeInFile own = new StepTypeInFile(stepType, grid.dataset().path().toString());
+            StepTypeInFile other =
+                    stepType.isEmpty() ? null : byColumn.putIfAbsent(column.name(), own);
             if (other != null && !other.stepType().equals(stepType)) {
                 throw new ValidationException(
                         String.format(

@@ -30,10 +30,10 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Collectors;
 
 /**
- * What a table's path holds, as far as planning needs to know. Taking one checks the declared
- * columns against the dataset, or against a sample of a collection's.
+ * What a table's path holds, as far as planning needs to know. {@link #take} checks the declared
+ * columns against the dataset, or against a sample of a collection's datasets.
  *
- * @param grids of the datasets that were opened; none if a watched path has no data yet
+ * @param grids the table bound to each sampled dataset; empty if a watched path has no data yet
  * @param single whether the path names exactly one dataset
  */
 @Internal
@@ -52,8 +52,8 @@ public record Survey(List<Entry> entries, List<Grid> grids, boolean single) {
             }
             throw e;
         }
-        // A damaged file fails the job only if the filters leave it, and a watched one may yet
-        // heal.
+        // Failures are only collected here. A filter may rule out the damaged file, and a watched
+        // file may still be being written.
         Queue<IOException> failures = new ConcurrentLinkedQueue<>();
         Sampler sampler =
                 new Sampler(
@@ -100,8 +100,8 @@ public record Survey(List<Entry> entries, List<Grid> grids, boolean single) {
     }
 
     /**
-     * Whether a column holds times or their dates. While a watched path is empty only a name can
-     * tell, and that is CF's usual one.
+     * Whether a column holds times or their dates. While a watched path is empty there is no
+     * variable to look at, so CF's usual name {@code time} decides.
      */
     public boolean isTime(String column) {
         return grids.isEmpty()

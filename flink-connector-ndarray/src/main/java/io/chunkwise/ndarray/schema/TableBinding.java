@@ -59,14 +59,16 @@ public record TableBinding(
         this(group, declared, dimensions, growing, LongitudeRange.STORED);
     }
 
-    /** Reads an entry's metadata. Returns null for a stray file. */
+    /**
+     * Reads an entry's metadata. Returns null for a stray file, which is one that holds no dataset.
+     */
     public @Nullable Store open(Storage storage, Entry entry) throws IOException {
         return entry.open(storage, group, declared.getFieldNames(), growing);
     }
 
     /**
-     * Binds the columns to a dataset. Returns null for one of a collection that has no rows for
-     * this table, because it has none of its columns.
+     * Binds the columns to a dataset. Returns null if the dataset is part of a collection and has
+     * no rows for this table, because it has none of the table's columns.
      *
      * @param inContainer whether the entry is a store of many datasets
      */
@@ -111,7 +113,8 @@ public record TableBinding(
                                 origin ->
                                         !origin.isCoordinate()
                                                 && grid.dimensions().size() >= requested.size())) {
-            // It has the variables on other dimensions: this names the one that is missing.
+            // The dataset has the table's variables, but on other dimensions. Binding with the
+            // requested dimensions throws an error that names the missing one.
             return Grid.bind(flat, declared, requested, labels, true);
         }
         if (!fits || (own.isEmpty() && lacksSome)) {
@@ -146,7 +149,10 @@ public record TableBinding(
         return labels;
     }
 
-    /** A writer extends one variable after another, so only the steps that all have are there. */
+    /**
+     * Cuts each dimension to the shortest length that a declared variable has. A writer extends one
+     * variable after another, so only those steps are complete.
+     */
     private Dataset withCommonLengths(Dataset dataset) {
         ColumnNames names = new ColumnNames(dataset, Fields.of(dataset));
         Map<String, Long> shortest = new HashMap<>();

@@ -48,10 +48,10 @@ public final class TableInference {
     /** For each sample, the names of its grids' dimensions, the main grid's first. */
     private final List<List<List<String>>> grids = new ArrayList<>();
 
-    /** A column's type so far, and the dataset that it came from. */
-    private record Typed(LogicalType type, Dataset dataset) {}
+    /** A column's type as widened so far, and the dataset that gave that type. */
+    private record InferredType(LogicalType type, Dataset dataset) {}
 
-    /** Opens the dataset, or a sample of a collection's. */
+    /** Opens the dataset, or a sample of a collection's datasets. */
     public TableInference(Storage storage, Location location, String group) throws IOException {
         this.storage = storage;
         this.location = location;
@@ -83,9 +83,9 @@ public final class TableInference {
                                             grid ->
                                                     ragged.stream()
                                                             .noneMatch(
-                                                                    lined ->
+                                                                    sampleGrid ->
                                                                             !grid.isEmpty()
-                                                                                    && lined
+                                                                                    && sampleGrid
                                                                                             .containsAll(
                                                                                                     grid)));
             grids.add(Stream.concat(ragged.stream(), plain).toList());
@@ -101,7 +101,7 @@ public final class TableInference {
         return samples.get(0).entry().inCollection() || samples.get(0).inContainer();
     }
 
-    /** How many files and stores were listed, strays included. */
+    /** How many files and stores were listed, including those that hold no dataset. */
     public int entryCount() {
         return entryCount;
     }
@@ -129,7 +129,7 @@ public final class TableInference {
         requireOneCrs();
         List<String> wanted =
                 requested.isEmpty() ? grids().stream().findFirst().orElse(List.of()) : requested;
-        Map<String, Typed> columns = new LinkedHashMap<>();
+        Map<String, InferredType> columns = new LinkedHashMap<>();
         for (int i = 0; i < samples.size(); i++) {
             List<String> grid = gridOf(i, wanted, requested.isEmpty());
             if (grid != null) {
@@ -137,7 +137,8 @@ public final class TableInference {
             }
         }
         if (columns.isEmpty()) {
-            // No dataset has such a grid: let the first say what it has.
+            // No dataset has such a grid. Inferring from the first dataset gives an error that
+            // lists its dimensions.
             add(first(), wanted, timePart, columns);
         }
         List<String> labels = new ArrayList<>(location.captures());
@@ -150,7 +151,8 @@ public final class TableInference {
         labels.forEach(
                 label ->
                         columns.put(
-                                label, new Typed(DataTypes.STRING().getLogicalType(), first())));
+                                label,
+                                new InferredType(DataTypes.STRING().getLogicalType(), first())));
         return new RowType(
                 false,
                 columns.entrySet().stream()
@@ -173,13 +175,17 @@ public final class TableInference {
         return keys;
     }
 
-    /** The grid with which a sample takes part, or null if it has no columns to add. */
+    /**
+     * The dimensions from which a sample's columns are inferred, or null if it has no columns to
+     * add.
+     */
     private @Nullable List<String> gridOf(int sample, List<String> wanted, boolean main) {
         List<List<String>> own = grids.get(sample);
         if (!own.isEmpty() && ColumnNames.hasDimensions(samples.get(sample).dataset(), wanted)) {
             return wanted;
         }
-        // Its dimensions may just have other names, unless some dataset has both sets.
+        // The sample lacks the wanted dimensions. Its main grid may be the same grid under other
+        // names, unless some dataset has both sets of dimensions.
         List<String> other = own.isEmpty() || !main ? null : own.get(0);
         return other == null
                         || samples.stream()
@@ -198,7 +204,7 @@ public final class TableInference {
             Dataset dataset,
             List<String> grid,
             Predicate<String> timePart,
-            Map<String, Typed> columns)
+            Map<String, InferredType> columns)
             throws IOException {
         Dataset flat = Ragged.flatten(storage, dataset, grid);
         List<String> dimensions = flat == dataset ? grid : ColumnNames.dimensionsAmong(flat, grid);
@@ -206,7 +212,8 @@ public final class TableInference {
         RowType own = inference.columns(dimensions);
         Stream.concat(
                         own.getFields().stream()
-                                // An observation's place in the file means nothing.
+                                // A ragged array's sample dimension gets no column, since an
+                                // observation's place in the file means nothing.
                                 .filter(
                                         column ->
                                                 flat == dataset
@@ -214,8 +221,8 @@ public final class TableInference {
                                                                 .isPresent()
                                                         || Ragged.sampleDimensions(dataset).stream()
                                                                 .noneMatch(
-                                                                        lined ->
-                                                                                lined.contains(
+                                                                        sampleGrid ->
+                                                                                sampleGrid.contains(
                                                                                         column
                                                                                                 .getName()))),
                         inference.timeParts(own).getFields().stream()
@@ -224,11 +231,11 @@ public final class TableInference {
                         column ->
                                 columns.merge(
                                         column.getName(),
-                                        new Typed(column.getType(), dataset),
+                                        new InferredType(column.getType(), dataset),
                                         (one, other) -> widen(column.getName(), one, other)));
     }
 
-    private static Typed widen(String column, Typed one, Typed other) {
+    private static InferredType widen(String column, InferredType one, InferredType other) {
         requireOneDurationUnit(column, one.dataset(), other.dataset());
         if (one.type().equals(other.type())) {
             return one;
@@ -240,7 +247,7 @@ public final class TableInference {
                     : other;
         }
         // Times in a model calendar are strings, which can show real times as well.
-        for (Typed text : List.of(one, other)) {
+        for (InferredType text : List.of(one, other)) {
             if (text.type().is(LogicalTypeRoot.VARCHAR)
                     && isTime(column, one)
                     && isTime(column, other)) {
@@ -278,20 +285,20 @@ public final class TableInference {
         }
     }
 
-    private static boolean isTime(String column, Typed typed) {
+    private static boolean isTime(String column, InferredType typed) {
         Origin origin = new ColumnNames(typed.dataset(), Fields.of(typed.dataset())).find(column);
         return origin != null && origin.kind() == ValueKind.TIME;
     }
 
     private void requireOneCrs() {
-        record Located(Dataset dataset, Crs crs) {}
-        List<Located> located =
+        record DatasetCrs(Dataset dataset, Crs crs) {}
+        List<DatasetCrs> located =
                 samples.stream()
-                        .map(sample -> new Located(sample.dataset(), Crs.of(sample.dataset())))
+                        .map(sample -> new DatasetCrs(sample.dataset(), Crs.of(sample.dataset())))
                         .filter(sample -> sample.crs().isStated())
                         .toList();
-        for (Located other : located) {
-            Located first = located.get(0);
+        for (DatasetCrs other : located) {
+            DatasetCrs first = located.get(0);
             if (other.crs().clashesWith(first.crs())) {
                 throw new ValidationException(
                         String.format(

@@ -77,7 +77,10 @@ public final class NdArraySink extends CommittingSink<RowData, StagedBatch>
     /** Fitted to the store when the job is planned, so that all its tasks encode alike. */
     private SinkSpec spec;
 
-    /** Only the job's plan needs it. */
+    /**
+     * The query that the sink runs itself, if any. It is needed only while the job's graph is
+     * built.
+     */
     private transient @Nullable BlockInput blocks;
 
     NdArraySink(SinkSpec spec, @Nullable Integer parallelism, boolean allowStaleRestore) {
@@ -92,8 +95,9 @@ public final class NdArraySink extends CommittingSink<RowData, StagedBatch>
     }
 
     /**
-     * Writes a stream with as many writers as the memory budget carries. With {@link
-     * DataStream#sinkTo}, appending writers are as many as that sink's parallelism, and share it.
+     * Writes a stream with as many writers as the memory budget allows. With {@link
+     * DataStream#sinkTo} instead, the sink's parallelism is the number of appending writers, and
+     * they share the budget.
      */
     public DataStreamSink<RowData> addTo(DataStream<RowData> rows) {
         return rows.sinkTo(this)
@@ -104,9 +108,9 @@ public final class NdArraySink extends CommittingSink<RowData, StagedBatch>
      * Writes a grid from a query's rows or, if they come straight from an array scan, from its
      * blocks. The rows are then never made.
      *
-     * @param aggregateColumns empty, unless all that lies between the scan and the sink merges
-     *     partial results. Then these compute the sink's columns from the partial result of a whole
-     *     group.
+     * @param aggregateColumns expressions that compute the sink's columns from the partial result
+     *     of a whole group. Empty unless the operators between the scan and the sink only merge
+     *     partial results.
      */
     @Internal
     public DataStreamSink<RowData> addToQuery(
@@ -144,8 +148,8 @@ public final class NdArraySink extends CommittingSink<RowData, StagedBatch>
     }
 
     /**
-     * The source whose rows arrive unchanged, or only merged, if there is one. Flink's check for
-     * NULL is passed over, since blocks get their own.
+     * The source whose rows reach the sink unchanged, or only merged, if there is one. Flink's NOT
+     * NULL check is passed over, since {@link BlockPlanner} refuses a query whose values need it.
      */
     private static @Nullable SourceTransformation<?, ?, ?> scanBehind(
             Transformation<?> rows, boolean merged) {

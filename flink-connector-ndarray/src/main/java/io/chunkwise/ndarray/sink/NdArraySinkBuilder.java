@@ -41,7 +41,10 @@ import static java.util.Objects.requireNonNull;
 @PublicEvolving
 public final class NdArraySinkBuilder {
 
-    /** A compressed chunk, and the compressor's tables. */
+    /**
+     * The heap that a writer needs beside its tiles: a compressed chunk, and the compressor's
+     * tables.
+     */
     private static final long STANDING_BYTES = SinkSpec.CHUNK_BYTES + (2 << 20);
 
     private final List<RowType.RowField> columns = new ArrayList<>();
@@ -90,7 +93,7 @@ public final class NdArraySinkBuilder {
         return this;
     }
 
-    /** The length of every value of an ARRAY column, which each of those needs. */
+    /** The length of every value of an ARRAY column. Each ARRAY column needs one. */
     public NdArraySinkBuilder setArrayLength(String column, int length) {
         lengths.put(column, length);
         return this;
@@ -206,7 +209,7 @@ public final class NdArraySinkBuilder {
                         levels.size(),
                         rowType,
                         storeSpec,
-                        new SinkSpec.Requested(
+                        new SinkSpec.UserChoices(
                                 versionGiven,
                                 Set.copyOf(fills.keySet()),
                                 chunking,

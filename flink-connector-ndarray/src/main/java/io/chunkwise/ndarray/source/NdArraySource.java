@@ -80,8 +80,11 @@ public final class NdArraySource
     private final @Nullable Monitoring monitoring;
     private final @Nullable EventTime eventTime;
 
-    /** Begun to infer the parallelism, so that the enumerator need not list the path again. */
-    private transient volatile @Nullable BoundedDiscovery begun;
+    /**
+     * The discovery that inferred the parallelism. The enumerator takes it over, and so need not
+     * list the path again.
+     */
+    private transient volatile @Nullable BoundedDiscovery startedDiscovery;
 
     @Internal
     public NdArraySource(
@@ -136,7 +139,7 @@ public final class NdArraySource
         try {
             BoundedDiscovery discovery = new BoundedDiscovery(location, spec, timeColumn());
             long useful = discovery.usefulReaders();
-            begun = discovery;
+            startedDiscovery = discovery;
             return (int) Math.max(1, Math.min(useful, context.getParallelismInferenceUpperBound()));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -190,7 +193,7 @@ public final class NdArraySource
                                 spec,
                                 timeColumn(),
                                 monitoring,
-                                state.progress().admitted());
+                                state.progress().readSoFar());
         return new PullEnumerator<>(
                 context,
                 new SliceSupply(
@@ -202,8 +205,8 @@ public final class NdArraySource
     }
 
     private BoundedDiscovery boundedDiscovery() {
-        BoundedDiscovery discovery = begun;
-        begun = null;
+        BoundedDiscovery discovery = startedDiscovery;
+        startedDiscovery = null;
         return discovery != null ? discovery : new BoundedDiscovery(location, spec, timeColumn());
     }
 

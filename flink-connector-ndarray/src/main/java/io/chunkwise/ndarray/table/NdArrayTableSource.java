@@ -155,7 +155,10 @@ public final class NdArrayTableSource
                         metadataKeys.stream().filter(key -> !parts.contains(key)).toList());
     }
 
-    /** The declared columns that follow the physical ones. */
+    /**
+     * The time parts that are declared as metadata columns. The binding lists them after the
+     * physical columns.
+     */
     private Map<String, DataType> metadataTimeParts() {
         Map<String, DataType> parts = new LinkedHashMap<>();
         spec.table().declared().getFields().stream()
@@ -192,7 +195,8 @@ public final class NdArrayTableSource
 
     @Override
     public void applyLimit(long limit) {
-        // A reader of a watched path waits for the answer to its request, so it could never end.
+        // A reader of a watched path waits for the answer to its split request, so it could not end
+        // at the limit.
         if (options.get(NdArrayOptions.SCAN_PUSH_DOWN) && !spec.table().growing()) {
             spec = spec.withLimit(limit);
         }
@@ -212,7 +216,7 @@ public final class NdArrayTableSource
         return spec;
     }
 
-    /** Null unless the table sets it. */
+    /** The scan's parallelism, or null unless the table sets it. */
     public @Nullable Integer parallelism() {
         return options.get(FactoryUtil.SOURCE_PARALLELISM);
     }
@@ -228,7 +232,10 @@ public final class NdArrayTableSource
         return source(spec.withAnalysis(analysis));
     }
 
-    /** The table's one dataset as it is now, for an {@link AlignedTable}. */
+    /**
+     * Pins the table's one dataset in its current state, and returns the serialized split that an
+     * {@link AlignedTable} holds.
+     */
     public byte[] pin() throws IOException {
         Discovery discovery =
                 new BoundedDiscovery(
@@ -272,7 +279,7 @@ public final class NdArrayTableSource
         return "NdArray";
     }
 
-    /** By the names of the table's metadata columns. */
+    /** The metadata key of each metadata column, by column name. Time parts are left out. */
     private Map<String, String> metadataKeys() {
         Map<String, String> keys = new LinkedHashMap<>();
         schema.getColumns().stream()

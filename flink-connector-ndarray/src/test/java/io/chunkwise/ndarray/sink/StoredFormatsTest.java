@@ -56,7 +56,7 @@ class StoredFormatsTest {
                                                 Chunking.unsharded(List.of(4)),
                                                 true,
                                                 List.of(
-                                                        new StagedBatch.Piece(
+                                                        new StagedBatch.RowRange(
                                                                 2, List.of("f/0")))))));
         assertThatThrownBy(() -> commits.deserialize(4, golden))
                 .hasMessageContaining("reads versions up to 3");

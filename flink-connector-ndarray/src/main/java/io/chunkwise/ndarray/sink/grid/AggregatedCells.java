@@ -140,7 +140,10 @@ final class AggregatedCells implements CellSource {
         }
     }
 
-    /** Those of a dataset's indexes along a dimension that belong to some groups. */
+    /**
+     * The positions in a dataset's key whose values fall into the box of groups along one
+     * dimension.
+     */
     private IndexRanges select(ScanPart.Key key, int axis, Box groups) throws IOException {
         if (key.isAggregatedAway()) {
             return IndexRanges.of(0, key.indexes().length);
@@ -179,11 +182,11 @@ final class AggregatedCells implements CellSource {
                                         part -> part.keys().get(axis),
                                         LinkedHashMap::new,
                                         toList()));
-        Map<ScanPart.Key, IndexRanges> reached = new HashMap<>();
+        Map<ScanPart.Key, IndexRanges> placesByKey = new HashMap<>();
         List<BlockReach> along = new ArrayList<>();
         for (ScanPart.Key key : alike.keySet()) {
             int[] own = places.of(axis, key);
-            reached.put(key, placesAmong(IntStream.of(own)));
+            placesByKey.put(key, placesAmong(IntStream.of(own)));
             for (IndexRanges block : key.inBlocks(IndexRanges.of(0, own.length))) {
                 along.add(
                         new BlockReach(
@@ -194,7 +197,7 @@ final class AggregatedCells implements CellSource {
         parts.add(
                 new RangeIndex<>(
                         alike.values(),
-                        same -> requireNonNull(reached.get(same.get(0).keys().get(axis)))));
+                        same -> requireNonNull(placesByKey.get(same.get(0).keys().get(axis)))));
         blocks.add(new RangeIndex<>(along, BlockReach::places));
     }
 

@@ -13,8 +13,9 @@ import java.util.Collection;
 import java.util.List;
 
 /**
- * Passes what the {@link GridTopology} staged on to the committer. The work is not done here,
- * because SQL would shuffle every row by its key to give a sink's writer its own parallelism.
+ * Passes what the {@link GridTopology} staged on to the committer. The chunks are not written in
+ * this sink writer, because giving it its own parallelism would make SQL shuffle every row by its
+ * key.
  */
 @Internal
 public final class BatchForwarder implements CommittingSinkWriter<RowData, StagedBatch> {

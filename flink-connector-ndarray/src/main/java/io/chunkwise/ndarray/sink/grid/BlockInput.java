@@ -25,12 +25,15 @@ import static java.util.Objects.requireNonNull;
 /**
  * A query that the sink's own tasks run, block by block, in place of receiving its rows.
  *
- * @param sink fitted to its store, since the keys are encoded for that
+ * @param sink the sink as {@link SinkSpec#fitted} to its store, since the keys are encoded in the
+ *     store's types
  * @param scan without the query's analysis
- * @param aggregate what is gathered for each cell of the grid; null if each is one cell of the scan
+ * @param aggregate the aggregate that is computed for each cell of the grid; null if each cell of
+ *     the grid is one cell of the scan
  * @param values an expression for each of the sink's columns. They refer to the aggregate's partial
  *     result if there is one, and else to the scan.
- * @param condition what a cell of a part must satisfy to be a row; null if every one is
+ * @param condition what a cell of a {@link ScanPart} must satisfy to be a row; null if every cell
+ *     is a row
  */
 @Internal
 public record BlockInput(
@@ -45,20 +48,20 @@ public record BlockInput(
         implements Serializable {
 
     /** The scan that computes these expressions. */
-    ScanSpec computing(List<Expression> fields) {
-        return analysed(scan, aligned, List.of(), new Result.Batches(fields));
+    ScanSpec scanComputing(List<Expression> fields) {
+        return withAnalysis(scan, aligned, List.of(), new Result.Batches(fields));
     }
 
     /** The scan that gathers the aggregate. */
-    ScanSpec aggregating() {
-        return analysed(
+    ScanSpec aggregateScan() {
+        return withAnalysis(
                 scan,
                 aligned,
                 condition == null ? List.of() : List.of(new Step.Filter(condition)),
                 requireNonNull(aggregate));
     }
 
-    static ScanSpec analysed(
+    static ScanSpec withAnalysis(
             ScanSpec scan, List<AlignedTable> aligned, List<Step> steps, Result result) {
         return scan.withAnalysis(
                 new Analysis(new BatchPlan(steps, result), result.rowType(), aligned));

@@ -60,11 +60,12 @@ import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Finds out whether a scan's blocks can go into a grid, and where. They can if each key follows one
- * dimension, and no two cells have the same keys unless the query aggregates them. It reads only
- * coordinates.
+ * Finds out whether the sink can write a grid straight from a scan's blocks, and where their cells
+ * go. That works if each key follows one dimension, and no two cells have the same keys unless the
+ * query aggregates them. Only coordinates are read.
  *
- * <p>Whatever is wrong with a query's keys is left to the path of rows to report.
+ * <p>On any failure the sink takes rows instead, and that path reports what is wrong with the
+ * query's keys.
  */
 @Internal
 public final class BlockPlanner {
@@ -81,15 +82,15 @@ public final class BlockPlanner {
     private final Storage storage = new Storage();
 
     /** The numbers of the conjuncts that, in some dataset, depend on more than one dimension. */
-    private final Set<Integer> undecided = new ConcurrentSkipListSet<>();
+    private final Set<Integer> perCellConjuncts = new ConcurrentSkipListSet<>();
 
     private final Map<List<Object>, ScanPart.Key> sharedKeys = new ConcurrentHashMap<>();
 
-    /** Why the query's rows must be made after all. */
-    private static final class NeedsRows extends RuntimeException {
+    /** Says why the sink cannot take blocks, and needs the query's rows. */
+    private static final class RowsNeededException extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
-        NeedsRows(String reason) {
+        RowsNeededException(String reason) {
             super(reason);
         }
     }
@@ -126,11 +127,11 @@ public final class BlockPlanner {
     }
 
     /**
-     * @param sink fitted to its store
-     * @param source whose rows would be the sink's
+     * @param sink the sink as {@link SinkSpec#fitted} to its store
+     * @param source the source whose rows the sink would otherwise receive
      * @param aggregateColumns the sink's columns in terms of the source's partial results, if it
      *     has any
-     * @return empty if they must be; the log then says why
+     * @return empty if the sink must take rows; the log then says why
      */
     public static Optional<BlockInput> plan(
             SinkSpec sink,
@@ -177,12 +178,12 @@ public final class BlockPlanner {
                             .flatMap(Optional::stream)
                             .toList();
         } finally {
-            // These reads need no check for changes. The tasks read the same pinned data, and check
-            // theirs.
+            // These reads need no check for changes, because the tasks read the same pinned data
+            // and check their own reads.
             storage.abandonChecks();
         }
         if (aggregate == null) {
-            requireApart(parts);
+            requireDisjoint(parts);
         } else {
             require(
                     AggregatedCells.independentShares(sink, parts) >= writers,
@@ -195,7 +196,9 @@ public final class BlockPlanner {
                 source.settings(),
                 aggregate,
                 values,
-                undecided.isEmpty() ? null : all(undecided.stream().map(conjuncts::get).toList()),
+                perCellConjuncts.isEmpty()
+                        ? null
+                        : all(perCellConjuncts.stream().map(conjuncts::get).toList()),
                 parts);
     }
 
@@ -222,12 +225,12 @@ public final class BlockPlanner {
         return fields.stream().map(groupBy::get).toList();
     }
 
-    /** Empty if the dataset gives no rows. */
+    /** Finds one dataset's candidate cells and their keys. Empty if the dataset gives no rows. */
     private Optional<ScanPart> part(Slice slice, List<Expression> keyExpressions)
             throws IOException {
         byte[] pinned = AnalysisRun.pin(new ScanSplit(0, List.of(Slice.unopened(slice.entry()))));
         ScanSpec scan =
-                BlockInput.analysed(
+                BlockInput.withAnalysis(
                         source.spec(), aligned, List.of(), new Result.Batches(List.of()));
         ScanPlan plan = ScanPartReader.plan(storage, scan, slice.entry());
         if (plan == null || plan.selected().isEmpty()) {
@@ -250,7 +253,7 @@ public final class BlockPlanner {
             long following = keys.stream().filter(key -> key.axis() == own).count();
             if (following == 0 && aggregate != null && cells.axis(axis).size() > 1) {
                 keys.add(
-                        shared(
+                        intern(
                                 new ScanPart.Key(
                                         axis,
                                         indexes(cells, axis),
@@ -289,11 +292,11 @@ public final class BlockPlanner {
                 byAxis.computeIfAbsent(axis.getAsInt(), absent -> new ArrayList<>())
                         .add(conjuncts.get(number));
             } else {
-                undecided.add(number);
+                perCellConjuncts.add(number);
             }
         }
         for (Map.Entry<Integer, List<Expression>> tests : byAxis.entrySet()) {
-            @Nullable Object[] truths = along(all(tests.getValue()), plan);
+            @Nullable Object[] truths = evaluateAlongAxis(all(tests.getValue()), plan);
             IndexRanges.Builder accepted = new IndexRanges.Builder();
             IntStream.range(0, truths.length)
                     .filter(index -> truths[index] instanceof Long truth && truth != 0)
@@ -315,12 +318,12 @@ public final class BlockPlanner {
                 axisOf(expression, plan)
                         .orElseThrow(
                                 () ->
-                                        new NeedsRows(
+                                        new RowsNeededException(
                                                 "the key '"
                                                         + coordinate.name()
                                                         + "' does not follow one dimension"));
         int[] indexes = axis == ScanPart.CONSTANT ? new int[1] : indexes(cells, axis);
-        @Nullable Object[] all = along(expression, plan);
+        @Nullable Object[] all = evaluateAlongAxis(expression, plan);
         CellEncoder encoder = sink.encoders(List.of(coordinate))[0];
         Vector value = new Vector(expression.type());
         Vector[] fields = new Vector[values.size()];
@@ -346,7 +349,7 @@ public final class BlockPlanner {
                                 indexes,
                                 out.getCopyOfBuffer(),
                                 plan.tiling().blockShape()[axis]);
-        return shared(key, coordinate.name());
+        return intern(key, coordinate.name());
     }
 
     private static int[] indexes(Box cells, int axis) {
@@ -354,7 +357,7 @@ public final class BlockPlanner {
     }
 
     /** One instance for all datasets that agree on a key, which keeps the job's plan small. */
-    private ScanPart.Key shared(ScanPart.Key key, String name) {
+    private ScanPart.Key intern(ScanPart.Key key, String name) {
         return sharedKeys.computeIfAbsent(
                 List.of(
                         name,
@@ -366,10 +369,10 @@ public final class BlockPlanner {
     }
 
     /**
-     * Along each key, any two datasets must have the same values or none in common, and differ
-     * along some key.
+     * Requires that no two datasets fill the same cell. Along each key, any two must have the same
+     * values or none in common, and they must differ along some key.
      */
-    private void requireApart(List<ScanPart> parts) throws IOException {
+    private void requireDisjoint(List<ScanPart> parts) throws IOException {
         String problem = "the keys of its datasets overlap";
         for (int axis = 0; axis < sink.store().coordinates().size(); axis++) {
             ArraySpec coordinate = sink.store().coordinates().get(axis);
@@ -411,7 +414,8 @@ public final class BlockPlanner {
                         : plan.grid().dimensions().indexOf(dimensions.get(0)));
     }
 
-    private @Nullable Object[] along(Expression expression, ScanPlan plan) throws IOException {
+    private @Nullable Object[] evaluateAlongAxis(Expression expression, ScanPlan plan)
+            throws IOException {
         return CoordinateScan.keys(
                 storage, plan.grid(), plan.produced(), List.of(expression), classes);
     }
@@ -432,7 +436,7 @@ public final class BlockPlanner {
 
     private static void require(boolean condition, String otherwise) {
         if (!condition) {
-            throw new NeedsRows(otherwise);
+            throw new RowsNeededException(otherwise);
         }
     }
 }

@@ -18,18 +18,18 @@ final class ComputedCells implements CellSource {
     private final ScanPart part;
     private final ScanPartReader reader;
     private final CellEncoder[] encoders;
-    private final LongAdder computed;
+    private final LongAdder cellCounter;
 
     /**
      * @param reader computes an expression for each encoder
-     * @param computed counts the cells
+     * @param cellCounter counts the cells
      */
     ComputedCells(
-            ScanPart part, ScanPartReader reader, CellEncoder[] encoders, LongAdder computed) {
+            ScanPart part, ScanPartReader reader, CellEncoder[] encoders, LongAdder cellCounter) {
         this.part = part;
         this.reader = reader;
         this.encoders = encoders;
-        this.computed = computed;
+        this.cellCounter = cellCounter;
     }
 
     @Override
@@ -48,17 +48,18 @@ final class ComputedCells implements CellSource {
     public void read(Box box, Patch.Consumer consumer) throws IOException {
         // A patch has no gaps, so it also covers the cells between those that are wanted.
         Box spanned = box.map(axis -> IndexRanges.of(box.axis(axis).first(), box.axis(axis).end()));
-        reader.read(part, part.blocks(spanned).toList(), block -> new Encoded(block, consumer));
-        computed.add(box.size());
+        reader.read(
+                part, part.blocks(spanned).toList(), block -> new BlockEncoder(block, consumer));
+        cellCounter.add(box.size());
     }
 
-    private final class Encoded implements ScanPartReader.BlockValues {
+    private final class BlockEncoder implements ScanPartReader.BlockValues {
 
         private final Box block;
         private final Patch.Consumer consumer;
         private final Tile cells;
 
-        Encoded(Box block, Patch.Consumer consumer) {
+        BlockEncoder(Box block, Patch.Consumer consumer) {
             this.block = block;
             this.consumer = consumer;
             this.cells =

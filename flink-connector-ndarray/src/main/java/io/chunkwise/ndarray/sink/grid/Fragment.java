@@ -31,7 +31,7 @@ final class Fragment {
     private int cells;
     private int bytes;
 
-    /** Receives a segment, whose values are a tile's from an index on. */
+    /** Receives a segment, whose values start at the index {@code from} in {@code values}. */
     @FunctionalInterface
     interface SegmentConsumer {
         void accept(int cell, int stride, int count, Tile values, int from) throws IOException;
@@ -43,7 +43,7 @@ final class Fragment {
         Arrays.setAll(values, variable -> new DataOutputSerializer(Long.BYTES));
     }
 
-    /** What it holds. */
+    /** The uncompressed size of the segments and values. */
     int bytes() {
         return bytes;
     }

@@ -24,7 +24,7 @@ final class GridExtension {
     }
 
     /**
-     * The store's coordinates, with the first grown.
+     * The store's coordinates, with the new keys appended to the first dimension's.
      *
      * @param keys sorted and distinct, for each dimension
      */
@@ -48,7 +48,10 @@ final class GridExtension {
         return axes;
     }
 
-    /** A coordinate that ascends or descends keeps doing so. */
+    /**
+     * Appends the new keys to the first coordinate. A coordinate that ascends or descends must keep
+     * doing so.
+     */
     private void grow(KeyValues stored, KeyValues added, int[] indexes) throws IOException {
         int last = stored.size() - 1;
         boolean descends = last > 0 && stored.reversed().isAscending();

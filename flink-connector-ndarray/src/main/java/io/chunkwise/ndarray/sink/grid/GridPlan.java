@@ -10,7 +10,7 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * Where every key lies.
+ * The grid that a job writes: its layout, and the coordinates that give every key its index.
  *
  * @param start the length of the first dimension before the new rows
  * @param axes the coordinates, with those that the store already has

@@ -69,7 +69,7 @@ final class GridPlanner extends RichFlatMapFunction<byte[], byte[]> {
         }
         List<KeyValues> axes =
                 existing == null
-                        ? directed(summary.keys())
+                        ? inRequestedOrder(summary.keys())
                         : new GridExtension(log, existing).axes(summary.keys());
         KeyCollector.requireFewEnough(spec.path(), spec.store(), KeyValues.heapBytes(axes));
         List<Long> shape = axes.stream().map(axis -> (long) axis.size()).toList();
@@ -82,21 +82,23 @@ final class GridPlanner extends RichFlatMapFunction<byte[], byte[]> {
                             + " has more than the limit of 2^60 cells. "
                             + OTHER_MODE);
         }
-        Chunking asked = spec.requested().chunking();
+        Chunking requestedChunking = spec.requested().chunking();
         StoreLayout layout =
                 existing != null
                         ? existing.withExtent(new Extent(shape, existing.extent().chunking()))
                         : spec.newLayout(
                                 new Extent(
                                         shape,
-                                        asked != null ? asked : defaultChunking(shape, summary)));
+                                        requestedChunking != null
+                                                ? requestedChunking
+                                                : defaultChunking(shape, summary)));
         for (TileSet set : layout.tileSets()) {
             set.requireHeap();
         }
         plans.collect(new GridPlan(target.length(), layout, axes).toBytes());
     }
 
-    private List<KeyValues> directed(List<KeyValues> ascending) {
+    private List<KeyValues> inRequestedOrder(List<KeyValues> ascending) {
         return IntStream.range(0, ascending.size())
                 .mapToObj(
                         axis ->
@@ -125,7 +127,10 @@ final class GridPlanner extends RichFlatMapFunction<byte[], byte[]> {
         }
     }
 
-    /** Cuts the longest side until the chunk is small enough, so that no kind of query is slow. */
+    /**
+     * Halves the longest side until the chunk is small enough, so that reading along no dimension
+     * is slow.
+     */
     private Chunking defaultChunking(List<Long> shape, KeySummary summary) {
         long tileBytes = Math.min(SinkSizing.LARGEST_BATCH_BYTES, spec.sizing().totalBytes() / 3);
         long most = spec.mostChunkCells(tileBytes);

@@ -43,12 +43,12 @@ public final class GridTopology {
     /** Returns the rows that a {@link BatchForwarder} expects. */
     public static DataStream<RowData> stage(
             DataStream<RowData> rows, SinkSpec spec, UUID planId, int writers) {
-        DataStream<byte[]> packed = rows.transform("Pack rows", BYTES, new BlockPacker(spec));
+        DataStream<byte[]> packed = rows.transform("Pack rows", BYTES, new RowPacker(spec));
         packed.getTransformation()
                 .setParallelism(
                         rows.getParallelism(), rows.getTransformation().isParallelismConfigured());
         // Two consumers of one parallelism share one shuffle file, and its network buffers.
-        DataStream<byte[]> blocks =
+        DataStream<byte[]> packs =
                 new DataStream<>(
                         rows.getExecutionEnvironment(),
                         new PartitionTransformation<>(
@@ -57,14 +57,14 @@ public final class GridTopology {
                                 StreamExchangeMode.BATCH));
         DataStream<byte[]> plan =
                 plan(
-                        blocks.transform("Collect keys", BYTES, new KeyCollector(spec))
+                        packs.transform("Collect keys", BYTES, new KeyCollector(spec))
                                 .setParallelism(writers),
                         spec,
                         planId);
         TypeInformation<Tuple2<Integer, byte[]>> fragments = Types.TUPLE(Types.INT, BYTES);
         return plan.broadcast()
-                .connect(blocks)
-                .transform("Scatter cells", fragments, new BlockScatter(spec, writers))
+                .connect(packs)
+                .transform("Scatter cells", fragments, new PackScatter(spec, writers))
                 .setParallelism(writers)
                 .partitionCustom((writer, count) -> writer, fragment -> fragment.f0)
                 .transform("Write chunks", stagedBatches(), new TileAssembler(spec))
@@ -72,9 +72,10 @@ public final class GridTopology {
     }
 
     /**
-     * The same for a query that the sink runs itself.
+     * Builds the steps for a query that the sink runs itself, and returns the rows that a {@link
+     * BatchForwarder} expects.
      *
-     * @param start one row, from one task
+     * @param start a stream of one row from one task, which only starts the work
      */
     public static DataStream<RowData> stage(
             DataStream<RowData> start, BlockInput input, UUID planId, int writers) {

@@ -41,7 +41,7 @@ final class GroupScatter {
     private final KeyPlaces places;
     private final CellEncoder[] keyEncoders;
     private final CellEncoder[] encoders;
-    private final LongAdder computed;
+    private final LongAdder groupCounter;
 
     /** The partial results of the current batch. */
     private final Vector[] partials;
@@ -53,19 +53,19 @@ final class GroupScatter {
 
     /**
      * @param encoders of the variables that are written
-     * @param computed counts the groups
+     * @param groupCounter counts the groups
      */
     GroupScatter(
             BlockInput input,
             KeyPlaces places,
             CellEncoder[] encoders,
             GeneratedFunctions functions,
-            LongAdder computed) {
+            LongAdder groupCounter) {
         this.input = input;
         this.places = places;
         this.keyEncoders = input.sink().encoders(input.sink().store().coordinates());
         this.encoders = encoders;
-        this.computed = computed;
+        this.groupCounter = groupCounter;
         this.partials =
                 requireNonNull(input.aggregate()).fieldTypes().stream()
                         .map(type -> new Vector(type).reset(BATCH_GROUPS))
@@ -168,7 +168,7 @@ final class GroupScatter {
                 }
             }
         }
-        computed.add(batchSize);
+        groupCounter.add(batchSize);
         batchSize = 0;
         Stream.of(partials).forEach(values -> values.reset(BATCH_GROUPS));
     }

@@ -14,8 +14,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * Numbers one key column's values in the order in which a block's rows first show them. It runs for
- * every cell, so it knows a value by the row's own bits, and encodes only those that are new.
+ * Numbers one key column's values in the order in which a pack's rows first show them. This runs
+ * for every cell, so it recognises a value by the row's own bits, and encodes only new values.
  */
 final class KeyDictionary {
 

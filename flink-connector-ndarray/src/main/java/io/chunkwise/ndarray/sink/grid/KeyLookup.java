@@ -25,7 +25,7 @@ final class KeyLookup {
         }
     }
 
-    /** How many different values it has. */
+    /** How many different values the coordinate has. */
     int distinct() {
         return sorted.size();
     }

@@ -8,7 +8,10 @@ import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 
-/** Where keys lie in the part of a grid that a job writes. Not thread-safe. */
+/**
+ * Finds the <i>place</i> of a key: its index along a dimension, in the part of the grid that a job
+ * writes. Not thread-safe.
+ */
 final class KeyPlaces {
 
     private final GridPlan plan;
@@ -26,9 +29,9 @@ final class KeyPlaces {
     }
 
     /**
-     * The place of each key along a dimension. A key that the query's condition leaves without a
-     * row is not on the axis, or is among those that the store has already, and is {@link
-     * AxisMap#DROPPED}.
+     * The place of each key along a dimension. A key is {@link AxisMap#DROPPED} if it is not on the
+     * axis or the store has it already, which happens when the query's condition leaves the key
+     * without a row.
      */
     int[] of(int axis, KeyValues keys) {
         long firstNew = axis == 0 ? plan.start() : 0;
@@ -38,7 +41,9 @@ final class KeyPlaces {
         return places;
     }
 
-    /** The same for a dataset's key. The caller must not change the array. */
+    /**
+     * The places of a dataset's key values. The array is cached, so the caller must not change it.
+     */
     int[] of(int axis, ScanPart.Key key) throws IOException {
         int[] places = known.get(key);
         if (places == null) {

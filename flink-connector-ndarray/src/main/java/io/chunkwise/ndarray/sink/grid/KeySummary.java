@@ -9,10 +9,11 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * What the planner needs to know of some rows. A block starts with one.
+ * What the {@link GridPlanner} needs to know of some rows. Each pack of the {@link RowPacker}
+ * starts with a summary.
  *
  * @param bytes the measured width of all the rows
- * @param keys for each dimension, values among which are all the rows' keys
+ * @param keys for each dimension, a list of values that includes every row's key
  */
 record KeySummary(long rows, long bytes, List<KeyValues> keys) {
 

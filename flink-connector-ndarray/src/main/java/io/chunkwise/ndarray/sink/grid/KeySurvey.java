@@ -24,19 +24,16 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Emits {@link KeySummary}s of a {@link BlockInput}'s rows, as if they had been packed. A grid has
- * only the keys that some row has, so a condition on values must be computed for that. Blocks that
- * could add no key are not read.
+ * Emits the {@link KeySummary}s of a {@link BlockInput}, as the {@link RowPacker} does for rows. A
+ * grid has only the keys that some row has, so a condition on values is evaluated here to find
+ * those keys. Blocks that could add no key are not read.
  */
 final class KeySurvey extends AbstractStreamOperator<byte[]>
         implements OneInputStreamOperator<RowData, byte[]> {
 
     private static final long serialVersionUID = 1L;
 
-    /**
-     * Blocks that are read together, before it is known whether the first makes the others
-     * needless.
-     */
+    /** How many blocks are read together, although the first may make the others needless. */
     private static final int BLOCKS_AT_ONCE = 4;
 
     private final BlockInput input;
@@ -66,7 +63,7 @@ final class KeySurvey extends AbstractStreamOperator<byte[]>
                 ScanPartReader reader =
                         new ScanPartReader(
                                 input,
-                                input.computing(
+                                input.scanComputing(
                                         List.of(
                                                 Expression.Call.test(
                                                         Operation.IS_TRUE, condition))),

@@ -240,7 +240,10 @@ final class KeyValues {
         heapBytes += Long.BYTES;
     }
 
-    /** It is its own inverse. */
+    /**
+     * Maps stored bits to a long that sorts as the value does. Applied again, it gives back the
+     * bits.
+     */
     private long sortable(long bits) {
         return switch (spec.kind()) {
             case FLOAT -> bits ^ ((bits >> 63) >>> 1);

@@ -17,13 +17,14 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * The cells of one dataset that may become rows, with their keys. Those are all combinations of
- * some indexes along each dimension. They are counted from 0 along each key of the sink.
+ * The cells of one dataset that may become rows, with their keys. The cells are all combinations of
+ * some indexes along each dimension. A box of this part has one axis for each of its {@code keys},
+ * and counts positions in {@link Key#indexes} from 0.
  *
  * @param pinned the dataset in the state in which every task must find it, as a serialized split
- * @param firstCell its indexes in the dataset. Along a dimension that no key follows there are no
- *     others.
- * @param keys those of the sink, and then one without values for each dimension that is aggregated
+ * @param firstCell the first cell's indexes in the dataset. Along a dimension that no key follows,
+ *     every cell has this same index.
+ * @param keys the sink's keys, and then a key without values for each dimension that is aggregated
  *     away
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
@@ -39,7 +40,7 @@ public record ScanPart(byte[] pinned, long[] firstCell, List<Key> keys) implemen
      * @param axis the dataset's dimension along which it varies
      * @param indexes ascending, along that dimension
      * @param values the {@link KeyValues} at those indexes
-     * @param blockLength that of the scan's blocks along the dimension
+     * @param blockLength the length of the scan's blocks along the dimension
      */
     record Key(int axis, int[] indexes, byte[] values, int blockLength) implements Serializable {
 
@@ -51,7 +52,7 @@ public record ScanPart(byte[] pinned, long[] firstCell, List<Key> keys) implemen
             return KeyValues.read(List.of(coordinate), new DataInputDeserializer(values)).get(0);
         }
 
-        /** Divides some of its places among the scan's blocks. */
+        /** Divides positions in {@link #indexes} by the scan block in which each lies. */
         List<IndexRanges> inBlocks(IndexRanges places) {
             List<IndexRanges> stretches = new ArrayList<>();
             for (int start = (int) places.first(), end = start; start < places.end(); start = end) {
@@ -70,7 +71,7 @@ public record ScanPart(byte[] pinned, long[] firstCell, List<Key> keys) implemen
         return new Box(keys.stream().map(key -> IndexRanges.of(0, key.indexes().length)).toList());
     }
 
-    /** Boxes that cover a box, and that each lie in one of the scan's blocks. */
+    /** Cuts a box into boxes that each lie in one of the scan's blocks. */
     Stream<Box> blocks(Box box) {
         List<List<IndexRanges>> stretches =
                 IntStream.range(0, keys.size())

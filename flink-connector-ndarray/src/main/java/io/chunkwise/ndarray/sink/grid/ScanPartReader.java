@@ -126,7 +126,10 @@ final class ScanPartReader implements Closeable {
         run.flush(new RowOutput(groups));
     }
 
-    /** Is told of a loaded block, and has it consumed into an output of its choice. */
+    /**
+     * Visits a loaded block. Calling {@code consume} runs the scan on the block, and sends its rows
+     * to the given consumer.
+     */
     @FunctionalInterface
     private interface BlockVisitor {
         void visit(Box box, ThrowingConsumer<Consumer<RowData>, IOException> consume)

@@ -62,7 +62,7 @@ final class ShuffleCompression {
         }
     }
 
-    /** Reads as many cells of each variable. */
+    /** Reads {@code count} cells of each variable. */
     static Tile read(List<ArraySpec> variables, int count, DataInputView in) throws IOException {
         List<CellBuffer> buffers = new ArrayList<>();
         for (ArraySpec variable : variables) {

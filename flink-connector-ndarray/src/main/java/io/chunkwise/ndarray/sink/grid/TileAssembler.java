@@ -38,10 +38,10 @@ final class TileAssembler extends AbstractStreamOperator<RowData>
 
     private final SinkSpec spec;
 
-    private transient @Nullable Sorting sorting;
+    private transient @Nullable FragmentSorter sorter;
     private transient @Nullable GridPlan plan;
 
-    private record Sorting(ByteBudget budget, SpillFolder spills, ExternalSort fragments) {}
+    private record FragmentSorter(ByteBudget budget, SpillFolder spills, ExternalSort fragments) {}
 
     TileAssembler(SinkSpec spec) {
         this.spec = spec;
@@ -59,19 +59,19 @@ final class TileAssembler extends AbstractStreamOperator<RowData>
                                 .getTaskManagerInfo()
                                 .getConfiguration(),
                         task.getIndexOfThisSubtask());
-        sorting = new Sorting(budget, spills, new ExternalSort(budget, spills));
+        sorter = new FragmentSorter(budget, spills, new ExternalSort(budget, spills));
     }
 
     @Override
     public void processElement(StreamRecord<Tuple2<Integer, byte[]>> record) throws IOException {
         byte[] bytes = record.getValue().f1;
         int length = bytes.length - Fragment.KEY_BYTES;
-        if (ByteBuffer.wrap(bytes).getInt() == BlockScatter.PLAN) {
+        if (ByteBuffer.wrap(bytes).getInt() == PackScatter.PLAN) {
             plan =
                     GridPlan.read(
                             spec, new DataInputDeserializer(bytes, Fragment.KEY_BYTES, length));
         } else {
-            requireNonNull(sorting)
+            requireNonNull(sorter)
                     .fragments()
                     .add(bytes, Fragment.KEY_BYTES, bytes, Fragment.KEY_BYTES, length);
         }
@@ -79,7 +79,7 @@ final class TileAssembler extends AbstractStreamOperator<RowData>
 
     @Override
     public void endInput() throws IOException, InterruptedException {
-        Sorting sorted = requireNonNull(sorting);
+        FragmentSorter sorted = requireNonNull(sorter);
         LoserTree<RecordCursor> fragments = sorted.fragments().sorted();
         RecordCursor next = fragments.next();
         if (plan == null) {
@@ -106,8 +106,8 @@ final class TileAssembler extends AbstractStreamOperator<RowData>
 
     @Override
     public void close() throws Exception {
-        if (sorting != null) {
-            IOUtils.closeAll(sorting.fragments(), sorting.spills());
+        if (sorter != null) {
+            IOUtils.closeAll(sorter.fragments(), sorter.spills());
         }
         super.close();
     }

@@ -78,7 +78,10 @@ final class TileFilling {
         }
     }
 
-    /** {@link BitSet#nextSetBit} would search the whole tile, unless a bit stops it. */
+    /**
+     * Whether no cell in the range has a row. A bit is set at the range's end for the search, since
+     * {@link BitSet#nextSetBit} would otherwise scan the whole tile.
+     */
     private boolean isFree(int from, int to) {
         boolean stop = cellsWithRow.get(to);
         cellsWithRow.set(to);

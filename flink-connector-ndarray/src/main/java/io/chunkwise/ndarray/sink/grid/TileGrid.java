@@ -55,7 +55,7 @@ final class TileGrid {
         return index / sides[axis] * tileStrides[axis];
     }
 
-    /** What it adds to the number of a cell in its tile. */
+    /** What an index along a dimension adds to the number of a cell in its tile. */
     int cellOffset(int axis, int index) {
         return index % sides[axis] * cellStrides[axis];
     }

@@ -55,8 +55,8 @@ final class TileGroupWriter extends AbstractStreamOperator<RowData>
     }
 
     /**
-     * Adds to the {@link GridPlan} what each writer may hold. One task decides that for all,
-     * because writers with different heaps must still arrive at the same groups.
+     * Pairs the {@link GridPlan} with the bytes that each writer may hold. One task decides that
+     * for all, because writers with different heaps must still arrive at the same groups.
      */
     static final class MemoryShare extends AbstractStreamOperator<Tuple2<Long, byte[]>>
             implements OneInputStreamOperator<byte[], Tuple2<Long, byte[]>> {
@@ -132,9 +132,9 @@ final class TileGroupWriter extends AbstractStreamOperator<RowData>
                         new ScanPartReader(
                                 input,
                                 input.aggregate() == null
-                                        ? input.computing(
+                                        ? input.scanComputing(
                                                 variables.stream().map(input::valueOf).toList())
-                                        : input.aggregating(),
+                                        : input.aggregateScan(),
                                 getUserCodeClassloader(),
                                 scratch);
                 GeneratedFunctions functions = new GeneratedFunctions(getUserCodeClassloader())) {
@@ -142,7 +142,7 @@ final class TileGroupWriter extends AbstractStreamOperator<RowData>
             CellEncoder[] encoders = input.sink().encoders(variables);
             CellSource cells =
                     input.aggregate() == null
-                            ? placed(
+                            ? joinParts(
                                     places,
                                     part -> new ComputedCells(part, reader, encoders, computed))
                             : new AggregatedCells(
@@ -198,8 +198,10 @@ final class TileGroupWriter extends AbstractStreamOperator<RowData>
         return computed.sum();
     }
 
-    /** All parts in their places. */
-    private CellSource placed(KeyPlaces places, Function<ScanPart, CellSource> cells)
+    /**
+     * One source for the whole grid, with each dataset's cells moved to the places of their keys.
+     */
+    private CellSource joinParts(KeyPlaces places, Function<ScanPart, CellSource> cells)
             throws IOException {
         IdentityHashMap<ScanPart.Key, AxisMap> known = new IdentityHashMap<>();
         List<PlacedCells> placed = new ArrayList<>();

@@ -19,7 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Fills one tile at a time, and compresses and stages it behind the task thread. */
+/** Fills one tile at a time, and compresses and stages it on a background thread. */
 final class TileWriter implements AutoCloseable {
 
     private final GridPlan plan;
@@ -31,11 +31,11 @@ final class TileWriter implements AutoCloseable {
     private final Staging staging;
     private final Map<String, String> files = new LinkedHashMap<>();
 
-    private @Nullable Open open;
+    private @Nullable OpenTile open;
     private long rows;
     private boolean finished;
 
-    private record Open(int grid, long tile, TileFilling filling, ByteBudget.Lease lease) {}
+    private record OpenTile(int grid, long tile, TileFilling filling, ByteBudget.Lease lease) {}
 
     TileWriter(SinkSpec spec, GridPlan plan, ByteBudget budget) throws IOException {
         this.plan = plan;
@@ -78,7 +78,10 @@ final class TileWriter implements AutoCloseable {
         rows += grid == 0 ? cells : 0;
     }
 
-    /** Stages a whole tile at once, after putting in the cells that the store has of it already. */
+    /**
+     * Stages a whole tile on the calling thread, after copying in the cells that the store already
+     * has in that tile.
+     */
     void write(TileGrid grid, long[] position, Tile tile) throws IOException {
         int committed = grid.committedCells(grid.tileOffset(0, (int) position[0] * grid.side(0)));
         if (committed > 0) {
@@ -114,14 +117,14 @@ final class TileWriter implements AutoCloseable {
         }
     }
 
-    private Open start(int grid, long tile) throws IOException, InterruptedException {
+    private OpenTile start(int grid, long tile) throws IOException, InterruptedException {
         // All tiles are written in one call from Flink, which cancels it by an interrupt.
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
         ByteBudget.Lease lease = writes.acquire(grids.get(grid).set().tileBytes());
         try {
-            return new Open(grid, tile, new TileFilling(log, grids.get(grid), tile), lease);
+            return new OpenTile(grid, tile, new TileFilling(log, grids.get(grid), tile), lease);
         } catch (Throwable failure) {
             lease.close();
             throw failure;
@@ -129,7 +132,7 @@ final class TileWriter implements AutoCloseable {
     }
 
     private void submit() throws IOException {
-        Open full = open;
+        OpenTile full = open;
         if (full == null) {
             return;
         }

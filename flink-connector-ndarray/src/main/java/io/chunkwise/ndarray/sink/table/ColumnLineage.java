@@ -33,7 +33,7 @@ public record ColumnLineage(
     /**
      * A column of an array table.
      *
-     * @param grid the first of the table's datasets that has it
+     * @param grid the first of the table's datasets that has the column
      * @param single whether the table has no other dataset
      */
     public record Source(Grid grid, Column column, boolean single) {

@@ -64,7 +64,10 @@ final class CoordinateColumns {
                 .toList();
     }
 
-    /** The one dimension along which it varies, if it depends on nothing but coordinates. */
+    /**
+     * The one dimension along which a column varies, if the column depends on nothing but
+     * coordinates.
+     */
     private static Optional<String> dimension(ColumnLineage column) {
         List<String> dimensions =
                 column.uses().stream()
@@ -80,7 +83,7 @@ final class CoordinateColumns {
                 : Optional.empty();
     }
 
-    /** Whether it is a dimension's own coordinate, or its index. */
+    /** Whether a column is a dimension's own coordinate, or its index. */
     private static boolean isAxis(ColumnLineage column) {
         ColumnLineage.Source source = column.unchanged();
         return source != null
@@ -90,7 +93,10 @@ final class CoordinateColumns {
                                 .isPresent());
     }
 
-    /** In a collection without a time axis, that is a scalar time or a capture of the path. */
+    /**
+     * Whether a column tells apart the datasets of a collection that has no time axis: a scalar
+     * time, or a part of the path that the pattern captures.
+     */
     private static boolean tellsDatasetsApart(ColumnLineage column, boolean hasTimeAxis) {
         ColumnLineage.Source source = column.unchanged();
         if (source == null

@@ -36,8 +36,11 @@ import static java.util.stream.Collectors.joining;
 /** Collects the {@link SourceMetadata} of a query's columns from their datasets. */
 final class InheritedMetadata {
 
-    /** These describe how the source stores its values, or name variables that stay behind. */
-    private static final Set<String> OF_THE_SOURCE =
+    /**
+     * Attributes that are not copied. They describe how the source stores its values, or name
+     * variables that are not written.
+     */
+    private static final Set<String> SOURCE_ONLY_ATTRIBUTES =
             Set.of(
                     "_Encoding",
                     "nodata",
@@ -49,10 +52,11 @@ final class InheritedMetadata {
                     GridMapping.REFERENCE,
                     GridMapping.ZARR_ATTRIBUTE);
 
-    private static final Set<String> OF_STORED_NUMBERS =
+    private static final Set<String> STORED_NUMBER_ATTRIBUTES =
             Set.of("valid_range", "valid_min", "valid_max");
-    private static final Set<String> OF_STORED_TIMES = Set.of("units", "calendar", "actual_range");
-    private static final Set<String> NAMING_VARIABLES =
+    private static final Set<String> STORED_TIME_ATTRIBUTES =
+            Set.of("units", "calendar", "actual_range");
+    private static final Set<String> VARIABLE_REFERENCES =
             Set.of("bounds", "climatology", "ancillary_variables");
 
     private final Map<String, ColumnLineage> columns;
@@ -107,15 +111,15 @@ final class InheritedMetadata {
                 dataset(source).variable(field.name()).orElse(field.variable()).attributes();
         Map<String, Object> kept = portable(all);
         if (field.isPacked() || field.kind() == ValueKind.TIME || all.get("_Unsigned") != null) {
-            kept.keySet().removeAll(OF_STORED_NUMBERS);
+            kept.keySet().removeAll(STORED_NUMBER_ATTRIBUTES);
         }
         if (field.kind() == ValueKind.TIME) {
-            kept.keySet().removeAll(OF_STORED_TIMES);
+            kept.keySet().removeAll(STORED_TIME_ATTRIBUTES);
         }
         kept.keySet()
                 .removeIf(
                         name ->
-                                NAMING_VARIABLES.contains(name)
+                                VARIABLE_REFERENCES.contains(name)
                                         && !columns.keySet()
                                                 .containsAll(
                                                         List.of(
@@ -131,7 +135,8 @@ final class InheritedMetadata {
     }
 
     /**
-     * It follows the coordinates that it places, and so also serves the columns that are computed.
+     * Finds a grid mapping whose two axes are columns of the query. The mapping goes with those
+     * coordinates, so it also applies to computed columns.
      */
     private SourceMetadata.@Nullable Mapping mapping() {
         for (ColumnLineage.Source source : unchanged.values()) {
@@ -178,13 +183,13 @@ final class InheritedMetadata {
                                                 .equals(grid.dataset().path())
                                         && column.getValue()
                                                 .field()
-                                                .filter(field -> places(field, dimension))
+                                                .filter(field -> isCoordinateOf(field, dimension))
                                                 .isPresent())
                 .map(Map.Entry::getKey)
                 .findFirst();
     }
 
-    private static boolean places(Field field, Dimension dimension) {
+    private static boolean isCoordinateOf(Field field, Dimension dimension) {
         return field.name().equals(dimension.name())
                 || (field.dimensions().equals(List.of(dimension))
                         && GridMapping.isAxis(field.variable().attributes()));
@@ -199,13 +204,13 @@ final class InheritedMetadata {
         kept.keySet()
                 .removeIf(
                         name ->
-                                OF_THE_SOURCE.contains(name)
+                                SOURCE_ONLY_ATTRIBUTES.contains(name)
                                         || ValueEncoding.ATTRIBUTES.contains(name)
                                         || name.matches("(?i)_nczarr.*"));
         return kept;
     }
 
-    /** As the variable spells it, if it does. */
+    /** The name of a time's calendar, in the variable's own spelling if the variable states one. */
     private static String calendar(Field field) {
         String stated = field.variable().attributes().text("calendar");
         return !stated.isEmpty()
@@ -226,7 +231,10 @@ final class InheritedMetadata {
                         <= (type.kind() == ElementType.Kind.FLOAT ? Float.BYTES : Short.BYTES);
     }
 
-    /** Longitudes that wrap around start above their end, but rise. */
+    /**
+     * Whether a coordinate's values fall. The second value is compared too, because longitudes that
+     * wrap around start above their end but rise.
+     */
     private static boolean descends(Field field) throws IOException {
         if (field.role() != Field.Role.DIMENSION_COORDINATE
                 || field.kind() == ValueKind.TEXT

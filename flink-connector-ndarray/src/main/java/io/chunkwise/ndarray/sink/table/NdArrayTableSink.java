@@ -44,7 +44,10 @@ import java.util.stream.Stream;
 @Internal
 public final class NdArrayTableSink implements DynamicTableSink, SupportsOverwrite {
 
-    /** The planner sets it, and no user. It is an option so that a compiled plan keeps it. */
+    /**
+     * The {@link SourceMetadata} as JSON. Only the planner sets this option, which exists so that a
+     * compiled plan keeps the metadata.
+     */
     static final ConfigOption<String> SOURCE_METADATA =
             ConfigOptions.key("sink.source-metadata").stringType().noDefaultValue();
 
@@ -54,7 +57,10 @@ public final class NdArrayTableSink implements DynamicTableSink, SupportsOverwri
     private final ReadableConfig session;
     private boolean overwrite;
 
-    /** See {@link #withAggregate}. A compiled plan does not keep it, and then takes rows. */
+    /**
+     * See {@link #withAggregate}. A compiled plan does not keep these expressions, so its sink
+     * takes the aggregate's rows instead of blocks.
+     */
     private List<Expression> aggregateColumns = List.of();
 
     NdArrayTableSink(
@@ -95,8 +101,9 @@ public final class NdArrayTableSink implements DynamicTableSink, SupportsOverwri
         if (!dimensions().isEmpty() && metadata().allowsBlocks()) {
             return new BlockSinkProvider(sink, aggregateColumns);
         }
-        // Flink shuffles every row into a sink that states a parallelism, so it is stated only
-        // where it limits appending writers. A grid sets that of its writers in its own topology.
+        // Flink shuffles every row into a sink that states a parallelism, so one is stated only
+        // where it limits appending writers. A grid sets its writers' parallelism in its own
+        // topology.
         boolean constrained =
                 options.contains(FactoryUtil.SINK_PARALLELISM)
                         || writers < SinkSizing.jobParallelism(session);
@@ -119,7 +126,8 @@ public final class NdArrayTableSink implements DynamicTableSink, SupportsOverwri
      * This sink, with the metadata of the query's tables.
      *
      * @param lineage of each of its columns
-     * @param allowsBlocks whether the query reads only array tables, and those allow it
+     * @param allowsBlocks whether the query reads only array tables, and those tables let their
+     *     scans run on blocks
      */
     public NdArrayTableSink withLineage(List<ColumnLineage> lineage, boolean allowsBlocks) {
         Map<String, ColumnLineage> columns = new LinkedHashMap<>();
@@ -298,7 +306,8 @@ public final class NdArrayTableSink implements DynamicTableSink, SupportsOverwri
     }
 
     /**
-     * Flink builds the job through the first interface, and reads its lineage through the second.
+     * Flink builds the job through {@link DataStreamSinkProvider}, and reads its lineage through
+     * {@link SinkV2Provider}.
      */
     private record BlockSinkProvider(NdArraySink sink, List<Expression> aggregateColumns)
             implements DataStreamSinkProvider, SinkV2Provider {

@@ -20,13 +20,16 @@ import java.util.Collection;
 import java.util.List;
 
 /**
- * Fills tiles with rows, and compresses and stages them behind the task thread. It never learns
- * where its rows will lie, so it cannot collide with another writer, and it has no state.
+ * Fills tiles with rows, and compresses and stages them on a background thread. Only the commit
+ * decides where the rows lie in the store, so writers cannot collide and need no state.
  */
 @Internal
 public final class AppendWriter implements CommittingSinkWriter<RowData, StagedBatch> {
 
-    /** Strings can turn longer after the chunks are fixed, so leave them room. */
+    /**
+     * Limits a default chunk with strings, because later rows may be much longer than the rows from
+     * which the chunk length is chosen.
+     */
     private static final int MOST_ROWS_WITH_TEXT = 4096;
 
     private static final long LEASE_STEP = 1 << 20;
@@ -41,14 +44,18 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
     private final SinkWriterMetricGroup metrics;
     private final boolean ordered;
 
-    /** Until the store has rows or the table says, it is chosen from the first rows. */
+    /**
+     * The store's chunking, or else the table's. If neither has one, this is null until it is
+     * chosen from the first rows.
+     */
     private @Nullable Chunking chunking;
 
-    /** Whether that is known to be the store's. */
-    private boolean settled;
+    /** Whether {@link #chunking} is known to be the store's. */
+    private boolean chunkingConfirmed;
 
     /**
-     * The store's length after this writer's rows, if it is the only one. Only speed rests on it.
+     * The store's length after this writer's rows, if there is no other writer. A wrong value costs
+     * only speed.
      */
     private long expectedLength;
 
@@ -56,10 +63,13 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
     private boolean firstBatch = true;
     private boolean ended;
     private Batch batch;
-    private @Nullable Filling filling;
+    private @Nullable OpenTile openTile;
 
-    /** What is staged between two checkpoints. The background thread has it until it is flushed. */
-    private record Batch(Staging staging, List<StagedBatch.Piece> pieces) {}
+    /**
+     * What is staged between two checkpoints. Only the background thread touches it until the
+     * writes are flushed.
+     */
+    private record Batch(Staging staging, List<StagedBatch.RowRange> rowRanges) {}
 
     public AppendWriter(SinkSpec spec, int writers, SinkWriterMetricGroup metrics)
             throws IOException {
@@ -83,40 +93,40 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
 
     @Override
     public void write(RowData row, Context context) throws IOException, InterruptedException {
-        if (filling == null) {
-            filling = new Filling();
+        if (openTile == null) {
+            openTile = new OpenTile();
         }
-        filling.add(row);
-        int rows = filling.rows;
+        openTile.add(row);
+        int rows = openTile.rows;
         if (chunking == null
                 && Integer.bitCount(rows) == 1
-                && rows >= defaultRows(filling.measuredBytes / rows)) {
+                && rows >= defaultRows(openTile.measuredBytes / rows)) {
             chunking = Chunking.unsharded(List.of(rows));
         }
         expectedLength++;
         // A sink's only writer ends its batches where the store's tiles end. The committer can then
         // rename the files, and need not rewrite them.
         if (chunking != null
-                && (rows == filling.capacity(chunking)
-                        || (ordered && expectedLength % filling.capacity(chunking) == 0))) {
-            submit(filling, chunking);
+                && (rows == openTile.capacity(chunking)
+                        || (ordered && expectedLength % openTile.capacity(chunking) == 0))) {
+            submit(openTile, chunking);
         }
     }
 
     @Override
     public void flush(boolean endOfInput) throws IOException, InterruptedException {
         ended = endOfInput;
-        if (filling != null) {
+        if (openTile != null) {
             if (chunking == null) {
                 chunking =
                         Chunking.unsharded(
                                 List.of(
                                         Math.max(
-                                                filling.rows,
+                                                openTile.rows,
                                                 defaultRows(
-                                                        filling.measuredBytes / filling.rows))));
+                                                        openTile.measuredBytes / openTile.rows))));
             }
-            submit(filling, chunking);
+            submit(openTile, chunking);
         }
         writes.flush();
         batch.staging().sync();
@@ -130,10 +140,10 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
                         spec.store().encoding(),
                         chunking != null ? chunking : Chunking.unsharded(List.of(defaultRows(0))),
                         ordered,
-                        batch.pieces());
+                        batch.rowRanges());
         // Even without rows, the first batch creates or replaces the store.
-        boolean needed = !staged.pieces().isEmpty() || firstBatch;
-        if (!settled && !ended) {
+        boolean needed = !staged.rowRanges().isEmpty() || firstBatch;
+        if (!chunkingConfirmed && !ended) {
             catchUpWithStore();
         }
         batch = newBatch(log);
@@ -144,8 +154,8 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
     @Override
     public void close() throws IOException {
         writes.close();
-        if (filling != null) {
-            filling.lease.close();
+        if (openTile != null) {
+            openTile.lease.close();
         }
         batch.staging().discard();
     }
@@ -154,15 +164,18 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
         StoreLayout layout = spec.inspect().layout();
         if (layout != null) {
             chunking = layout.extent().chunking();
-            settled = true;
+            chunkingConfirmed = true;
             if (firstBatch) {
-                // By now a restored job has committed what it had left, and none of these rows.
+                // By now a restored job has made the commits from its checkpoint, but has committed
+                // none of this writer's rows.
                 expectedLength = layout.extent().length() + rowsWritten;
             }
         }
     }
 
-    /** A power of two, so that writers who see similar rows agree. */
+    /**
+     * The default chunk length. It is a power of two, so that writers that see similar rows agree.
+     */
     private int defaultRows(long rowBytes) {
         long rows = Math.min(SinkSizing.MOST_BATCH_ROWS, spec.mostChunkCells(batchBytes));
         if (hasText) {
@@ -172,11 +185,11 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
         return Integer.highestOneBit((int) rows);
     }
 
-    private void submit(Filling full, Chunking tiles) throws IOException {
+    private void submit(OpenTile full, Chunking tiles) throws IOException {
         TileSet set = spec.tiles(tiles);
         set.requireRoom(full.tile);
         Batch target = batch;
-        filling = null;
+        openTile = null;
         rowsWritten += full.rows;
         writes.submit(
                 full.lease,
@@ -191,7 +204,7 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
                                         : List.of(
                                                 staging.addData(
                                                         out -> full.tile.write(0, full.rows, out)));
-                        target.pieces().add(new StagedBatch.Piece(full.rows, staged));
+                        target.rowRanges().add(new StagedBatch.RowRange(full.rows, staged));
                         metrics.getNumRecordsSendCounter().inc(full.rows);
                         metrics.getNumBytesSendCounter().inc(staging.bytes() - before);
                     }
@@ -208,7 +221,7 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
     }
 
     /** The tile that rows go into, and its share of the budget. */
-    private final class Filling {
+    private final class OpenTile {
 
         private final ByteBudget.Lease lease;
         private final TileSet set;
@@ -218,7 +231,7 @@ public final class AppendWriter implements CommittingSinkWriter<RowData, StagedB
         private long measuredBytes;
         private int rows;
 
-        Filling() throws IOException, InterruptedException {
+        OpenTile() throws IOException, InterruptedException {
             set =
                     spec.tiles(
                             chunking != null

@@ -9,8 +9,10 @@ import java.util.stream.IntStream;
 /**
  * How a variable's cells become files, whatever the lengths of its chunks.
  *
- * @param axes for each of its dimensions but that of a cell's elements, which of the table's it is
- * @param order all its dimensions as a chunk stores them, from slowest to fastest
+ * @param axes for each of the variable's dimensions, the index of that dimension in the table. The
+ *     dimension of an ARRAY column's elements is left out.
+ * @param order all the variable's dimensions in the order in which a chunk stores them, from
+ *     slowest to fastest
  * @param keyPrefix what stands in a file's key before the position, if anything
  * @param elementsPerChunk a chunk's length along the dimension of a cell's elements, if any
  * @param elementsPerFile the same for a file, which may be a shard
@@ -37,7 +39,7 @@ public record ArrayCoding(
     }
 
     /**
-     * That of a store which the sink creates.
+     * The coding of a variable in a store that the sink creates.
      *
      * @param length the elements in each cell; 0 for plain values
      */

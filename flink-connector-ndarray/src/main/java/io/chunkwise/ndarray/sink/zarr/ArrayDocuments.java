@@ -44,7 +44,7 @@ final class ArrayDocuments {
                             : "_FillValue",
                     value(spec, fill));
         } else if (fill != null && !fill.equals("NaN")) {
-            // xarray spells a float's as the base64 of a little-endian double.
+            // xarray spells a float's fill value as the base64 of a little-endian double.
             attributes.put(
                     "_FillValue",
                     Base64.getEncoder()
@@ -142,7 +142,10 @@ final class ArrayDocuments {
                 : fileShape(spec, chunking);
     }
 
-    /** An entry for each of the variable's dimensions, from those for the table's. */
+    /**
+     * Reorders one number for each of the table's dimensions into the variable's order. An ARRAY
+     * column gets {@code ofElements} as its last number.
+     */
     static int[] inOwnOrder(ArraySpec spec, List<Integer> entries, int ofElements) {
         return IntStream.concat(
                         spec.coding().axes().stream().mapToInt(entries::get),

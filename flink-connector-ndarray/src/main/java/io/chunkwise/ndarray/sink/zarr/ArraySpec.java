@@ -18,7 +18,8 @@ import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
- * A variable to be written, less its place in the grid.
+ * The type, encoding and attributes of a variable to be written. Its shape and chunking are in the
+ * {@link StoreLayout}.
  *
  * @param length the elements in each cell, which make a last dimension; 0 for plain values
  * @param attributes those that the user gave, or that came along from a source
@@ -107,7 +108,9 @@ public record ArraySpec(
         return element;
     }
 
-    /** An element that is no string as a number: an integer's value, or a float's signed bits. */
+    /**
+     * Reads a numeric element as a long: an integer's value, or a float's bits as a signed integer.
+     */
     public long bitsAt(byte[] elements, int at) {
         return new ElementType(kind == ElementType.Kind.FLOAT ? ElementType.Kind.INT : kind, width)
                 .longAt(elements, at);

@@ -47,7 +47,7 @@ enum BlockCompressor {
         }
     };
 
-    /** The most that this many bytes can take. */
+    /** The largest compressed size of this many bytes. */
     abstract int bound(int length);
 
     /** Returns how much of the target it used. */

@@ -11,8 +11,8 @@ import static io.chunkwise.ndarray.codec.Blosc.STORED;
 import static io.chunkwise.ndarray.codec.Blosc.UNSPLIT;
 
 /**
- * Writes the container that {@link Blosc} reads. Its header tells a reader how it was made, so it
- * may stand in an array that asks for another of Blosc's compressors or shuffles.
+ * Writes the container that {@link Blosc} reads. The container's header names its compressor and
+ * shuffle, so a chunk is readable even in an array whose metadata names others.
  */
 final class BloscEncoder {
 

@@ -59,7 +59,10 @@ final class BytePlanes {
         }
     }
 
-    /** Four bytes of an element, and those of the fourth after it. */
+    /**
+     * Four bytes of one element in the low half, and the same four of the element four places later
+     * in the high half.
+     */
     private static long pair(byte[] in, int at, int width) {
         return Integer.toUnsignedLong((int) INTS.get(in, at))
                 | ((long) (int) INTS.get(in, at + 4 * width) << Integer.SIZE);

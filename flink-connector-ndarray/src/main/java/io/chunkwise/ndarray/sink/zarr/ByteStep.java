@@ -14,7 +14,7 @@ import java.util.zip.CRC32C;
 /**
  * One filter, compressor or checksum on the way from a chunk's bytes to its file.
  *
- * @param level a compressor's
+ * @param level the compression level, for the methods that compress
  * @param width the bytes of an element, for the methods that look at elements
  */
 @Internal
@@ -41,7 +41,7 @@ public record ByteStep(Method method, int level, int width) implements Serializa
         }
     }
 
-    /** Leaves the input open. */
+    /** Returns the encoded bytes, and leaves the input open. */
     public Bytes encode(Bytes plain) {
         return switch (method) {
             case DELTA -> differences(plain);

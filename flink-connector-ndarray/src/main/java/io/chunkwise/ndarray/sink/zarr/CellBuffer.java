@@ -28,7 +28,7 @@ public final class CellBuffer implements AutoCloseable {
     private final String[] texts;
     private long textBytes;
 
-    /** The cells have arbitrary content. */
+    /** Allocates a buffer whose cells have arbitrary content. */
     public CellBuffer(ArraySpec spec, int capacity) {
         this(spec, Math.multiplyExact(capacity, spec.elements() * spec.width()), spec.isText());
     }
@@ -197,7 +197,10 @@ public final class CellBuffer implements AutoCloseable {
         bytes.close();
     }
 
-    /** No less than a string takes in a chunk, nor than its characters take on the heap. */
+    /**
+     * An upper bound for both the bytes that a string takes in a chunk and those that its
+     * characters take on the heap.
+     */
     private static long weight(String text) {
         long encoded = text.length();
         boolean wide = false;

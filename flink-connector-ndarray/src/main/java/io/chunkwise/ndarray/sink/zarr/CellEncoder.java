@@ -124,7 +124,7 @@ public final class CellEncoder {
         return text(row, position);
     }
 
-    /** The problem with a value that means "missing". */
+    /** The error text for a value that equals the variable's fill value. */
     static String collision(ArraySpec spec, String value) {
         return "holds "
                 + value
@@ -216,7 +216,10 @@ public final class CellEncoder {
         }
     }
 
-    /** The JIT vectorises a maximum, and a NaN spreads through it. */
+    /**
+     * A quick way to find a NaN: the JIT vectorises a maximum, and the maximum is NaN if any
+     * element is.
+     */
     private static float greatest(float[] floats) {
         float most = Float.NEGATIVE_INFINITY;
         for (float value : floats) {

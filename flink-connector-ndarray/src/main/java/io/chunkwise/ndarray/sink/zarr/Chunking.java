@@ -36,7 +36,7 @@ public record Chunking(List<Integer> chunk, List<Integer> shard) implements Seri
         return isSharded() ? shard : chunk;
     }
 
-    /** Saturates rather than overflow. */
+    /** The number of cells in a tile. It saturates rather than overflows. */
     public long tileCells() {
         return Limits.product(tile().stream().mapToLong(Integer::longValue).toArray());
     }

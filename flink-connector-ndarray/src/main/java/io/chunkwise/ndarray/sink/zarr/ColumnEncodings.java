@@ -27,7 +27,7 @@ public final class ColumnEncodings {
 
     private static final String MISSING_TEXT = "<NA>";
 
-    /** The largest that survives JSON parsers which read every number as a double. */
+    /** The largest uint64 that survives JSON parsers which read every number as a double. */
     private static final String MISSING_UINT64 = "18446744073709549568";
 
     private static final int DIGITS_OF_INT64 = 19;

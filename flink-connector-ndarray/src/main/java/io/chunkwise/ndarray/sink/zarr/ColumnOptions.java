@@ -9,7 +9,7 @@ import java.util.Map;
 /**
  * What the user said about a column beside its type.
  *
- * @param length that of every value of an ARRAY column
+ * @param length the length of every value of an ARRAY column
  * @param fill the stored value that stands for NULL, if not the type's default
  */
 @Internal

@@ -29,10 +29,11 @@ import java.util.TreeMap;
 import static java.util.Objects.requireNonNull;
 
 /**
- * The groups of a store that lie above the one which a sink writes. Their consolidated metadata
- * copies that group's, and must follow it.
+ * The groups of a store that lie above the group which a sink writes. Their consolidated metadata
+ * holds a copy of the written group's metadata, so it must be updated with every change.
  *
- * <p>Each is changed by a commit in its own log, so sinks of sibling groups cannot undo each other.
+ * <p>Each enclosing group is changed by a commit in its own log, so sinks of sibling groups cannot
+ * undo each other's changes.
  *
  * @param folders from the parent outwards; they need not exist yet
  * @param version of Zarr, or 0 if none of them exists yet
@@ -111,7 +112,8 @@ public record EnclosingGroups(List<Path> folders, int version) implements Serial
     /**
      * Copies a group's metadata into the groups around it, and creates those that are missing.
      *
-     * @param hide whether to leave the group out, as other tools must while it is replaced
+     * @param hide whether to remove the group from the copies, so that other tools do not see it
+     *     while it is replaced
      */
     void update(Path group, int groupVersion, boolean hide)
             throws IOException, InterruptedException {
@@ -119,7 +121,8 @@ public record EnclosingGroups(List<Path> folders, int version) implements Serial
             ZarrLog log = new GroupLog(folder, NONE, groupVersion, List.of());
             String name =
                     group.getPath().substring(folder.getPath().length()).replaceFirst("^/", "");
-            // It ends on a pass that finds nothing to change, in case the group changed meanwhile.
+            // The loop ends only on a pass that finds nothing to change, in case the group changed
+            // meanwhile.
             for (int attempt = 1; ; attempt++) {
                 FileTransaction<ZarrLog.Details> transaction = FileTransaction.begin(log, "");
                 Map<String, JsonNode> changed =

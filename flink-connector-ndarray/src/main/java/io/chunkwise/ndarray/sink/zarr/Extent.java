@@ -12,7 +12,7 @@ import java.util.List;
 @Internal
 public record Extent(List<Long> shape, Chunking chunking) {
 
-    /** That of the first dimension, which is the one that grows. */
+    /** The length of the first dimension, which is the one that grows. */
     public long length() {
         return shape.get(0);
     }

@@ -11,7 +11,10 @@ import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.util.List;
 
-/** The log as a writer uses it: a commit's steps include those in the {@link EnclosingGroups}. */
+/**
+ * The commit log of the group that a sink writes. Carrying out a commit also updates the
+ * consolidated metadata of the {@link EnclosingGroups}.
+ */
 final class GroupLog extends ZarrLog {
 
     private final EnclosingGroups enclosing;
@@ -40,7 +43,10 @@ final class GroupLog extends ZarrLog {
         }
     }
 
-    /** An overwrite of release 0.1.0 did not list what it deletes. */
+    /**
+     * Reads an intent that release 0.1.0 wrote. Such an overwrite does not list the files that it
+     * deletes, so they are listed here if it is unfinished.
+     */
     @Override
     protected Intent<Details> readReleased(long number, JsonNode record) throws IOException {
         Intent<Details> intent = super.readReleased(number, record);

@@ -17,7 +17,9 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Gives a value that is stored as a number its bits. Not thread-safe. */
+/**
+ * Converts a column's values to the bits of the numbers that a variable stores. Not thread-safe.
+ */
 final class NumberEncoder {
 
     private final ArraySpec spec;

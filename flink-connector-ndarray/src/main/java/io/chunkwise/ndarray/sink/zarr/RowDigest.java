@@ -26,9 +26,9 @@ final class RowDigest {
         }
         for (TileSet set : store.tileSets()) {
             RowDigest staged = new RowDigest();
-            for (StagedRows.Cut cut : rows.cuts()) {
-                try (Tile tile = rows.load(cut)) {
-                    staged.add(tile.select(set.variables()), 0, cut.rows());
+            for (StagedRows.StagedRange range : rows.ranges()) {
+                try (Tile tile = rows.load(range)) {
+                    staged.add(tile.select(set.variables()), 0, range.rows());
                 }
             }
             RowDigest stored = new RowDigest();

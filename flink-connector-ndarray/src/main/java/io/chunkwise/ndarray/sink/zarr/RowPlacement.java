@@ -11,9 +11,10 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * Gives one commit's rows their places after the rows that are there, without a gap. A full tile is
- * only renamed. The writers' leftovers top up the store's last tile and make new ones, so what is
- * encoded again here does not grow with the commit, unless the variables are cut in several ways.
+ * Places one commit's rows after the store's rows, without a gap. A full tile is only renamed. The
+ * rows of partly filled tiles top up the store's last tile and make new tiles. So the rows that are
+ * encoded again here do not grow with the size of the commit, unless the variables have different
+ * chunkings.
  */
 final class RowPlacement {
 
@@ -22,10 +23,10 @@ final class RowPlacement {
     private final ZarrLog log;
     private final FileTransaction<?> transaction;
 
-    /** Whether a writer's tiles hold just these variables. */
-    private final boolean whole;
+    /** Whether {@link #set} has all the variables, as a writer's tiles do. */
+    private final boolean hasAllVariables;
 
-    /** The next free one in the grid of tiles. */
+    /** The next free position in the grid of tiles. */
     private long position;
 
     /** The rows that do not yet fill a tile. */
@@ -33,18 +34,21 @@ final class RowPlacement {
 
     private int tailRows;
 
-    /** Committed rows never move, so their tile must be the next to be placed. */
+    /**
+     * Whether {@link #tail} starts with committed rows. Those never move, so the tail must then be
+     * the next tile to be placed.
+     */
     private boolean holdsCommittedRows;
 
     private RowPlacement(
             StagedRows rows,
             TileSet set,
-            boolean whole,
+            boolean hasAllVariables,
             ZarrLog log,
             FileTransaction<?> transaction) {
         this.rows = rows;
         this.set = set;
-        this.whole = whole;
+        this.hasAllVariables = hasAllVariables;
         this.log = log;
         this.transaction = transaction;
     }
@@ -70,32 +74,32 @@ final class RowPlacement {
         tailRows = (int) (start % set.cells());
         holdsCommittedRows = tailRows > 0;
         tail = holdsCommittedRows ? set.load(log, position) : null;
-        List<StagedRows.Cut> cuts = new ArrayList<>(rows.cuts());
+        List<StagedRows.StagedRange> ranges = new ArrayList<>(rows.ranges());
         if (!rows.isOrdered()) {
-            cuts.sort(Comparator.comparing(this::fits));
+            ranges.sort(Comparator.comparing(this::fits));
         }
-        for (StagedRows.Cut cut : cuts) {
-            if (fits(cut) && (rows.isOrdered() ? tail == null : !holdsCommittedRows)) {
-                placeTile(cut.piece().files());
+        for (StagedRows.StagedRange range : ranges) {
+            if (fits(range) && (rows.isOrdered() ? tail == null : !holdsCommittedRows)) {
+                placeTile(range.rowRange().files());
             } else {
-                addToTail(cut);
+                addToTail(range);
             }
         }
         placeTail();
     }
 
-    private boolean fits(StagedRows.Cut cut) {
-        return whole && cut.isTile() && cut.chunking().equals(set.chunking());
+    private boolean fits(StagedRows.StagedRange range) {
+        return hasAllVariables && range.isTile() && range.chunking().equals(set.chunking());
     }
 
-    private void addToTail(StagedRows.Cut cut) throws IOException {
-        try (Tile loaded = rows.load(cut)) {
+    private void addToTail(StagedRows.StagedRange range) throws IOException {
+        try (Tile loaded = rows.load(range)) {
             Tile cells = loaded.select(set.variables());
-            for (int from = 0; from < cut.rows(); ) {
+            for (int from = 0; from < range.rows(); ) {
                 if (tail == null) {
                     tail = set.allocate();
                 }
-                int count = Math.min(cut.rows() - from, set.cells() - tailRows);
+                int count = Math.min(range.rows() - from, set.cells() - tailRows);
                 cells.copyTo(from, tail, tailRows, count);
                 set.requireRoom(tail);
                 from += count;

@@ -32,7 +32,7 @@ public record SinkSpec(
         int groupLevels,
         RowType rowType,
         StoreSpec store,
-        Requested requested,
+        UserChoices requested,
         boolean overwrite,
         SinkSizing sizing,
         EnclosingGroups enclosing,
@@ -46,14 +46,15 @@ public record SinkSpec(
             Pattern.compile("(?is).*\\.(nc4?|cdf|h5|hdf5|tiff?|gri?b2?|png|parquet|arrow|csv)");
 
     /**
-     * What the user chose, and an existing store must therefore have.
+     * The settings that the user chose, which an existing store must therefore have.
      *
+     * @param version whether the user chose the version of Zarr
      * @param fills the columns with a fill value of their own
      * @param chunkLengths by dimension, if the user chose some and not all
      * @param descending the keys whose coordinates fall, in a new store
      * @param metadata what a new store takes over from the query's tables
      */
-    public record Requested(
+    public record UserChoices(
             boolean version,
             Set<String> fills,
             @Nullable Chunking chunking,
@@ -65,11 +66,11 @@ public record SinkSpec(
     /**
      * What is at the path.
      *
-     * @param layout that of the cells to be kept and added to, or null if there are none
+     * @param layout the layout of the cells that are kept and added to, or null if there are none
      */
     public record Target(StoreMetadata metadata, @Nullable StoreLayout layout) {
 
-        /** That of the first dimension. */
+        /** The length of the first dimension, or 0 if no cells are kept. */
         public long length() {
             return layout == null ? 0 : layout.extent().length();
         }
@@ -81,7 +82,7 @@ public record SinkSpec(
             int groupLevels,
             RowType rowType,
             StoreSpec store,
-            Requested requested,
+            UserChoices requested,
             boolean overwrite,
             SinkSizing sizing) {
         this(
@@ -180,7 +181,7 @@ public record SinkSpec(
         return new StoreLayout(path, store, extent, Map.of());
     }
 
-    /** All variables, cut alike. */
+    /** All variables as one set with this chunking. */
     public TileSet tiles(Chunking chunking) {
         return new TileSet(path, store.variables(), chunking);
     }
@@ -192,8 +193,8 @@ public record SinkSpec(
     }
 
     /**
-     * The most cells that a default chunk has, if one chunk of every variable must fit in the
-     * bytes.
+     * The most cells that a default chunk may have, if one chunk of every variable must fit in the
+     * given bytes together.
      */
     public long mostChunkCells(long bytes) {
         long widest =
@@ -202,8 +203,8 @@ public record SinkSpec(
     }
 
     /**
-     * Nobody expects a Zarr folder under such a name. A store that has one already is still
-     * written.
+     * Refuses a path with another format's extension, such as {@code .nc}, unless a Zarr store is
+     * there already.
      */
     private void requireZarrName() throws IOException {
         Path root = path;

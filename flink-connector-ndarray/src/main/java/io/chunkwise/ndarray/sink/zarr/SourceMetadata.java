@@ -29,7 +29,7 @@ import java.util.stream.Stream;
  * compiled plan can hold it as JSON.
  *
  * @param attributes of the dataset
- * @param columns those of the sink's that pass unchanged from a variable
+ * @param columns the metadata of the sink's columns that pass unchanged from a variable, by name
  * @param coordinateColumns the columns that label the query's rows, in the order of a grid's
  *     dimensions
  * @param allowsBlocks whether the tables let their scans run on blocks
@@ -53,7 +53,7 @@ public record SourceMetadata(
                     .build();
 
     /**
-     * @param calendar that of a time, else empty
+     * @param calendar the calendar of a time column, else empty
      * @param descending whether it is a coordinate whose values fall
      * @param float32 whether it is to be stored in 32 bits, although its column is a DOUBLE
      */
@@ -66,7 +66,7 @@ public record SourceMetadata(
      *
      * @param axes the columns of the coordinates that it places
      * @param references the attributes by which a variable refers to it
-     * @param datasetAttributes those in which the dataset states the same system
+     * @param datasetAttributes the dataset's attributes that state the same reference system
      */
     public record Mapping(
             String name,
@@ -99,7 +99,7 @@ public record SourceMetadata(
         return known != null && known.descending();
     }
 
-    /** A new store with this metadata. What the table says itself comes first. */
+    /** A new store with this metadata. Attributes that the table sets itself take precedence. */
     StoreSpec addTo(StoreSpec store, RowType rowType, Set<String> ownFills) {
         Mapping placed =
                 mapping != null
@@ -195,7 +195,10 @@ public record SourceMetadata(
                 merged(column.attributes(), references, array.attributes()));
     }
 
-    /** Its one cell means nothing, so it is left missing and needs no file. */
+    /**
+     * The grid mapping variable. Its one cell means nothing, so the cell is left missing and needs
+     * no file.
+     */
     private static ArraySpec mappingArray(Mapping mapping, int version) {
         return new ArraySpec(
                 mapping.name(),
@@ -207,7 +210,7 @@ public record SourceMetadata(
                 mapping.attributes());
     }
 
-    /** Each overrides those before it. */
+    /** Merges three maps of attributes. Each overrides the maps before it. */
     private static Map<String, Object> merged(
             Map<String, Object> first, Map<String, Object> second, Map<String, Object> third) {
         Map<String, Object> all = new TreeMap<>(first);

@@ -44,33 +44,34 @@ public sealed interface StagedBatch extends WriteResult {
      * @param encoding {@link StoreSpec#encoding} of the table that wrote them
      * @param ordered whether they come from the sink's only writer, and so keep their order
      */
-    record Rows(String encoding, Chunking chunking, boolean ordered, List<Piece> pieces)
+    record Rows(String encoding, Chunking chunking, boolean ordered, List<RowRange> rowRanges)
             implements StagedBatch {
 
         @Override
         public long rows() {
-            return pieces.stream().mapToLong(Piece::rows).sum();
+            return rowRanges.stream().mapToLong(RowRange::rows).sum();
         }
 
         @Override
         public Stream<String> stagedFiles() {
-            return pieces.stream().flatMap(piece -> piece.files().stream());
+            return rowRanges.stream().flatMap(rowRange -> rowRange.files().stream());
         }
     }
 
     /**
      * Consecutive rows.
      *
-     * @param files if the rows fill a tile, its Zarr files; else one file of cells. Only a batch
-     *     leads to that file, so the batch's version is also the file's.
+     * @param files if the rows fill a tile, its Zarr files; else one file of cells. That file has
+     *     no format version of its own, because it is only reached through a serialized batch,
+     *     which has one.
      */
-    record Piece(int rows, List<String> files) {}
+    record RowRange(int rows, List<String> files) {}
 
     /**
      * Finished files of a grid.
      *
      * @param start the length of the first dimension that the writers found
-     * @param extent that of the grid once all batches are committed
+     * @param extent the grid's extent once all batches are committed
      * @param files the staged file for each key in the store
      */
     record Tiles(long start, Extent extent, long rows, long bytes, Map<String, String> files)

@@ -27,10 +27,10 @@ final class StagedBatchSerializer extends StateSerializer<StagedBatch> {
             out.writeUTF(rows.encoding());
             rows.chunking().write(out);
             out.writeBoolean(rows.ordered());
-            out.writeInt(rows.pieces().size());
-            for (StagedBatch.Piece piece : rows.pieces()) {
-                out.writeInt(piece.rows());
-                writeNames(piece.files(), out);
+            out.writeInt(rows.rowRanges().size());
+            for (StagedBatch.RowRange rowRange : rows.rowRanges()) {
+                out.writeInt(rowRange.rows());
+                writeNames(rowRange.files(), out);
             }
         } else if (batch instanceof StagedBatch.Tiles tiles) {
             out.writeLong(tiles.start());
@@ -52,11 +52,11 @@ final class StagedBatchSerializer extends StateSerializer<StagedBatch> {
         String encoding = in.readUTF();
         Chunking chunking = Chunking.read(in);
         boolean ordered = in.readBoolean();
-        List<StagedBatch.Piece> pieces = new ArrayList<>();
+        List<StagedBatch.RowRange> rowRanges = new ArrayList<>();
         for (int count = in.readInt(); count > 0; count--) {
-            pieces.add(new StagedBatch.Piece(in.readInt(), readNames(in)));
+            rowRanges.add(new StagedBatch.RowRange(in.readInt(), readNames(in)));
         }
-        return new StagedBatch.Rows(encoding, chunking, ordered, pieces);
+        return new StagedBatch.Rows(encoding, chunking, ordered, rowRanges);
     }
 
     private static void writeNames(Collection<String> names, DataOutputView out)

@@ -14,16 +14,16 @@ final class StagedRows {
     private final ZarrLog log;
     private final List<StagedBatch.Rows> batches;
 
-    /** A piece, and the chunks that its writer cut. */
-    record Cut(Chunking chunking, StagedBatch.Piece piece) {
+    /** A range of staged rows, and the chunking that its writer used. */
+    record StagedRange(Chunking chunking, StagedBatch.RowRange rowRange) {
 
         int rows() {
-            return piece.rows();
+            return rowRange.rows();
         }
 
-        /** Whether it is a whole tile, in Zarr's files. */
+        /** Whether the rows fill a tile, and so were staged as Zarr's own files. */
         boolean isTile() {
-            return piece.rows() == chunking.tileCells();
+            return rowRange.rows() == chunking.tileCells();
         }
     }
 
@@ -39,38 +39,44 @@ final class StagedRows {
     }
 
     long count() {
-        return cuts().stream().mapToLong(Cut::rows).sum();
+        return ranges().stream().mapToLong(StagedRange::rows).sum();
     }
 
-    /** Whether they come from the sink's only writer, and so keep their order. */
+    /** Whether the rows come from the sink's only writer, and so keep their order. */
     boolean isOrdered() {
         return batches.stream().allMatch(StagedBatch.Rows::ordered);
     }
 
-    /** The chunks for a new store: those of the writer who saw the widest rows. */
+    /**
+     * The chunking for a new store: the smallest, which is that of the writer that saw the widest
+     * rows.
+     */
     Chunking chunking() {
-        return cuts().stream()
-                .map(Cut::chunking)
+        return ranges().stream()
+                .map(StagedRange::chunking)
                 .min(Comparator.comparingLong(Chunking::tileCells))
                 .orElse(batches.get(0).chunking());
     }
 
-    List<Cut> cuts() {
+    List<StagedRange> ranges() {
         return batches.stream()
                 .flatMap(
                         batch ->
-                                batch.pieces().stream()
-                                        .map(piece -> new Cut(batch.chunking(), piece)))
+                                batch.rowRanges().stream()
+                                        .map(
+                                                rowRange ->
+                                                        new StagedRange(
+                                                                batch.chunking(), rowRange)))
                 .toList();
     }
 
-    Tile load(Cut cut) throws IOException {
-        List<String> names = cut.piece().files();
-        return cut.isTile()
-                ? spec.tiles(cut.chunking()).loadStaged(log, names)
+    Tile load(StagedRange range) throws IOException {
+        List<String> names = range.rowRange().files();
+        return range.isTile()
+                ? spec.tiles(range.chunking()).loadStaged(log, names)
                 : Staging.read(
                         log,
                         names.get(0),
-                        in -> Tile.read(spec.store().variables(), cut.rows(), in));
+                        in -> Tile.read(spec.store().variables(), range.rows(), in));
     }
 }

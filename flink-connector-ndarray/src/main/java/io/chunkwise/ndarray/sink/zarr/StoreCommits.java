@@ -90,7 +90,10 @@ public final class StoreCommits extends FileCommitTarget<StagedBatch, ZarrLog.De
                 unconfirmed);
     }
 
-    /** Another job finished this one's commit, and this one has now seen that it is made. */
+    /**
+     * The commit turned out to be made already, perhaps by another job. This job has seen that, so
+     * its append is marked as confirmed.
+     */
     @Override
     protected void afterReplay(Commit<StagedBatch> commit, Intent<ZarrLog.Details> latest)
             throws IOException {
@@ -117,7 +120,8 @@ public final class StoreCommits extends FileCommitTarget<StagedBatch, ZarrLog.De
                 .write(
                         layout == null ? spec.newLayout(extent) : layout.withExtent(extent),
                         transaction);
-        // Any other job's tiles were planned for the grid as it was.
+        // Tiles that any other job has staged were planned for the old grid, so they are discarded
+        // too.
         transaction.spend(folder -> folder.startsWith(StagedBatch.Tiles.LABEL + "."));
     }
 
@@ -133,7 +137,9 @@ public final class StoreCommits extends FileCommitTarget<StagedBatch, ZarrLog.De
         if (layout != null && rows.count() == 0) {
             return false;
         }
-        // A job without checkpoints can only be run again from its start, and is then a new sink.
+        // A job without checkpoints can only be run again from its start, and then has a new sink
+        // id. So its one commit is recorded as unconfirmed, and a rerun with the same rows takes
+        // over that record instead of appending them twice.
         boolean wholeJob =
                 !spec.overwrite()
                         && commit.kind() == Commit.Kind.STARTS_OVER

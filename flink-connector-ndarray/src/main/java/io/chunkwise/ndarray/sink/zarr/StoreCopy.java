@@ -46,7 +46,7 @@ public final class StoreCopy implements Closeable {
     private final long plannedCommit;
     private final ZarrLog log;
 
-    /** The metadata of the members by key, and then that of the root. */
+    /** The metadata documents of the root and of all members, by key. */
     private final Map<String, JsonNode> documents = new TreeMap<>(EnclosingGroups.BY_DEPTH);
 
     private final List<String> arrays = new ArrayList<>();
@@ -107,7 +107,10 @@ public final class StoreCopy implements Closeable {
         }
     }
 
-    /** Returns where the array's tiles go. Any number of threads may call that. */
+    /**
+     * Adds an array, and returns the consumer of its tiles. Any number of threads may call the
+     * consumer.
+     */
     public Rechunker.TileConsumer addArray(String group, Array array, Chunking chunking)
             throws IOException {
         requireValidName(array.name());
@@ -182,7 +185,10 @@ public final class StoreCopy implements Closeable {
         }
     }
 
-    /** The documents, with those last from which readers start. */
+    /**
+     * All metadata documents with their consolidated copy. The root's come last, because readers
+     * start from them.
+     */
     private Map<String, JsonNode> consolidated() {
         Map<String, JsonNode> written = new LinkedHashMap<>();
         ObjectNode root = StoreMetadata.newConsolidated(version);

@@ -24,7 +24,10 @@ import java.util.TreeMap;
 
 import static java.util.Objects.requireNonNull;
 
-/** Finds a table's columns in an existing store, whichever tool wrote it. */
+/**
+ * Checks that a table can add to an existing store, whichever tool wrote it, and finds the types,
+ * codecs and chunks with which the columns must be written.
+ */
 final class StoreFit {
 
     private final SinkSpec sink;
@@ -77,14 +80,16 @@ final class StoreFit {
         Chunking chunking = requireNonNull(chunkings.get(variables.get(0).name()));
         List<Long> shape =
                 dimensions.stream().map(name -> requireNonNull(lengths.get(name))).toList();
-        Chunking asked = sink.requested().chunking();
-        boolean settled = shape.get(0) > 0 || metadata.commitNumber() == 0;
-        if (asked != null && settled && !chunkings.containsValue(asked)) {
-            throw misfit("it has " + chunking + ", but the table asks for " + asked);
+        Chunking requestedChunking = sink.requested().chunking();
+        boolean chunksAreFixed = shape.get(0) > 0 || metadata.commitNumber() == 0;
+        if (requestedChunking != null
+                && chunksAreFixed
+                && !chunkings.containsValue(requestedChunking)) {
+            throw misfit("it has " + chunking + ", but the table asks for " + requestedChunking);
         }
         for (Map.Entry<String, Integer> length : sink.requested().chunkLengths().entrySet()) {
             int axis = dimensions.indexOf(length.getKey());
-            if (settled
+            if (chunksAreFixed
                     && axis >= 0
                     && chunkings.values().stream()
                             .noneMatch(
@@ -110,7 +115,10 @@ final class StoreFit {
                 chunkings);
     }
 
-    /** A grid's are its key. Rows go along the one dimension that the store has for them. */
+    /**
+     * The dimensions to write along. For a grid they are the primary key. Appended rows go along
+     * the one dimension that the store's variables share.
+     */
     private List<String> dimensions() throws IOException {
         Set<String> used = new LinkedHashSet<>();
         for (ArraySpec variable : table.variables()) {
@@ -182,7 +190,10 @@ final class StoreFit {
         }
     }
 
-    /** The key of a dimension without a coordinate. */
+    /**
+     * Checks the key of a dimension that has no coordinate variable. Such a key is the index
+     * itself, so it must be an integer.
+     */
     private ArraySpec index(ArraySpec key) throws IOException {
         if (!typeOf(key).is(LogicalTypeFamily.EXACT_NUMERIC)) {
             throw misfit(key, "the store has no such coordinate, so the key must count from 0");

@@ -18,7 +18,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
- * A table's arrays in their places.
+ * A table's arrays together with their shape and chunking in a store.
  *
  * @param chunkings how the arrays that are there already are cut, by name
  */
@@ -32,7 +32,10 @@ public record StoreLayout(
         return new StoreLayout(path, spec, newExtent, chunkings);
     }
 
-    /** The variables, by how they are cut. In a store that the sink made, that is one set. */
+    /**
+     * The variables, grouped by their dimensions and chunking. A store that the sink made has one
+     * set.
+     */
     public List<TileSet> tileSets() {
         Map<List<Object>, List<ArraySpec>> alike = new LinkedHashMap<>();
         for (ArraySpec variable : spec.variables()) {

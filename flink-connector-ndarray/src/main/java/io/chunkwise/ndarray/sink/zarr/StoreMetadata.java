@@ -39,7 +39,7 @@ public final class StoreMetadata {
     private final @Nullable Dataset dataset;
     private final boolean consolidates;
 
-    /** The root's and the table's, by key. */
+    /** The metadata documents of the root and of the table's arrays, by key. */
     private final Map<String, JsonNode> documents;
 
     private StoreMetadata(
@@ -56,7 +56,7 @@ public final class StoreMetadata {
     /**
      * Reads what is at a path, and changes nothing.
      *
-     * @param arrays the names of those that may be written
+     * @param arrays the names of the arrays that may be written
      * @param overwrite whether a store that is there counts for nothing, since it is to be replaced
      * @param consolidates whether a new store gets consolidated metadata. In a group that is opened
      *     through its root, other tools would let that copy go stale.
@@ -121,15 +121,16 @@ public final class StoreMetadata {
         return dataset == null || dataset.variables().isEmpty() ? null : dataset;
     }
 
-    /** That store's version of Zarr. */
+    /** The existing store's version of Zarr. */
     public int version() {
         return documents.containsKey("zarr.json") ? 3 : 2;
     }
 
     /**
-     * How one of that store's variables is written.
+     * How the files of one of the existing store's variables are written.
      *
-     * @throws IOException if it cannot be. It gives only the reason, and the caller adds the path.
+     * @throws IOException if the sink cannot write the variable. The message gives only the reason,
+     *     and the caller adds the path.
      */
     public StoredCoding coding(Variable variable) throws IOException {
         JsonNode document = documents.get(arrayKey(variable.name(), version()));
@@ -190,7 +191,10 @@ public final class StoreMetadata {
                 : group.put("node_type", "group").set("attributes", MAPPER.createObjectNode());
     }
 
-    /** The content of its {@code zarr.json} or {@code .zmetadata}, with a copy of no members. */
+    /**
+     * The content of a new root's {@code zarr.json} or {@code .zmetadata}, whose consolidated
+     * metadata has no members yet.
+     */
     static ObjectNode newConsolidated(int version) {
         ObjectNode root = version == 3 ? newGroup(3) : MAPPER.createObjectNode();
         if (version == 3) {

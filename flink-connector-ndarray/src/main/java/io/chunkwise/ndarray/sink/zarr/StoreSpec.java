@@ -79,7 +79,7 @@ public record StoreSpec(
                 .collect(Collectors.toMap(ArraySpec::name, ArraySpec::length));
     }
 
-    /** All that are stored. */
+    /** All the arrays that the store holds: coordinates, variables and scalars. */
     public List<ArraySpec> arrays() {
         return Stream.of(coordinates, variables, scalars)
                 .flatMap(List::stream)

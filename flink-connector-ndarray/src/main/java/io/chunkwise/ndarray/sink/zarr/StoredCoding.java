@@ -73,7 +73,10 @@ public final class StoredCoding {
                 background);
     }
 
-    /** In the order of the dimensions of a table of this rank. */
+    /**
+     * The variable's chunking in the order of the table's dimensions, with 1 for those that the
+     * variable lacks.
+     */
     public Chunking chunking(List<Integer> axes, int rank) {
         Function<int[], List<Integer>> reordered =
                 shape ->

@@ -37,7 +37,7 @@ final class StoredValues {
     }
 
     /**
-     * @param valueType that of the column's values, or of its elements
+     * @param valueType the type of the column's values, or of its elements
      * @throws IOException if the column's values cannot be stored here. It gives only the reason,
      *     and the caller adds the path.
      */

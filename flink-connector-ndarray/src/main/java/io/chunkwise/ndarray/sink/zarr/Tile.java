@@ -11,7 +11,7 @@ import java.util.List;
 @Internal
 public record Tile(List<CellBuffer> buffers) implements AutoCloseable {
 
-    /** Cells with arbitrary content. */
+    /** Allocates a tile whose cells have arbitrary content. */
     public static Tile allocate(List<ArraySpec> variables, int cells) {
         return new Tile(
                 variables.stream().map(variable -> new CellBuffer(variable, cells)).toList());

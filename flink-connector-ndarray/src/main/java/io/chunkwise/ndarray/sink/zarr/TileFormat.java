@@ -21,8 +21,8 @@ import java.util.StringJoiner;
 import java.util.stream.IntStream;
 
 /**
- * The files of one variable's tile. Shapes here are in the order of the variable's own dimensions,
- * with that of a cell's elements last.
+ * Writes and reads the files of one variable's tile. Shapes here are in the order of the variable's
+ * own dimensions, and the dimension of an ARRAY column's elements is last.
  */
 final class TileFormat {
 
@@ -35,7 +35,10 @@ final class TileFormat {
     private final int[] fileShape;
     private final int[] chunkShape;
 
-    /** Those of a {@link CellBuffer}, whose cells are in the order of the table's dimensions. */
+    /**
+     * The strides of a tile's {@link CellBuffer}, whose cells are in the order of the table's
+     * dimensions.
+     */
     private final int[] tileStrides;
 
     TileFormat(ArraySpec spec, Chunking chunking) {
@@ -120,8 +123,9 @@ final class TileFormat {
         ByteBuffer index =
                 ByteBuffer.allocate(2 * Long.BYTES * chunks).order(ByteOrder.LITTLE_ENDIAN);
         ArrayCoding.ShardIndex place = coding.shardIndex();
-        // An index that comes first is known only after the chunks.
-        ByteArrayOutputStream held = new ByteArrayOutputStream();
+        // The index is known only after the chunks are encoded. If it comes first in the file, the
+        // chunks wait in this buffer.
+        ByteArrayOutputStream bufferedChunks = new ByteArrayOutputStream();
         long offset =
                 place.first() ? index.capacity() + (place.checksummed() ? Integer.BYTES : 0) : 0;
         try (CellBuffer chunk = newChunk();
@@ -137,7 +141,7 @@ final class TileFormat {
                 if (chunk.matches(0, unwritten, 0, count(chunkShape))) {
                     index.putLong(ABSENT).putLong(ABSENT);
                 } else {
-                    long length = writeChunk(chunk, place.first() ? held : out);
+                    long length = writeChunk(chunk, place.first() ? bufferedChunks : out);
                     index.putLong(offset).putLong(length);
                     offset += length;
                 }
@@ -147,10 +151,10 @@ final class TileFormat {
                 Bytes.wrap(index.array()),
                 place.checksummed() ? List.of(ByteStep.CHECKSUM) : List.of(),
                 out);
-        held.writeTo(out);
+        bufferedChunks.writeTo(out);
     }
 
-    /** A chunk that was never written, whose cells are single elements. */
+    /** A chunk full of the background value. Each element is a cell of its own. */
     private CellBuffer newChunk() {
         CellBuffer chunk = new CellBuffer(spec.ofElements(), count(chunkShape));
         chunk.fill(0, count(chunkShape), coding.background());
@@ -179,7 +183,7 @@ final class TileFormat {
         }
     }
 
-    /** Returns the bytes that it took. */
+    /** Encodes and writes a chunk, and returns the number of bytes written. */
     private long writeChunk(CellBuffer chunk, OutputStream out) throws IOException {
         int elements = count(chunkShape);
         if (spec.isText()) {
@@ -203,7 +207,7 @@ final class TileFormat {
         return writeEncoded(plain, coding.steps(), out);
     }
 
-    /** Takes over the bytes, and returns how many they became. */
+    /** Applies the steps, writes the result and returns its length. Closes {@code plain}. */
     private static long writeEncoded(Bytes plain, List<ByteStep> steps, OutputStream out)
             throws IOException {
         Bytes bytes = plain;
@@ -227,7 +231,10 @@ final class TileFormat {
         return origin;
     }
 
-    /** What a box has of a tile: a file or a chunk may reach past a cell's last element. */
+    /**
+     * The part of a shape that lies inside the tile. A file or a chunk may reach past a cell's last
+     * element.
+     */
     private int[] clipped(int[] origin, int[] shape) {
         int[] inside = shape.clone();
         if (spec.length() > 0) {

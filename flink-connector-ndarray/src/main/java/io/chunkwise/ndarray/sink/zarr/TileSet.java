@@ -25,7 +25,8 @@ import java.util.stream.IntStream;
  * A tile is one file of each, or a few if a cell's elements are spread over several.
  *
  * @param store what errors call the store
- * @param chunking in the order of the table's dimensions, with 1 for those that these lack
+ * @param chunking in the order of the table's dimensions, with 1 for a dimension that the variables
+ *     lack
  */
 @Internal
 public record TileSet(Path store, List<ArraySpec> variables, Chunking chunking) {
@@ -87,7 +88,7 @@ public record TileSet(Path store, List<ArraySpec> variables, Chunking chunking) 
         }
     }
 
-    /** Cells with arbitrary content. */
+    /** Allocates a tile whose cells have arbitrary content. */
     public Tile allocate() throws IOException {
         requireHeap();
         return Tile.allocate(variables, cells());

@@ -21,7 +21,10 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Gives a time the bits of its count of a variable's units. Not thread-safe. */
+/**
+ * Converts a time to the number that a variable stores: a count of its units since its epoch. Not
+ * thread-safe.
+ */
 final class TimeEncoder {
 
     private static final long DAY = CfCalendar.MICROS_PER_DAY;
@@ -119,7 +122,7 @@ final class TimeEncoder {
                 nanosOfDay - nanosOfDay % ColumnEncodings.tickNanos(precision));
     }
 
-    /** The calendar's day that has the label of a day of SQL's. */
+    /** The day in the variable's calendar that has the same year, month and day as a SQL date. */
     private long sameLabel(long sqlDay) {
         CfCalendar calendar = units.calendar();
         return calendar == CfCalendar.PROLEPTIC_GREGORIAN

@@ -31,7 +31,7 @@ public record ValueEncoding(
         boolean nullArrays)
         implements Serializable {
 
-    /** Attributes that decide it, beside the units and the calendar of a time. */
+    /** The attributes that decide an encoding, beside the units and the calendar of a time. */
     public static final Set<String> ATTRIBUTES =
             Set.of(
                     "_ARRAY_DIMENSIONS",
@@ -44,7 +44,10 @@ public record ValueEncoding(
                     ZarrStore.BOOLEAN_ATTRIBUTE,
                     ZarrStore.NULL_ARRAYS_ATTRIBUTE);
 
-    /** Of values that stand for themselves, or whose attributes say what they stand for. */
+    /**
+     * The encoding of values that are stored as they are, or whose own attributes say what they
+     * stand for.
+     */
     static ValueEncoding plain(List<String> missing) {
         return new ValueEncoding(missing, "", "", 1, 0, false, false);
     }

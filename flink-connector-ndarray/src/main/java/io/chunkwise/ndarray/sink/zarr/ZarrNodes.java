@@ -15,7 +15,7 @@ import java.util.regex.Pattern;
 /**
  * The files below a group that are Zarr's own, which are all that an overwrite deletes.
  *
- * @param metadata each group's before that of its members
+ * @param metadata the metadata files, those of each group before those of its members
  * @param data chunks, links to arrays, and the logs of member groups
  */
 record ZarrNodes(List<String> metadata, List<String> data) {
@@ -25,7 +25,7 @@ record ZarrNodes(List<String> metadata, List<String> data) {
     private static final Pattern CHUNK = Pattern.compile("(c|\\d+)(\\.\\d+)*");
 
     /**
-     * @param arrays those that will be written, whose folders must have no chunks left
+     * @param arrays the arrays that will be written, whose folders must have no chunks left
      */
     static ZarrNodes list(StoreFiles files, List<String> arrays) throws IOException {
         ZarrNodes nodes = new ZarrNodes(new ArrayList<>(), new ArrayList<>());

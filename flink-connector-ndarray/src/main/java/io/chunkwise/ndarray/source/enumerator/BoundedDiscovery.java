@@ -28,13 +28,14 @@ import java.util.stream.Collectors;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Lists a path once. Opening is left to the readers, but for the few entries that are too large for
- * one of them, and unless a watermark needs every entry's times.
+ * Lists a path once. Readers open most entries themselves. This class opens an entry only if the
+ * entry is large enough to divide among readers, is the only one, or has times that the watermark
+ * needs.
  */
 @Internal
 public final class BoundedDiscovery implements Discovery {
 
-    /** An entry is divided if it holds more than one part in this many of a reader's share. */
+    /** An entry is divided among readers if it is larger than a reader's share over this number. */
     private static final int PARTS_PER_READER = 16;
 
     private static final long SMALLEST_DIVIDED = 1 << 20;
@@ -42,7 +43,7 @@ public final class BoundedDiscovery implements Discovery {
     /** What opening a file costs, as the bytes that could be read meanwhile. */
     private static final long OPENING_BYTES = 64 << 10;
 
-    // A reader for less than these would not earn back its start.
+    // A reader with less work than this is not worth the cost of starting it.
     private static final long BYTES_PER_READER = 1 << 20;
     private static final long CELLS_PER_READER = 1 << 20;
     private static final long UNITS_PER_READER = 64;
@@ -63,18 +64,18 @@ public final class BoundedDiscovery implements Discovery {
     }
 
     @Override
-    public synchronized Found look(int readers, long reached) throws IOException {
+    public synchronized Findings look(int readers, long highestWatermark) throws IOException {
         List<Entry> all = listed != null ? listed : location.list(storage);
         List<Slice> planned = onlyEntry;
         listed = null;
         onlyEntry = null;
         if (planned != null) {
-            return new Found(planned, Map.of(), Long.MAX_VALUE);
+            return new Findings(planned, Map.of(), Long.MAX_VALUE);
         }
         if (all.isEmpty()) {
             throw location.holdsNothing();
         }
-        List<Entry> entries = pinned(spec.prune(storage, all));
+        List<Entry> entries = pinAll(spec.prune(storage, all));
         long large =
                 Math.max(SMALLEST_DIVIDED, weight(entries) / ((long) PARTS_PER_READER * readers));
         Map<Boolean, List<Entry>> opened =
@@ -90,7 +91,7 @@ public final class BoundedDiscovery implements Discovery {
         for (Entry entry : requireNonNull(opened.get(false))) {
             slices.add(Slice.unopened(entry));
         }
-        return new Found(slices, Map.of(), Long.MAX_VALUE);
+        return new Findings(slices, Map.of(), Long.MAX_VALUE);
     }
 
     /** How many readers the work would keep busy. */
@@ -100,7 +101,7 @@ public final class BoundedDiscovery implements Discovery {
         if (entries.size() != 1) {
             return weight(entries) / BYTES_PER_READER;
         }
-        onlyEntry = plan(pinned(entries).get(0));
+        onlyEntry = plan(pinAll(entries).get(0));
         long useful = 0;
         for (Slice slice : onlyEntry) {
             // A filter leaves fewer rows, but every block is still decoded whole.
@@ -115,8 +116,11 @@ public final class BoundedDiscovery implements Discovery {
         return useful;
     }
 
-    /** Only stores and URLs take requests to pin, and so only they are worth threads. */
-    private List<Entry> pinned(List<Entry> entries) throws IOException {
+    /**
+     * Pins the entries. Only stores and URLs need requests for that, so plain files are pinned on
+     * this thread.
+     */
+    private List<Entry> pinAll(List<Entry> entries) throws IOException {
         Openers.Task<Entry, Entry> pin = entry -> Pins.pin(storage, entry, spec.table().group());
         if (!entries.stream().allMatch(EntryInspector::isPlainFiles)) {
             return Openers.map(entries, pin);
@@ -128,7 +132,10 @@ public final class BoundedDiscovery implements Discovery {
         return pinned;
     }
 
-    /** Lets the readers of a store go on if another tool appends to it. */
+    /**
+     * Adds an append test to a Zarr store's pin, so that readers can go on if another tool appends
+     * to the store.
+     */
     private Entry withAppendTest(Entry entry, Dataset dataset) throws IOException {
         if (entry.pin().commits().isEmpty()) {
             return entry;

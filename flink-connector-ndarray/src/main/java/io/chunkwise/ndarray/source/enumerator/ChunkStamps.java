@@ -21,37 +21,45 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.LongStream;
 
-/** Looks for a dataset's new chunks, to tell whether a writer is done with them. */
+/**
+ * Looks at a watched dataset's new chunks, to tell whether a writer is done with them. A
+ * <i>stamp</i> is a hash of a file's path, length and modification time. The <i>signature</i>
+ * combines the stamps, so it changes for as long as a writer is at work.
+ */
 final class ChunkStamps {
 
-    /** Of a variable with more new chunks, this many are looked at: the last, and a spread. */
+    /**
+     * The most new chunks of one variable that are looked at. If there are more, half are the last
+     * chunks and half are spread evenly.
+     */
     private static final int MOST_CHUNKS = 2048;
 
     private final Storage storage;
     private final boolean oneFile;
-    private final Set<Long> stale;
-    private final boolean overtaken;
-    private final List<Long> open = new ArrayList<>();
+    private final Set<Long> staleStamps;
+    private final boolean hasLaterSteps;
+    private final List<Long> openChunks = new ArrayList<>();
     private long signature;
-    private final List<Unwritten> unwritten = new ArrayList<>();
+    private final List<UnwrittenChunk> unwritten = new ArrayList<>();
 
     /** The new cells of a chunk that is missing, or that has not been rewritten to hold them. */
-    private record Unwritten(Variable variable, Box cells) {}
+    private record UnwrittenChunk(Variable variable, Box cells) {}
 
     /**
      * @param oneFile whether chunks lie in files whose versions the caller knows already
-     * @param stale stamps of chunks as they were before the new steps were written into them
-     * @param overtaken whether later steps have been appended, which rewrites the last chunks
+     * @param staleStamps stamps of chunks as they were before the new steps were written into them
+     * @param hasLaterSteps whether later steps have been appended, which rewrites the last chunks
      */
-    ChunkStamps(Storage storage, boolean oneFile, List<Long> stale, boolean overtaken) {
+    ChunkStamps(Storage storage, boolean oneFile, List<Long> staleStamps, boolean hasLaterSteps) {
         this.storage = storage;
         this.oneFile = oneFile;
-        this.stale = Set.copyOf(stale);
-        this.overtaken = overtaken;
+        this.staleStamps = Set.copyOf(staleStamps);
+        this.hasLaterSteps = hasLaterSteps;
     }
 
     /**
-     * Adds the chunks under the plan's extent. A filter is no help: it may have read fill values.
+     * Adds the chunks under the plan's whole extent. The plan's filter is ignored, because it may
+     * have been evaluated on coordinates that are not written yet.
      */
     void add(ScanPlan plan) throws IOException {
         Box extent = plan.extent();
@@ -76,21 +84,25 @@ final class ChunkStamps {
                     reachesPast |= past;
                     sharedWithLater |= past && whole.axis(axis).end() > end;
                 }
-                // Later steps rewrite a shard even where its chunks hold none of them.
-                sharedWithLater |= overtaken && !Arrays.equals(shape, chunks.fileShape());
+                // Appending later steps rewrites a whole shard, even its chunks that hold none of
+                // those steps.
+                sharedWithLater |= hasLaterSteps && !Arrays.equals(shape, chunks.fileShape());
                 if (!isWritten(chunks.locate(position), reachesPast, sharedWithLater)) {
                     lastUnwritten = cells.within(position, shape);
                     firstUnwritten = firstUnwritten == null ? lastUnwritten : firstUnwritten;
                 }
             }
             if (firstUnwritten != null && lastUnwritten != null) {
-                unwritten.add(new Unwritten(placement.variable(), firstUnwritten));
-                unwritten.add(new Unwritten(placement.variable(), lastUnwritten));
+                unwritten.add(new UnwrittenChunk(placement.variable(), firstUnwritten));
+                unwritten.add(new UnwrittenChunk(placement.variable(), lastUnwritten));
             }
         }
     }
 
-    /** A variable that lacks the dimension that grew was written long ago. */
+    /**
+     * Whether the growth gives the variable new cells. It gives none if the variable lacks the
+     * dimension that grew.
+     */
     static boolean hasNewCells(Placement placement, Box extent) {
         return extent.axes().stream().allMatch(axis -> axis.first() == 0)
                 || placement.project(extent).axes().stream()
@@ -109,10 +121,10 @@ final class ChunkStamps {
         }
         long stamp = stamp(chunk.file(), status.getLen(), status.getModificationTime());
         signature = mix(signature, sharedWithLater ? 1 : stamp);
-        if (reachesPast && !overtaken) {
-            open.add(stamp);
+        if (reachesPast && !hasLaterSteps) {
+            openChunks.add(stamp);
         }
-        return !stale.contains(stamp);
+        return !staleStamps.contains(stamp);
     }
 
     private static long[] ordinals(long count) {
@@ -133,7 +145,7 @@ final class ChunkStamps {
     /** Samples of each variable's first and last chunk that is not written. */
     List<CellSample> sampleUnwritten() throws IOException {
         List<CellSample> samples = new ArrayList<>();
-        for (Unwritten chunk : unwritten.stream().distinct().toList()) {
+        for (UnwrittenChunk chunk : unwritten.stream().distinct().toList()) {
             if (CellSample.isPossible(chunk.variable())) {
                 samples.add(CellSample.of(storage, chunk.variable(), chunk.cells()));
             }
@@ -146,8 +158,8 @@ final class ChunkStamps {
     }
 
     /** The stamps of the chunks that have room for more steps. */
-    List<Long> open() {
-        return open;
+    List<Long> openChunks() {
+        return openChunks;
     }
 
     static long stamp(Path file, long length, long modified) {

@@ -32,7 +32,8 @@ import java.util.Map;
  *   <li>Each look lists the path, and inspects every store and each file whose listing has changed.
  *   <li>New data waits until it has stayed the same for the settle time. If it does not look whole,
  *       or cannot be opened, it waits for the incomplete timeout.
- *   <li>Then it becomes slices, or an error, and {@link ReadSoFar} records how far it went.
+ *   <li>Then the data becomes slices, or an error, and {@link ReadSoFar} records how much of the
+ *       entry has been handed out.
  * </ol>
  *
  * <p>Waits are measured on this machine's clock, since that of the storage may be off. Looks run
@@ -51,43 +52,48 @@ public final class ContinuousDiscovery implements Discovery {
     private final @Nullable String timeColumn;
     private final Monitoring monitoring;
 
-    /** Runs ahead of the checkpointed copy, which only the coordinator thread changes. */
-    private final Map<String, ReadSoFar> admitted;
+    /**
+     * How much of each entry has been handed out, by its key. This map runs ahead of the
+     * checkpointed copy in {@link SliceSupply}, which only the coordinator thread changes.
+     */
+    private final Map<String, ReadSoFar> readSoFar;
 
-    private Map<String, Waiting> waiting = Map.of();
+    private Map<String, WaitingData> waiting = Map.of();
     private long lastListed = System.nanoTime();
 
     /**
-     * Data that has been seen but not admitted.
+     * Data that has been seen, but is not handed out until its writer is done.
      *
      * @param data null if the entry could not be opened
-     * @param since when it last changed
-     * @param reached the watermark when it was first seen. Its times may not be written yet.
+     * @param since the {@link System#nanoTime} at which the signature last changed
+     * @param highestWatermark the highest watermark when the data was first seen. The watermark is
+     *     held there, because the data's own times may not be written yet.
      */
-    private record Waiting(@Nullable NewData data, long signature, long since, long reached) {
+    private record WaitingData(
+            @Nullable NewData data, long signature, long since, long highestWatermark) {
         long earliest() {
-            return Math.min(reached + 1, data == null ? Long.MAX_VALUE : data.earliest());
+            return Math.min(highestWatermark + 1, data == null ? Long.MAX_VALUE : data.earliest());
         }
     }
 
     private record Outcome(
-            String key, List<Slice> slices, ReadSoFar after, @Nullable Waiting waiting) {}
+            String key, List<Slice> slices, ReadSoFar after, @Nullable WaitingData waiting) {}
 
     public ContinuousDiscovery(
             Location location,
             ScanSpec spec,
             @Nullable String timeColumn,
             Monitoring monitoring,
-            Map<String, ReadSoFar> admitted) {
+            Map<String, ReadSoFar> readSoFar) {
         this.location = location;
         this.spec = spec;
         this.timeColumn = timeColumn;
         this.monitoring = monitoring;
-        this.admitted = new HashMap<>(admitted);
+        this.readSoFar = new HashMap<>(readSoFar);
     }
 
     @Override
-    public Found look(int readers, long reached) throws IOException {
+    public Findings look(int readers, long highestWatermark) throws IOException {
         Storage storage = new Storage();
         List<Entry> entries;
         try {
@@ -102,7 +108,7 @@ public final class ContinuousDiscovery implements Discovery {
                     "{} cannot be listed, and will be tried again: {}",
                     location.path(),
                     e.getMessage());
-            return new Found(List.of(), Map.of(), EventTimes.UNKNOWN);
+            return new Findings(List.of(), Map.of(), EventTimes.UNKNOWN);
         }
         List<Entry> changed =
                 spec.prune(
@@ -111,35 +117,37 @@ public final class ContinuousDiscovery implements Discovery {
                                 .filter(
                                         entry ->
                                                 !EntryInspector.isPlainFiles(entry)
-                                                        || before(entry).stamp()
+                                                        || progressOf(entry).stamp()
                                                                 != EntryInspector.stamp(entry))
                                 .toList());
         List<Slice> slices = new ArrayList<>();
         Map<String, ReadSoFar> news = new HashMap<>();
-        Map<String, Waiting> stillWaiting = new HashMap<>();
-        for (Outcome outcome : Openers.map(changed, entry -> inspect(storage, entry, reached))) {
+        Map<String, WaitingData> stillWaiting = new HashMap<>();
+        for (Outcome outcome :
+                Openers.map(changed, entry -> inspect(storage, entry, highestWatermark))) {
             slices.addAll(outcome.slices());
-            if (!outcome.after().equals(admitted.getOrDefault(outcome.key(), ReadSoFar.NOTHING))) {
+            if (!outcome.after().equals(readSoFar.getOrDefault(outcome.key(), ReadSoFar.NOTHING))) {
                 news.put(outcome.key(), outcome.after());
             }
             if (outcome.waiting() != null) {
                 stillWaiting.put(outcome.key(), outcome.waiting());
             }
         }
-        admitted.putAll(news);
+        readSoFar.putAll(news);
         waiting = stillWaiting;
-        return new Found(
+        return new Findings(
                 slices,
                 news,
                 waiting.values().stream()
-                        .mapToLong(Waiting::earliest)
+                        .mapToLong(WaitingData::earliest)
                         .min()
                         .orElse(Long.MAX_VALUE));
     }
 
-    private Outcome inspect(Storage storage, Entry entry, long reached) throws IOException {
-        ReadSoFar before = before(entry);
-        Waiting earlier = waiting.get(entry.key());
+    private Outcome inspect(Storage storage, Entry entry, long highestWatermark)
+            throws IOException {
+        ReadSoFar before = progressOf(entry);
+        WaitingData earlier = waiting.get(entry.key());
         NewData data;
         try {
             data =
@@ -148,8 +156,9 @@ public final class ContinuousDiscovery implements Discovery {
         } catch (FileChangedException e) {
             throw e;
         } catch (IOException | ValidationException e) {
-            Waiting broken = observe(null, EntryInspector.stamp(entry), earlier, reached);
-            if (hasPassed(patience(false), broken.since())) {
+            WaitingData broken =
+                    observe(null, EntryInspector.stamp(entry), earlier, highestWatermark);
+            if (hasPassed(requiredWait(false), broken.since())) {
                 throw e;
             }
             if (earlier == null || earlier.data() != null) {
@@ -163,27 +172,37 @@ public final class ContinuousDiscovery implements Discovery {
         if (data.isNothing(before)) {
             return new Outcome(entry.key(), List.of(), data.after(), null);
         }
-        Waiting seen = observe(data, data.signature(), earlier, reached);
-        if (!hasPassed(patience(data.whole() || isLongFinished(entry)), seen.since())) {
+        WaitingData seen = observe(data, data.signature(), earlier, highestWatermark);
+        if (!hasPassed(requiredWait(data.whole() || isLongFinished(entry)), seen.since())) {
             return new Outcome(entry.key(), List.of(), before, seen);
         }
         return new Outcome(
                 entry.key(),
                 data.slices(),
                 data.after(),
-                data.more() ? observe(null, 0, null, reached) : null);
+                data.hasMore() ? observe(null, 0, null, highestWatermark) : null);
     }
 
-    private static Waiting observe(
-            @Nullable NewData data, long signature, @Nullable Waiting earlier, long reached) {
+    private static WaitingData observe(
+            @Nullable NewData data,
+            long signature,
+            @Nullable WaitingData earlier,
+            long highestWatermark) {
         long since =
                 earlier != null && earlier.signature() == signature
                         ? earlier.since()
                         : System.nanoTime();
-        return new Waiting(data, signature, since, earlier == null ? reached : earlier.reached());
+        return new WaitingData(
+                data,
+                signature,
+                since,
+                earlier == null ? highestWatermark : earlier.highestWatermark());
     }
 
-    /** Masked data never looks whole, and an archive of it should not have to wait. */
+    /**
+     * Whether the entry's files are too old for a writer to be at work. Masked data never looks
+     * whole, and an archive of such data should not wait for the incomplete timeout.
+     */
     private boolean isLongFinished(Entry entry) {
         long limit = System.currentTimeMillis() - LARGEST_CLOCK_ERROR.toMillis();
         return entry.files().stream()
@@ -195,11 +214,11 @@ public final class ContinuousDiscovery implements Discovery {
                                                 > 0);
     }
 
-    private ReadSoFar before(Entry entry) {
-        return admitted.getOrDefault(entry.key(), ReadSoFar.NOTHING);
+    private ReadSoFar progressOf(Entry entry) {
+        return readSoFar.getOrDefault(entry.key(), ReadSoFar.NOTHING);
     }
 
-    private Duration patience(boolean whole) {
+    private Duration requiredWait(boolean whole) {
         return whole
                 ? monitoring.settleTime()
                 : Collections.max(List.of(monitoring.settleTime(), monitoring.incompleteTimeout()));

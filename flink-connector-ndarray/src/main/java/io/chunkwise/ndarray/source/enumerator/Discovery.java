@@ -16,13 +16,15 @@ public interface Discovery {
     /**
      * What one look found.
      *
-     * @param admitted what has changed since the last look, by the entries' keys
-     * @param earliestWaiting the watermark must stay before this, for data that is still arriving
+     * @param readSoFar the new state of each watched entry that has changed since the last look, by
+     *     the entry's key
+     * @param earliestWaiting the earliest time that data which is still arriving may have. The
+     *     watermark must stay before it.
      */
-    record Found(List<Slice> slices, Map<String, ReadSoFar> admitted, long earliestWaiting) {}
+    record Findings(List<Slice> slices, Map<String, ReadSoFar> readSoFar, long earliestWaiting) {}
 
     /**
-     * @param reached the highest watermark that any row has called for
+     * @param highestWatermark the highest watermark that any row has called for
      */
-    Found look(int readers, long reached) throws IOException;
+    Findings look(int readers, long highestWatermark) throws IOException;
 }

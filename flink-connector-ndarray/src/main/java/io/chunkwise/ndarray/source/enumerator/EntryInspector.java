@@ -37,7 +37,9 @@ import static java.util.Objects.requireNonNull;
 /** Opens a watched entry, to find what is new in it and whether its writer is done. */
 record EntryInspector(Storage storage, ScanSpec spec, @Nullable String timeColumn) {
 
-    /** Each costs a store a request at every look, so the oldest are forgotten. */
+    /**
+     * Each sample of unfinished cells costs a request at every look, so the oldest are forgotten.
+     */
     private static final int MOST_UNFINISHED_SAMPLES = 16;
 
     /** A hash of the lengths and times that the listing shows. */
@@ -57,7 +59,8 @@ record EntryInspector(Storage storage, ScanSpec spec, @Nullable String timeColum
     }
 
     /**
-     * @param waiting what the last look found, if that is still waiting for its writer
+     * @param waiting the data that the last look found, if it is still waiting for its writer to
+     *     finish
      * @throws FileChangedException if cells have changed that were read before they looked whole
      */
     NewData inspect(Entry listed, ReadSoFar before, @Nullable NewData waiting) throws IOException {
@@ -75,22 +78,23 @@ record EntryInspector(Storage storage, ScanSpec spec, @Nullable String timeColum
                         ? null
                         : spec.table().bind(storage, entry, requireNonNull(store.open(0)), false);
         if (grid == null) {
-            return nothing(before.seenAgain(stamp, before.unfinished()));
+            return noNewData(before.seenAgain(stamp, before.unfinished()));
         }
         List<Long> now = grid.dimensions().stream().map(Dimension::length).toList();
         requireNoShrinking(entry, before.extent(), now);
         ReadSoFar checked = before.seenAgain(stamp, recheckUnfinished(entry, grid, before));
         if (now.equals(before.extent())) {
-            return nothing(checked);
+            return noNewData(checked);
         }
-        // A store that never rests is still read, up to where it was when its wait began.
+        // A store that is appended to all the time never settles as a whole. So it is read up to
+        // the extent that it had when the wait began.
         List<Long> target =
                 isPlainFiles(entry) || waiting == null ? null : waiting.after().extent();
         List<Long> extent = target != null && covers(now, target) ? target : now;
         return newCells(entry, grid, checked, extent, !extent.equals(now), waiting);
     }
 
-    private static NewData nothing(ReadSoFar state) {
+    private static NewData noNewData(ReadSoFar state) {
         return new NewData(List.of(), state, state.stamp(), true, false);
     }
 
@@ -112,12 +116,12 @@ record EntryInspector(Storage storage, ScanSpec spec, @Nullable String timeColum
             Grid grid,
             ReadSoFar before,
             List<Long> extent,
-            boolean more,
+            boolean hasMore,
             @Nullable NewData waiting)
             throws IOException {
         ChunkStamps chunks =
                 new ChunkStamps(
-                        storage, entry.pin().commits().isEmpty(), before.openChunks(), more);
+                        storage, entry.pin().commits().isEmpty(), before.openChunks(), hasMore);
         List<ScanPlan> plans = new ArrayList<>();
         for (Box box : added(before.extent(), extent)) {
             ScanPlan plan = ScanPlan.of(storage, grid, spec, box);
@@ -137,7 +141,7 @@ record EntryInspector(Storage storage, ScanSpec spec, @Nullable String timeColum
         List<CellSample> landmarks = landmarks(entry, grid, before, extent);
         // While no chunk has changed, what was decoded last time need not be decoded again.
         NewData same =
-                !more && waiting != null && waiting.signature() == signature ? waiting : null;
+                !hasMore && waiting != null && waiting.signature() == signature ? waiting : null;
         List<CellSample> unfinished =
                 same != null ? same.after().unfinished() : sampleUnfinished(entry, chunks, plans);
         boolean whole =
@@ -163,7 +167,7 @@ record EntryInspector(Storage storage, ScanSpec spec, @Nullable String timeColum
                 new ReadSoFar(
                         before.stamp(),
                         extent,
-                        chunks.open(),
+                        chunks.openChunks(),
                         landmarks,
                         Stream.concat(unfinished.stream(), before.unfinished().stream())
                                 .distinct()
@@ -171,11 +175,12 @@ record EntryInspector(Storage storage, ScanSpec spec, @Nullable String timeColum
                                 .toList()),
                 signature,
                 whole,
-                more);
+                hasMore);
     }
 
     /**
-     * The versions of URLs' files, which no listing has. A store's root changes at every append.
+     * The versions of files behind URLs, which no listing shows. A Zarr store's are left out,
+     * because its root metadata changes at every append.
      */
     private static Object fileVersions(Entry entry) {
         return entry.pin().commits().isEmpty() ? entry.pin().versions() : List.of();
@@ -227,14 +232,16 @@ record EntryInspector(Storage storage, ScanSpec spec, @Nullable String timeColum
     }
 
     /**
-     * Samples by which the next growth can be told from another dataset: the first cells of the
-     * largest variable, and the last value of each axis, which moves if a step is put in between.
+     * Checks the previous landmarks and takes new ones. Landmarks are samples that tell an append
+     * from a replacement: the first cells of the largest variable, and the last value of each axis,
+     * which changes if a step is inserted.
      */
     private List<CellSample> landmarks(Entry entry, Grid grid, ReadSoFar before, List<Long> extent)
             throws IOException {
         for (CellSample sample : before.landmarks()) {
             if (sample.recheck(storage, grid.dataset()) == null) {
-                // It may be in the middle of being written again, so the caller waits a while.
+                // A writer may be rewriting the entry right now. The caller waits for the
+                // incomplete timeout before it passes this error on.
                 throw new IOException(
                         entry.path()
                                 + ": it has grown, but the cells of "
@@ -284,7 +291,10 @@ record EntryInspector(Storage storage, ScanSpec spec, @Nullable String timeColum
         return boxes.filter(box -> box.size() > 0).toList();
     }
 
-    /** Earlier dimensions keep their old lengths, since their own boxes have the rest. */
+    /**
+     * The new cells along one dimension. Earlier dimensions keep their old lengths, so that the
+     * boxes of different dimensions do not overlap.
+     */
     private static Box addedAlong(int grown, List<Long> old, List<Long> extent) {
         return box(extent)
                 .map(

@@ -10,7 +10,8 @@ import java.time.Duration;
  * How a path is watched.
  *
  * @param settleTime how long data that looks whole must stay unchanged before it is read
- * @param incompleteTimeout the same for data that does not look whole
+ * @param incompleteTimeout how long data that does not look whole must stay unchanged before it is
+ *     read
  */
 @Internal
 public record Monitoring(Duration interval, Duration settleTime, Duration incompleteTimeout)

@@ -11,10 +11,12 @@ import java.util.Objects;
  *
  * @param after the entry's state once the slices have been handed out
  * @param signature changes for as long as a writer is at work on the slices
- * @param whole whether nothing that they need is visibly missing
- * @param more whether the entry has grown past {@code after} already
+ * @param whole whether the data looks complete: no chunk, cell or joined file that the slices need
+ *     is visibly missing
+ * @param hasMore whether the entry has grown past {@code after} already
  */
-record NewData(List<Slice> slices, ReadSoFar after, long signature, boolean whole, boolean more) {
+record NewData(
+        List<Slice> slices, ReadSoFar after, long signature, boolean whole, boolean hasMore) {
 
     /** Whether there is nothing new to wait for, not even steps that a filter rules out. */
     boolean isNothing(ReadSoFar before) {

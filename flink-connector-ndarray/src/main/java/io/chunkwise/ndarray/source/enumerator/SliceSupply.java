@@ -39,8 +39,8 @@ import java.util.stream.Stream;
 
 /**
  * Makes splits as readers ask, earliest first: large slices are cut, and small ones grouped. Unless
- * watermarks need that order, a reader goes on where it was, so that it opens fewer datasets and
- * its partial results cover fewer groups.
+ * watermarks need that order, a reader continues the slice that its last split came from. The
+ * reader then opens fewer datasets, and its partial results cover fewer groups.
  */
 @Internal
 public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
@@ -53,10 +53,10 @@ public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
     private final Discovery discovery;
     private final @Nullable Duration interval;
     private final boolean watermarks;
-    private final Map<String, ReadSoFar> admitted;
+    private final Map<String, ReadSoFar> readSoFar;
 
     /** By reader, the rest of the slice that its last split was cut from. */
-    private final Map<Integer, Slice> followed = new HashMap<>();
+    private final Map<Integer, Slice> restByReader = new HashMap<>();
 
     private Deque<Slice> pending;
     private boolean listed;
@@ -64,8 +64,8 @@ public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
     private long earliestWaiting;
     private int readers = 1;
 
-    /** Also read by the discovery's thread. */
-    private final AtomicLong reached = new AtomicLong(Long.MIN_VALUE);
+    /** The highest watermark that any reader has reported. The discovery's thread reads it too. */
+    private final AtomicLong highestWatermark = new AtomicLong(Long.MIN_VALUE);
 
     /**
      * @param interval between looks; null to look once
@@ -78,12 +78,12 @@ public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
         this.discovery = discovery;
         this.interval = interval;
         this.watermarks = watermarks;
-        this.admitted = new HashMap<>(progress.admitted());
+        this.readSoFar = new HashMap<>(progress.readSoFar());
         this.pending = new ArrayDeque<>(progress.pending());
         this.listed = progress.listed();
         this.nextSplitId = progress.nextSplitId();
         this.earliestWaiting = listed ? Long.MAX_VALUE : EventTimes.UNKNOWN;
-        if (interval == null ? !admitted.isEmpty() : listed) {
+        if (interval == null ? !readSoFar.isEmpty() : listed) {
             throw new ValidationException(
                     "The checkpoint was taken "
                             + (listed ? "without" : "with")
@@ -95,8 +95,9 @@ public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
     public void start(SplitEnumeratorContext<ScanSplit> context, Runnable onChange) {
         int parallelism = context.currentParallelism();
         readers = parallelism;
-        Callable<Discovery.Found> look = () -> discovery.look(parallelism, reached.get());
-        BiConsumer<Discovery.Found, Throwable> handler =
+        Callable<Discovery.Findings> look =
+                () -> discovery.look(parallelism, highestWatermark.get());
+        BiConsumer<Discovery.Findings, Throwable> handler =
                 (found, failure) -> {
                     if (failure != null) {
                         ExceptionUtils.rethrow(failure);
@@ -111,14 +112,14 @@ public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
         }
     }
 
-    private void add(Discovery.Found found) {
+    private void add(Discovery.Findings found) {
         if (!found.slices().isEmpty()) {
             pending =
                     Stream.concat(pending.stream(), found.slices().stream())
                             .sorted(Comparator.comparingLong(Slice::earliest))
                             .collect(Collectors.toCollection(ArrayDeque::new));
         }
-        admitted.putAll(found.admitted());
+        readSoFar.putAll(found.readSoFar());
         earliestWaiting = found.earliestWaiting();
         listed = interval == null;
     }
@@ -135,34 +136,35 @@ public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
             return new ScanSplit(nextSplitId++, group());
         }
         Slice part = cut(pending.remove());
-        followed.put(reader, pending.element());
+        restByReader.put(reader, pending.element());
         return new ScanSplit(nextSplitId++, List.of(part));
     }
 
     /**
-     * Puts first the reader's own slice, or else the next large one that nobody follows, or half of
-     * the largest that another reader follows. Small ones then fill the end.
+     * Moves the reader's next slice to the front of the queue. That is the rest of its own slice,
+     * or else the next slice that no reader has begun. If that one is small or missing, the reader
+     * takes half of another reader's largest rest, so that small slices are left for the end.
      */
     private void bringForward(int reader) {
-        Slice own = followed.remove(reader);
+        Slice own = restByReader.remove(reader);
         if (own != null && moveToFront(own::equals)) {
             return;
         }
-        Set<Slice> taken = Set.copyOf(followed.values());
+        Set<Slice> taken = Set.copyOf(restByReader.values());
         if (moveToFront(slice -> !taken.contains(slice)) && pending.element().units() > 1) {
             return;
         }
-        followed.entrySet().stream()
-                .max(Comparator.comparingLong(lane -> lane.getValue().units()))
-                .filter(lane -> lane.getValue().units() > 1)
+        restByReader.entrySet().stream()
+                .max(Comparator.comparingLong(rest -> rest.getValue().units()))
+                .filter(rest -> rest.getValue().units() > 1)
                 .ifPresent(this::halve);
     }
 
-    private void halve(Map.Entry<Integer, Slice> lane) {
-        Slice whole = lane.getValue();
-        lane.setValue(whole.take(whole.units() / 2));
+    private void halve(Map.Entry<Integer, Slice> rest) {
+        Slice whole = rest.getValue();
+        rest.setValue(whole.take(whole.units() / 2));
         pending.remove(whole);
-        pending.addFirst(lane.getValue());
+        pending.addFirst(rest.getValue());
         pending.addFirst(whole.drop(whole.units() / 2));
     }
 
@@ -184,8 +186,8 @@ public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
                 blocks == null
                         ? MOST_DATASETS_PER_SPLIT
                         : MOST_CELLS_PER_SPLIT / blocks.tiling().blockCells();
-        // The slices that other readers follow are about as long.
-        long remaining = Limits.product(slice.units(), followed.size() + 1L);
+        // This estimate assumes that the other readers' slices are about as long as this one.
+        long remaining = Limits.product(slice.units(), restByReader.size() + 1L);
         long count = SplitSupply.nextSplitSize(remaining, readers, largest);
         pending.addFirst(slice.drop(count));
         return slice.take(count);
@@ -212,13 +214,13 @@ public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
         long earliest = Math.min(earliestWaiting, ScanSplit.earliest(returned));
         return new TimeBounds(
                 pending.isEmpty() ? earliest : Math.min(earliest, pending.element().earliest()),
-                reached.get());
+                highestWatermark.get());
     }
 
     @Override
     public void handle(SourceEvent event) {
         if (event instanceof TimeReached time) {
-            reached.accumulateAndGet(time.watermark(), Math::max);
+            highestWatermark.accumulateAndGet(time.watermark(), Math::max);
         }
     }
 
@@ -234,6 +236,6 @@ public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
 
     @Override
     public ScanProgress progress() {
-        return new ScanProgress(listed, nextSplitId, List.copyOf(pending), Map.copyOf(admitted));
+        return new ScanProgress(listed, nextSplitId, List.copyOf(pending), Map.copyOf(readSoFar));
     }
 }

@@ -15,8 +15,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Finds where a writer may have paused in a variable that it filled in advance. Writers go in C
- * order, so such a variable ends in fill values. A mask that covers the last cell looks the same.
+ * Finds where a writer may have paused in a variable that was created full of fill values. Writers
+ * go in C order, so such a variable ends in fill values. A mask that covers the last cell looks the
+ * same.
  */
 final class UnwrittenCells {
 
@@ -54,7 +55,7 @@ final class UnwrittenCells {
         return samples;
     }
 
-    /** The cells that lie in the nth of their chunks. */
+    /** The part of the box that lies in one chunk. The box's chunks are numbered in C order. */
     static Box chunk(Variable variable, Box cells, long ordinal) {
         int[] shape = variable.chunks().chunkShape();
         return cells.within(cells.tiles(shape).get(ordinal), shape);

@@ -48,7 +48,10 @@ import static java.util.Objects.requireNonNull;
 /** One reader's run of an {@link Analysis}, across all the datasets that it is given. */
 @Internal
 public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
-    /** Checkpoints and cancellation wait for a call of a consumer. */
+    /**
+     * Bounds one call of a consumer, because checkpoints and cancellation wait for the call to
+     * return.
+     */
     private static final int MOST_CELLS_PER_CALL = 1 << 18;
 
     private final Analysis analysis;
@@ -89,7 +92,10 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
         this.pipeline = new Pipeline(analysis.plan(), tables, classes);
     }
 
-    /** The split that an {@link AlignedTable} keeps, which pins its dataset. */
+    /**
+     * Serializes a split, whose pin fixes the state of the dataset, for an {@link AlignedTable} to
+     * keep.
+     */
     public static byte[] pin(ScanSplit split) throws IOException {
         return SimpleVersionedSerialization.writeVersionAndSerialize(ScanSplit.SERIALIZER, split);
     }

@@ -18,20 +18,29 @@ import java.util.concurrent.atomic.LongAdder;
 @Internal
 @FunctionalInterface
 public interface BlockConsumer extends AutoCloseable {
-    /** Takes some of the block's cells after the first {@code done}; 0 of them only at its end. */
+    /**
+     * Takes some of the block's cells after the first {@code done}, and returns how many it took.
+     * Returns 0 only at the end of the block.
+     */
     int consume(Block block, long done, int most, SourceOutput<RowData> output) throws IOException;
 
-    /** The cells of a box that it needs, if any. */
+    /** The cells of a box that this consumer needs, or empty if it needs none. */
     default Optional<Box> narrow(Box box) throws IOException {
         return Optional.of(box);
     }
 
-    /** The dataset's piece for a box, with whatever else it needs beside those cells. */
+    /**
+     * Adds to a box's piece whatever else this consumer needs, such as the cells of a joined
+     * dataset.
+     */
     default Piece<Block> complete(Piece<Block> piece, Box box) throws IOException {
         return piece;
     }
 
-    /** Comes after the last call of the two methods above. Loaded blocks may still be consumed. */
+    /**
+     * Called after the last {@link #narrow} and {@link #complete}. Loaded blocks may still be
+     * consumed afterwards.
+     */
     @Override
     default void close() {}
 
@@ -39,8 +48,9 @@ public interface BlockConsumer extends AutoCloseable {
     @FunctionalInterface
     interface Factory {
         /**
-         * @param guarded the storage through which the plan's dataset is read
-         * @param storage the reader's, for any other dataset
+         * @param guarded the storage for the plan's dataset, which fails a read if that dataset has
+         *     changed
+         * @param storage the reader's plain storage, for any other dataset
          */
         BlockConsumer open(ScanPlan plan, Storage guarded, Storage storage, LongAdder chunksRead)
                 throws IOException;

@@ -23,7 +23,7 @@ final class BlockRows implements RecordBatch<RowData, ScanSplit> {
 
     /**
      * @param start the dataset's blocks from this one on
-     * @param otherBytes what it keeps alive beside the block
+     * @param otherBytes the heap that this batch keeps alive beside the block
      */
     BlockRows(
             Block block,

@@ -52,16 +52,16 @@ public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
     private final LongAdder datasetsOpened = new LongAdder();
 
     /** The slice that was begun last, and its store. */
-    private @Nullable Opened last;
+    private @Nullable OpenSlice last;
 
     private @Nullable DatasetScan current;
 
     /**
-     * @param guarded fails a read if the entry has changed
-     * @param store null for a stray file
+     * @param guarded the storage that fails a read if the entry has changed
+     * @param store null for a file that holds no dataset
      * @param first the plan of the slice's first member, if that has rows
      */
-    private record Opened(
+    private record OpenSlice(
             Slice slice, Storage guarded, @Nullable Store store, @Nullable ScanPlan first) {}
 
     public BlockScanner(
@@ -109,12 +109,12 @@ public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
         }
     }
 
-    private Opened open(Slice slice) throws IOException {
+    private OpenSlice open(Slice slice) throws IOException {
         Storage guarded = ChangeGuard.around(storage, spec.table(), slice.entry());
         return open(slice, guarded, spec.table().open(guarded, slice.entry()));
     }
 
-    private Opened open(Slice slice, Storage guarded, @Nullable Store store) throws IOException {
+    private OpenSlice open(Slice slice, Storage guarded, @Nullable Store store) throws IOException {
         if (store == null && (slice.blocks() != null || slice.firstMember() > 0)) {
             throw new IOException(
                     slice.entry().path()
@@ -122,7 +122,7 @@ public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
         }
         boolean any =
                 store != null && slice.firstMember() < Math.min(store.size(), slice.endMember());
-        return new Opened(
+        return new OpenSlice(
                 slice,
                 guarded,
                 store,
@@ -136,9 +136,12 @@ public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
                         : null);
     }
 
-    /** Opens the slice, unless it goes on where the last one was. */
-    private Opened reopen(Slice slice) throws IOException {
-        Opened before = last;
+    /**
+     * Opens the slice. If it is in the same entry as the last slice, the open store is reused where
+     * possible.
+     */
+    private OpenSlice reopen(Slice slice) throws IOException {
+        OpenSlice before = last;
         Store store =
                 before == null || !before.slice().entry().equals(slice.entry())
                         ? null
@@ -152,7 +155,7 @@ public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
         Blocks blocks = slice.blocks();
         ScanPlan plan = before.first();
         return blocks != null && plan != null && plan.tiling().equals(blocks.tiling())
-                ? new Opened(slice, before.guarded(), store, plan)
+                ? new OpenSlice(slice, before.guarded(), store, plan)
                 : open(slice);
     }
 
@@ -177,7 +180,7 @@ public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
     }
 
     private DatasetScan scanOf(Storage guarded, Entry entry, ScanPlan plan) throws IOException {
-        if (current == null || !current.isOf(plan)) {
+        if (current == null || !current.hasPlan(plan)) {
             closeDataset();
             BlockLoader loader = plan.loader(guarded, budget.size() / 4, chunksRead);
             current =
@@ -195,9 +198,9 @@ public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
     /** Walks a split's slices, their members, and those members' blocks. */
     private final class SplitPieces implements Piece.Sequence<RecordBatch<RowData, ScanSplit>> {
         private final ScanSplit split;
-        private final Deque<Future<Opened>> ahead = new ArrayDeque<>();
+        private final Deque<Future<OpenSlice>> ahead = new ArrayDeque<>();
         private Piece.Sequence<RecordBatch<RowData, ScanSplit>> pieces = () -> null;
-        private @Nullable Opened opened;
+        private @Nullable OpenSlice opened;
         private int slice = -1;
         private int member;
 
@@ -235,12 +238,12 @@ public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
             if (++slice >= slices.size()) {
                 return false;
             }
-            Future<Opened> started = ahead.poll();
+            Future<OpenSlice> started = ahead.poll();
             while (ahead.size() < openAhead && slice + 1 + ahead.size() < slices.size()) {
                 Slice later = slices.get(slice + 1 + ahead.size());
                 ahead.add(openers.submit(() -> open(later)));
             }
-            Opened next = started == null ? reopen(slices.get(slice)) : Openers.await(started);
+            OpenSlice next = started == null ? reopen(slices.get(slice)) : Openers.await(started);
             opened = next;
             last = next;
             member = next.slice().firstMember();

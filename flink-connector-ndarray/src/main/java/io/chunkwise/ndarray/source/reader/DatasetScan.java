@@ -23,7 +23,7 @@ import java.util.Optional;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Function;
 
-/** One open dataset, whose blocks it turns into pieces. */
+/** Turns the blocks of one open dataset into pieces. */
 final class DatasetScan implements AutoCloseable {
 
     // What a queued dataset keeps on the heap: its metadata, its buffers, and a small file's bytes.
@@ -65,12 +65,12 @@ final class DatasetScan implements AutoCloseable {
                                 .sum();
     }
 
-    boolean isOf(ScanPlan other) {
+    boolean hasPlan(ScanPlan other) {
         return plan.equals(other);
     }
 
     /**
-     * @param splitFrom gives the split that is left when certain of these blocks are
+     * @param splitFrom makes the split that remains, given the blocks of this dataset that remain
      */
     Piece.Sequence<RecordBatch<RowData, ScanSplit>> pieces(
             Blocks blocks, Function<Blocks, ScanSplit> splitFrom) {

@@ -14,8 +14,9 @@ import java.time.Duration;
 /**
  * Where watermarks come from.
  *
- * @param column the column that holds the rows' time. If it is no stored time of at most one
- *     dimension, the watermark moves only while no work is known.
+ * @param column the column that holds the rows' time. Unless it is a stored time with at most one
+ *     dimension, no split's earliest time is known, so the watermark moves only while there is no
+ *     work.
  * @param strategy gives the watermark that rows call for
  */
 @Internal

@@ -26,10 +26,12 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * Emits the watermark that rows call for, held back before all work that is unfinished here or has
- * no reader yet. Flink's watermarks for each split know nothing of the latter.
+ * Emits the watermark that the strategy derives from the rows, but holds it before the earliest
+ * time of any work that this reader has not finished or that has no reader yet. Flink's per-split
+ * watermarks know nothing of work without a reader.
  *
- * <p>A reader without work follows the others through the enumerator, so it is never idle.
+ * <p>A reader without work learns the other readers' watermark from the enumerator, so it is never
+ * marked idle.
  */
 @Internal
 public final class WatermarkingReader extends ForwardingReader {
@@ -72,13 +74,15 @@ public final class WatermarkingReader extends ForwardingReader {
         long watermark =
                 earliest == EventTimes.UNKNOWN
                         ? Long.MIN_VALUE
-                        : Math.min(earliest - 1, Math.max(proposals.highest, bounds.reached()));
+                        : Math.min(
+                                earliest - 1,
+                                Math.max(proposals.highest, bounds.highestWatermark()));
         if (watermark > emitted) {
             emitted = watermark;
             output.emitWatermark(new Watermark(watermark));
         }
         long split = unfinished.isEmpty() ? -1 : unfinished.get(0).id();
-        if (split != splitAtLastReport && proposals.highest > bounds.reached()) {
+        if (split != splitAtLastReport && proposals.highest > bounds.highestWatermark()) {
             context.sendSourceEventToCoordinator(new TimeReached(proposals.highest));
         }
         splitAtLastReport = split;

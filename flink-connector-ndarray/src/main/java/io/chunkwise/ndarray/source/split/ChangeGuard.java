@@ -29,12 +29,12 @@ import java.util.Map;
  *   <li>A reader does all its reading of the entry through {@link #around}, which shows this class
  *       the version of each file that was read. {@link FileGuard} judges a single file, and {@link
  *       StoreGuard} the files of a Zarr store.
- *   <li>Where a version costs a request of its own, it is judged later: before a checkpoint, and
- *       before the reader ends.
+ *   <li>Where a version costs a request of its own, the version is checked later: before a
+ *       checkpoint, and before the reader ends.
  * </ol>
  *
- * <p>An append changes files but not the cells that the scan reads, so it is let through wherever
- * it can be told from an overwrite.
+ * <p>An append changes files but not the cells that the scan reads, so an append is allowed
+ * wherever it can be told from an overwrite.
  */
 @Internal
 public final class ChangeGuard implements ReadCheck {
@@ -62,7 +62,10 @@ public final class ChangeGuard implements ReadCheck {
         }
     }
 
-    /** The storage through which one opening of the entry is to be read. It does no I/O. */
+    /**
+     * Wraps a storage so that its reads of the entry are checked. Call this once for each opening
+     * of the entry. The call does no I/O.
+     */
     public static Storage around(Storage storage, TableBinding table, Entry entry) {
         return storage.checkedBy(new ChangeGuard(new PinnedEntry(storage, table, entry)));
     }

@@ -23,7 +23,7 @@ final class FileGuard {
     private FileVersion accepted;
     private boolean opened;
 
-    /** The {@link ChunkLayout} of the version whose metadata the reader has, if that is watched. */
+    /** For a watched file, the {@link ChunkLayout} of the version whose metadata the reader has. */
     private long layout;
 
     FileGuard(PinnedEntry pinned, Path path, FileVersion listed) {
@@ -42,14 +42,16 @@ final class FileGuard {
         if (!found.matches(accepted) && !(pinned.isWatched() && isExtension())) {
             throw new FileChangedException(path, "the file was replaced or written to");
         }
-        // What a read finds says more than a listing did: it has the file's inode.
+        // The version that a read finds is more exact than the listed one, since it includes the
+        // file's inode.
         accepted = found;
         opened = true;
     }
 
     private boolean isExtension() throws IOException {
         if (!(pinned.entry().pin().appendTest() instanceof Pin.SameCells test)) {
-            // A store of many datasets is only ever added to, but its catalogue moves.
+            // A store of many datasets only grows, but its catalogue moves in the file. So a new
+            // version is safe only before the first read.
             return !opened;
         }
         Grid now = pinned.reopen();

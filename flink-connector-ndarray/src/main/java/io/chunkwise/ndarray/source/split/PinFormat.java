@@ -108,7 +108,10 @@ final class PinFormat {
         };
     }
 
-    /** Every slice repeats its pin, so a path is written as the part below one of the entry's. */
+    /**
+     * Every slice repeats its pin, so a path is written as the part below one of the entry's own
+     * paths.
+     */
     private static void write(Path path, List<DataFile> files, DataOutputView out)
             throws IOException {
         String whole = path.getPath() + "/";

@@ -19,9 +19,10 @@ import java.io.IOException;
 import static java.util.Objects.requireNonNull;
 
 /**
- * An entry under guard, and the means to look at what it has become.
+ * An entry that a {@link ChangeGuard} checks, with what is needed to open the entry again and see
+ * how it has changed.
  *
- * @param storage checks nothing
+ * @param storage the plain storage, whose reads are not checked
  */
 record PinnedEntry(Storage storage, TableBinding table, Entry entry) {
 
@@ -29,7 +30,10 @@ record PinnedEntry(Storage storage, TableBinding table, Entry entry) {
         return table.growing();
     }
 
-    /** A time in the future comes from a wrong clock, and not from a writer at work. */
+    /**
+     * Whether a file was written after the entry was pinned. A time in the future does not count,
+     * since it comes from a wrong clock.
+     */
     boolean isNew(FileVersion version) {
         return version.modified() > entry.pin().time()
                 && version.modified() <= System.currentTimeMillis();

@@ -14,8 +14,9 @@ import java.util.List;
 /**
  * How much of a watched entry has been made into work for the readers.
  *
- * @param stamp a hash of its files' lengths and times
- * @param extent the lengths of its dimensions, or the number of its members; null if nothing
+ * @param stamp a hash of the lengths and modification times of the entry's files
+ * @param extent the lengths of the dimensions, or the number of datasets in a store of many; null
+ *     if nothing has been handed out
  * @param openChunks stamps of the chunks that reach past the extent, which an append must rewrite
  * @param landmarks samples of a few cells that were read, which an append leaves alone
  * @param unfinished samples of cells that were read although they did not look whole
@@ -30,7 +31,7 @@ public record ReadSoFar(
 
     public static final ReadSoFar NOTHING = new ReadSoFar(0, null, List.of(), List.of(), List.of());
 
-    /** The same cells, in files that have been touched. */
+    /** The same progress, for an entry whose files may have been touched but have no new cells. */
     public ReadSoFar seenAgain(long newStamp, List<CellSample> newUnfinished) {
         return new ReadSoFar(newStamp, extent, openChunks, landmarks, newUnfinished);
     }

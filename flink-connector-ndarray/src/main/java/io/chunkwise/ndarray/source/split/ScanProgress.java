@@ -17,11 +17,11 @@ import java.util.Map;
  * The work that has not been handed out.
  *
  * @param listed whether a bounded scan has found its work; until then nothing is pending
- * @param admitted by the key of each entry that a continuous scan has seen
+ * @param readSoFar how much of each watched entry has been handed out, by the entry's key
  */
 @Internal
 public record ScanProgress(
-        boolean listed, long nextSplitId, List<Slice> pending, Map<String, ReadSoFar> admitted) {
+        boolean listed, long nextSplitId, List<Slice> pending, Map<String, ReadSoFar> readSoFar) {
 
     public static final ScanProgress START = new ScanProgress(false, 0, List.of(), Map.of());
 
@@ -33,8 +33,8 @@ public record ScanProgress(
                     out.writeLong(progress.nextSplitId());
                     SimpleVersionedSerialization.writeVersionAndSerializeList(
                             Slice.SERIALIZER, progress.pending(), out);
-                    out.writeInt(progress.admitted().size());
-                    for (Map.Entry<String, ReadSoFar> entry : progress.admitted().entrySet()) {
+                    out.writeInt(progress.readSoFar().size());
+                    for (Map.Entry<String, ReadSoFar> entry : progress.readSoFar().entrySet()) {
                         out.writeUTF(entry.getKey());
                         entry.getValue().write(out);
                     }
@@ -47,11 +47,11 @@ public record ScanProgress(
                     List<Slice> pending =
                             SimpleVersionedSerialization.readVersionAndDeserializeList(
                                     Slice.SERIALIZER, in);
-                    Map<String, ReadSoFar> admitted = new HashMap<>();
+                    Map<String, ReadSoFar> readSoFar = new HashMap<>();
                     for (int left = in.readInt(); left > 0; left--) {
-                        admitted.put(in.readUTF(), ReadSoFar.read(version, in));
+                        readSoFar.put(in.readUTF(), ReadSoFar.read(version, in));
                     }
-                    return new ScanProgress(listed, nextSplitId, pending, admitted);
+                    return new ScanProgress(listed, nextSplitId, pending, readSoFar);
                 }
             };
 }

@@ -50,7 +50,7 @@ public record ScanSplit(long id, List<Slice> slices) implements SourceSplit {
                 .orElse(Long.MAX_VALUE);
     }
 
-    /** What is left when these blocks of a member of a slice are next. */
+    /** The rest of this split, starting at the given blocks of one member of one slice. */
     public ScanSplit from(int slice, int member, Blocks blocks) {
         List<Slice> rest = new ArrayList<>(slices.subList(slice, slices.size()));
         rest.set(0, rest.get(0).from(member, blocks));

@@ -21,10 +21,11 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Work in one entry: its datasets from {@code firstMember} up to but without {@code endMember}.
+ * The work in one entry: its members from {@code firstMember} up to but without {@code endMember}.
+ * A <i>member</i> is one dataset of the entry, and most entries have only one.
  *
- * @param blocks what to read of the first of them; null for all that its reader finds
- * @param earliest no row's event time is before it
+ * @param blocks the blocks to read of the first member; null for all that the reader finds
+ * @param earliest a lower bound for the event times of the rows
  */
 @Internal
 public record Slice(
@@ -67,28 +68,31 @@ public record Slice(
         return new Slice(entry, first, end, null, EventTimes.UNKNOWN);
     }
 
-    /** The slabs of an entry that is one dataset. */
+    /** One slice for each slab, or stretch of time, of an entry that is one dataset. */
     public static List<Slice> of(Entry entry, List<EventTimes.Slab> slabs) {
         return slabs.stream()
                 .map(slab -> new Slice(entry, 0, 1, Blocks.of(slab.plan()), slab.earliest()))
                 .toList();
     }
 
-    /** How many pieces it can be cut into without opening it: blocks, or members. */
+    /**
+     * How many parts the slice can be cut into without opening the entry: its blocks, or else its
+     * members.
+     */
     public long units() {
         return blocks != null
                 ? blocks.count()
                 : endMember == ALL_MEMBERS ? 1 : endMember - firstMember;
     }
 
-    /** The first of its {@link #units}. */
+    /** A slice of the first {@code count} {@link #units}. */
     public Slice take(long count) {
         return blocks != null
                 ? from(firstMember, blocks.until(blocks.first() + count))
                 : new Slice(entry, firstMember, firstMember + (int) count, null, earliest);
     }
 
-    /** All but the first of its {@link #units}. */
+    /** This slice without its first {@code count} {@link #units}. */
     public Slice drop(long count) {
         return blocks != null
                 ? from(firstMember, blocks.from(blocks.first() + count, 0))

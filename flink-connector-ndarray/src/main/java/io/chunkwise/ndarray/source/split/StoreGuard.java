@@ -31,9 +31,9 @@ import static java.util.Objects.requireNonNull;
  * Holds a reader to one state of a Zarr store, whose many files no single version covers.
  *
  * <p>Four things show a change: a file that is newer than the pin, a missing chunk in a local
- * folder that is newer than the pin, another version of the root metadata or of the untouched
- * chunk, and an overwrite in our sink's log. Each is an error unless an {@link Append} accounts for
- * it. Thread-safe.
+ * folder that is newer than the pin, another version of the root metadata or of the chunk that
+ * {@link Pin.Untouched} names, and an overwrite in our sink's log. Each is an error unless an
+ * {@link Append} accounts for it. Thread-safe.
  */
 final class StoreGuard {
 
@@ -46,7 +46,10 @@ final class StoreGuard {
     private final Pin pin;
     private final SinkCommit commit;
 
-    /** The files whose versions are known, each with the latest that has been accounted for. */
+    /**
+     * The pinned files, such as the root metadata, each with its latest version that has been
+     * accounted for.
+     */
     private final Map<Path, FileVersion> sentinels = new ConcurrentHashMap<>();
 
     /** New shards, with the version that each had when its index was about to be read. */
@@ -57,9 +60,10 @@ final class StoreGuard {
     /**
      * The finding that the store had only been added to.
      *
-     * @param time it accounts for no file that is newer than this
-     * @param bySink whether our sink did it, whose appends readers follow by themselves
-     * @param grown the store then, if it is left to judge which chunks an append may have touched
+     * @param time when the finding was made. It does not account for files that are newer.
+     * @param bySink whether our sink appended. Readers follow its appends through its log.
+     * @param grown the store after the append, if each changed chunk must still be checked against
+     *     it; else null
      */
     private record Append(long time, boolean bySink, @Nullable Dataset grown) {}
 
@@ -117,12 +121,16 @@ final class StoreGuard {
                 sentinels.put(file, found);
             }
         } else if (access == Access.STATUS && pin.versions().containsKey(file)) {
-            // An overwrite moves in chunks that were staged long ago, and the root comes last.
+            // The sink's overwrite moves in chunks with old modification times, and replaces the
+            // root last. Until then only its log shows the change.
             requireNoOverwriteBySink();
         }
     }
 
-    /** An index tells where a shard's chunks were in the version that it was read from. */
+    /**
+     * Fails a range read of a new shard unless the shard has the version whose index was read,
+     * since the index holds the chunks' offsets.
+     */
     private void checkShard(Path file, FileVersion found, Access access)
             throws FileChangedException {
         if (access == Access.STATUS) {
@@ -132,7 +140,10 @@ final class StoreGuard {
         }
     }
 
-    /** Deleting or adding a file changes the time of its folder, which object stores lack. */
+    /**
+     * The version of the nearest folder that exists above a missing file, since deleting a file
+     * changes its folder's time. Null on remote storage, which may have no folders.
+     */
     private @Nullable FileVersion nearestLocalFolder(Path missing) throws IOException {
         if (Storage.isRemote(root)) {
             return null;
@@ -203,10 +214,10 @@ final class StoreGuard {
     }
 
     /**
-     * An append writes the files that reach past the old end of a dimension. xarray also writes
-     * again every variable that lacks that dimension.
+     * Whether an append explains a changed file. An append writes the files that reach past the old
+     * end of a dimension. xarray also writes again every variable that lacks that dimension.
      *
-     * @param missing whether it is the file's folder that has changed
+     * @param missing whether the file is missing, so that only its folder shows a change
      */
     private boolean isTouchedByAppend(Dataset grown, Path file, boolean missing) {
         Map<String, Long> old = ((Pin.Untouched) requireNonNull(pin.appendTest())).lengths();

@@ -20,45 +20,47 @@ import java.io.IOException;
 import java.util.stream.Stream;
 
 /**
- * Packs rows into blocks, so that Flink shuffles a few large records and no key once for each row.
+ * Gathers rows into <i>packs</i>, so that Flink shuffles a few large records, which do not repeat
+ * the keys for each row.
  *
- * <p>A block is a {@link KeySummary}, the values column by column, and then the stretches, both
- * through {@link ShuffleCompression}. A stretch is rows whose key ids step by one along one
- * dimension: the first row's ids, that dimension, and a length.
+ * <p>A pack is a {@link KeySummary}, the values column by column, and then the stretches. Values
+ * and stretches go through {@link ShuffleCompression}. A stretch is consecutive rows whose {@link
+ * KeyDictionary} ids step by one along one dimension. It is stored as the first row's ids, that
+ * dimension, and a length.
  */
-final class BlockPacker extends AbstractStreamOperator<byte[]>
+final class RowPacker extends AbstractStreamOperator<byte[]>
         implements OneInputStreamOperator<RowData, byte[]>, BoundedOneInput {
 
     private static final long serialVersionUID = 1L;
-    private static final int BLOCK_BYTES = 1 << 20;
+    private static final int PACK_BYTES = 1 << 20;
     private static final int MOST_ROWS = 1 << 18;
 
     private final SinkSpec spec;
-    private transient @Nullable Block block;
+    private transient @Nullable Pack pack;
 
-    BlockPacker(SinkSpec spec) {
+    RowPacker(SinkSpec spec) {
         this.spec = spec;
     }
 
     @Override
     public void processElement(StreamRecord<RowData> row) throws IOException {
-        if (block == null) {
-            block = new Block(spec);
+        if (pack == null) {
+            pack = new Pack(spec);
         }
-        if (block.add(row.getValue())) {
+        if (pack.add(row.getValue())) {
             endInput();
         }
     }
 
     @Override
     public void endInput() throws IOException {
-        if (block != null) {
-            output.collect(new StreamRecord<>(block.finish()));
-            block = null;
+        if (pack != null) {
+            output.collect(new StreamRecord<>(pack.finish()));
+            pack = null;
         }
     }
 
-    private static final class Block {
+    private static final class Pack {
 
         private final KeyDictionary[] keys;
         private final CellEncoder[] encoders;
@@ -72,20 +74,20 @@ final class BlockPacker extends AbstractStreamOperator<byte[]>
         private int stretchAxis;
         private int stretchLength;
 
-        Block(SinkSpec spec) {
+        Pack(SinkSpec spec) {
             StoreSpec store = spec.store();
             keys =
                     Stream.of(spec.encoders(store.coordinates()))
                             .map(key -> new KeyDictionary(key, spec.rowType()))
                             .toArray(KeyDictionary[]::new);
             encoders = spec.encoders(store.variables());
-            capacity = (int) Math.max(1, Math.min(MOST_ROWS, BLOCK_BYTES / store.cellBytes()));
+            capacity = (int) Math.max(1, Math.min(MOST_ROWS, PACK_BYTES / store.cellBytes()));
             values = Tile.allocate(store.variables(), capacity);
             buffers = values.buffers().toArray(CellBuffer[]::new);
             width = new RowWidth(spec.rowType(), store.arrayLengths());
         }
 
-        /** Returns whether the block is now full. */
+        /** Returns whether the pack is now full. */
         boolean add(RowData row) throws IOException {
             int steps = 0;
             int moved = -1;
@@ -106,7 +108,7 @@ final class BlockPacker extends AbstractStreamOperator<byte[]>
                 encoders[i].encode(row, buffers[i], rows);
             }
             bytes += width.measure(row);
-            return ++rows == capacity || bytes + stretches.length() >= 8L * BLOCK_BYTES;
+            return ++rows == capacity || bytes + stretches.length() >= 8L * PACK_BYTES;
         }
 
         byte[] finish() throws IOException {

@@ -32,15 +32,16 @@ import java.util.stream.Stream;
 import static org.apache.flink.util.Preconditions.checkState;
 
 /**
- * Reads the plan, and then cuts blocks into {@link Fragment}s. Each goes out with the index of its
- * tile's writer, behind a key: the index of its {@link TileGrid}, and the number of its tile.
+ * Reads the {@link GridPlan}, and then cuts packs of rows into {@link Fragment}s. Each fragment is
+ * emitted with the index of its tile's writer. Its bytes start with a sort key: the index of its
+ * {@link TileGrid}, and the number of its tile.
  */
-final class BlockScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
+final class PackScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
         implements TwoInputStreamOperator<byte[], byte[], Tuple2<Integer, byte[]>>,
                 InputSelectable,
                 BoundedMultiInput {
 
-    /** Stands for the grid in the key of the one record that gives a writer the plan. */
+    /** The grid index in the sort key of the one record that gives a writer the plan. */
     static final int PLAN = -1;
 
     private static final long serialVersionUID = 1L;
@@ -52,11 +53,11 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
     private final int writers;
 
     private transient boolean planned;
-    private transient @Nullable Planned work;
+    private transient @Nullable Routing routing;
 
-    private record Planned(List<KeyLookup> axes, List<Cutter> cutters) {}
+    private record Routing(List<KeyLookup> axes, List<Cutter> cutters) {}
 
-    BlockScatter(SinkSpec spec, int writers) {
+    PackScatter(SinkSpec spec, int writers) {
         this.spec = spec;
         this.writers = writers;
     }
@@ -70,8 +71,8 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
     public void processElement1(StreamRecord<byte[]> record) throws IOException {
         GridPlan plan = GridPlan.read(spec, new DataInputDeserializer(record.getValue()));
         List<TileGrid> grids = plan.tileGrids();
-        work =
-                new Planned(
+        routing =
+                new Routing(
                         plan.axes().stream().map(KeyLookup::new).toList(),
                         IntStream.range(0, grids.size())
                                 .mapToObj(
@@ -85,7 +86,7 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
             for (int writer = 0; writer < writers; writer++) {
                 emit(PLAN, writer, out -> out.write(record.getValue()));
             }
-            for (Cutter cutter : work.cutters()) {
+            for (Cutter cutter : routing.cutters()) {
                 cutter.callForTilesThatMustExist();
             }
         }
@@ -93,12 +94,12 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
 
     @Override
     public void processElement2(StreamRecord<byte[]> record) throws IOException {
-        Planned places = work;
+        Routing places = routing;
         if (places == null) {
             return;
         }
-        DataInputDeserializer block = new DataInputDeserializer(record.getValue());
-        KeySummary summary = KeySummary.read(spec.store(), block);
+        DataInputDeserializer pack = new DataInputDeserializer(record.getValue());
+        KeySummary summary = KeySummary.read(spec.store(), pack);
         int[][] indexes = new int[places.axes().size()][];
         Arrays.setAll(indexes, axis -> places.axes().get(axis).indexesOf(summary.keys().get(axis)));
         checkState(
@@ -106,8 +107,8 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
                 "A row has a key that the plan lacks.");
         try (Tile values =
                         ShuffleCompression.read(
-                                spec.store().variables(), (int) summary.rows(), block);
-                Bytes stretches = ShuffleCompression.read(block)) {
+                                spec.store().variables(), (int) summary.rows(), pack);
+                Bytes stretches = ShuffleCompression.read(pack)) {
             for (Cutter cutter : places.cutters()) {
                 cutter.cut(indexes, stretches.buffer().order(ByteOrder.BIG_ENDIAN), values);
             }
@@ -117,8 +118,8 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
     @Override
     public void endInput(int input) throws IOException {
         planned = true;
-        if (work != null) {
-            for (Cutter cutter : work.cutters()) {
+        if (routing != null) {
+            for (Cutter cutter : routing.cutters()) {
                 cutter.flush();
             }
         }
@@ -152,7 +153,8 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
         }
 
         /**
-         * An empty fragment makes sure that a tile without rows is written, or is found lacking.
+         * Sends an empty fragment for each new tile that cannot be omitted. The writer then writes
+         * even a tile without rows, or fails if there is no fill value.
          */
         void callForTilesThatMustExist() throws IOException {
             if (!grid.set().canOmitTiles()) {
@@ -162,9 +164,9 @@ final class BlockScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
             }
         }
 
-        /** See {@link BlockPacker} for the stretches. */
-        void cut(int[][] indexes, ByteBuffer stretches, Tile block) throws IOException {
-            Tile values = block.select(variables);
+        /** See {@link RowPacker} for the stretches. */
+        void cut(int[][] indexes, ByteBuffer stretches, Tile pack) throws IOException {
+            Tile values = pack.select(variables);
             int[] ids = new int[indexes.length];
             for (int row = 0; stretches.hasRemaining(); ) {
                 for (int axis = 0; axis < ids.length; axis++) {
