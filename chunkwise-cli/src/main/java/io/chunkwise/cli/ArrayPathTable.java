@@ -59,6 +59,23 @@ final class ArrayPathTable implements PathTable {
         return text.toString();
     }
 
+    /** A level that holds only groups has no table, so the text says how to reach a group. */
+    @Override
+    public String declaration() throws IOException {
+        Dataset dataset = inference.first();
+        boolean holdsOnlyGroups =
+                inference.grids().isEmpty()
+                        && dataset.variables().isEmpty()
+                        && !dataset.groups().isEmpty();
+        if (!holdsOnlyGroups) {
+            return PathTable.super.declaration();
+        }
+        String parent = group.replaceAll("^/+|/+$", "");
+        return "There are no arrays at this level. To describe a group, add its path, as in -o group="
+                + (parent.isEmpty() ? "" : parent + "/")
+                + dataset.groups().get(0);
+    }
+
     @Override
     public TableDefinition definition(Predicate<String> isNamed) throws IOException {
         RowType columns =

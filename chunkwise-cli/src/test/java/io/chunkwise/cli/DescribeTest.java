@@ -1,5 +1,6 @@
 package io.chunkwise.cli;
 
+import io.chunkwise.testing.Command;
 import io.chunkwise.testing.Project;
 
 import org.junit.jupiter.api.Test;
@@ -80,6 +81,35 @@ class DescribeTest {
                         "nodata -999, packed with scale 0.5 and offset 0.0",
                         "flags: 0 = good, 4 = bad",
                         "title = Made up");
+    }
+
+    private Path group(String name) throws IOException {
+        Path group = Files.createDirectory(folder.resolve(name));
+        Files.writeString(group.resolve(".zgroup"), "{\"zarr_format\": 2}");
+        return group;
+    }
+
+    @Test
+    void listsTheGroupsOfALevelWithoutArraysAndSaysHowToDescribeOne() throws IOException {
+        String root = group("tree.zarr").toString();
+        group("tree.zarr/forecast");
+        store("tree.zarr/forecast/daily", "rr", 0);
+        store("tree.zarr/observed", "rr", 0);
+
+        assertThat(Launch.run("describe", root).output())
+                .contains("forecast, observed", "To describe a group", "-o group=forecast\n")
+                .doesNotContain("CREATE TABLE");
+        assertThat(Launch.run("describe", root, "-o", "group=forecast").output())
+                .contains("-o group=forecast/daily\n");
+        assertThat(Launch.run("describe", root, "-o", "group=forecast/daily").output())
+                .contains("Rain [mm]", "CREATE TABLE");
+    }
+
+    @Test
+    void failsOnAStoreWithNeitherArraysNorGroups() throws IOException {
+        Command result = Launch.run("describe", group("empty.zarr").toString());
+        assertThat(result.exitCode()).isEqualTo(1);
+        assertThat(result.err()).contains("it holds no array that can be read");
     }
 
     @Test
