@@ -67,21 +67,24 @@ final class BareNames {
     private static final Set<String> FRAME_FOLLOWS =
             Set.of("BETWEEN", "UNBOUNDED", "CURRENT", "INTERVAL");
 
-    /** Stands on the stack of open brackets for a CAST whose type has begun. */
-    private static final String TYPE = "a type";
+    /** Replaces CAST in {@link #openBrackets} after its AS, since a type holds no column names. */
+    private static final String CAST_TYPE = "a type";
 
     private final List<Token> tokens;
     private final Set<String> names;
 
-    /** For each open bracket, the keyword before it; and CASE until its END. */
-    private final Deque<String> open = new ArrayDeque<>();
+    /**
+     * The keyword before each open bracket, innermost first. CASE counts as a bracket until its
+     * END.
+     */
+    private final Deque<String> openBrackets = new ArrayDeque<>();
 
     private BareNames(String sql, Collection<String> columns) {
         this.tokens = SqlTokens.of(sql);
         this.names = new HashSet<>(columns);
     }
 
-    /** The SQL with the same lines, and each use of a column or an alias quoted. */
+    /** Quotes each use of a column or an alias. Line numbers stay the same, for error messages. */
     static String quote(String sql, Collection<String> columns) {
         BareNames names = new BareNames(sql, columns);
         // An alias may be used before it is defined, so the first pass only collects them.
@@ -92,11 +95,11 @@ final class BareNames {
     private String rewrite(String sql) {
         StringBuilder quoted = new StringBuilder();
         int copied = 0;
-        open.clear();
+        openBrackets.clear();
         for (int at = 0; at < tokens.size(); at++) {
             int last = nameEnd(sql, at);
             if (last < 0) {
-                follow(at);
+                trackBrackets(at);
             } else {
                 int start = token(at).start();
                 quoted.append(sql, copied, start);
@@ -108,29 +111,32 @@ final class BareNames {
         return quoted.append(sql, copied, sql.length()).toString();
     }
 
-    private void follow(int at) {
+    private void trackBrackets(int at) {
         switch (token(at).keyword()) {
-            case "(" -> open.push(token(at - 1).keyword());
-            case "CASE" -> open.push("CASE");
-            case ")" -> open.poll();
+            case "(" -> openBrackets.push(token(at - 1).keyword());
+            case "CASE" -> openBrackets.push("CASE");
+            case ")" -> openBrackets.poll();
             case "END" -> {
-                if ("CASE".equals(open.peek())) {
-                    open.pop();
+                if ("CASE".equals(openBrackets.peek())) {
+                    openBrackets.pop();
                 }
             }
             case "AS" -> {
-                if (!open.isEmpty() && CASTS.contains(open.element())) {
-                    open.pop();
-                    open.push(TYPE);
+                if (!openBrackets.isEmpty() && CASTS.contains(openBrackets.element())) {
+                    openBrackets.pop();
+                    openBrackets.push(CAST_TYPE);
                 }
             }
             default -> {}
         }
     }
 
-    /** The last token of the longest name that starts at this one, or -1. */
+    /**
+     * The index of the last token of the longest name that starts at a token, or -1 if no name
+     * starts there. A name may span tokens, as {@code time.month} does.
+     */
     private int nameEnd(String sql, int at) {
-        if (!token(at).isWord() || open.contains(TYPE)) {
+        if (!token(at).isWord() || openBrackets.contains(CAST_TYPE)) {
             return -1;
         }
         int end = -1;
@@ -165,12 +171,12 @@ final class BareNames {
                 || before.equals("TO")
                 || token(at - 2).keyword().equals("INTERVAL")
                 || (word.equals("END")
-                        && "CASE".equals(open.peek())
+                        && "CASE".equals(openBrackets.peek())
                         && !before.matches("CASE|WHEN|THEN|ELSE|AND|OR|[-+*/<>=]"))
                 || (word.matches("LEFT|RIGHT|FULL|CROSS") && JOIN_FOLLOWS.contains(after))
                 || (word.equals("ROW") && before.equals("CURRENT"))
                 || (word.matches("ROWS|RANGE")
-                        && "OVER".equals(open.peek())
+                        && "OVER".equals(openBrackets.peek())
                         && FRAME_FOLLOWS.contains(after));
     }
 

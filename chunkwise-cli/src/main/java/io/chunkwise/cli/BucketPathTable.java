@@ -28,7 +28,7 @@ import java.util.stream.Collectors;
 /** A table of the sorted-bucket connector. */
 final class BucketPathTable implements PathTable {
 
-    // DDL has a clause for these two, so they are no options of the connector.
+    // Only the launcher takes these two options. The connector gets them from DISTRIBUTED BY.
     private static final ConfigOption<Integer> BUCKET_COUNT =
             ConfigOptions.key("bucket-count").intType().noDefaultValue();
     private static final ConfigOption<String> BUCKET_COLUMNS =

@@ -13,7 +13,7 @@ import java.util.ServiceLoader;
  */
 public final class ClassPathRpcLoader implements RpcSystemLoader {
 
-    /** The lowest is tried first, and Flink's own has 0. */
+    /** Loaders are tried from the lowest priority up, and Flink's own loader has priority 0. */
     @Override
     public int getLoadPriority() {
         return -1;

@@ -65,7 +65,7 @@ final class ConvertCommand implements Callable<Integer> {
     @CommandLine.Spec CommandLine.Model.CommandSpec command;
     @CommandLine.Mixin FlinkOptions flink;
     @CommandLine.Mixin PathArgument source;
-    @CommandLine.Mixin WriteOptions write;
+    @CommandLine.Mixin WriteOptions writeOptions;
 
     @CommandLine.Parameters(
             index = "1",
@@ -99,19 +99,20 @@ final class ConvertCommand implements Callable<Integer> {
                     key,
                     String.join(", ", KNOWN_OPTIONS));
         }
-        write.takeFrom(source.options, kind);
+        writeOptions.takeFrom(source.options, kind);
         Configuration options = Configuration.fromMap(source.options);
         Location location =
                 new Location(Storage.parse(source.path), options.get(NdArrayOptions.PATH_PATTERN));
         TileWorkers workers =
-                write.workers(
+                writeOptions.workers(
                         configuration, Storage.isRemote(location.path()) || Storage.isRemote(to));
         Storage storage = new Storage();
         DatasetReader reader =
                 new DatasetReader(
                         storage,
                         location,
-                        new DatasetReader.Choice(variables, along, write::withAttributes, to));
+                        new DatasetReader.Request(
+                                variables, along, writeOptions::withAttributes, to));
         Progress progress = new Progress(command.commandLine().getErr(), workers::progress);
         OutputDataset written;
         try (progress) {
@@ -136,23 +137,25 @@ final class ConvertCommand implements Callable<Integer> {
     private OutputDataset writeStore(
             DatasetReader reader, Storage storage, Path to, TileWorkers workers)
             throws IOException, InterruptedException {
-        try (ZarrTarget folder = new ZarrTarget(to, write.overwrite)) {
+        try (ZarrTarget folder = new ZarrTarget(to, writeOptions.overwrite)) {
             Map<String, OutputDataset> groups = new LinkedHashMap<>();
             for (Deque<String> unread = new ArrayDeque<>(List.of("")); !unread.isEmpty(); ) {
-                String below = unread.remove();
-                DatasetReader.Opened opened =
-                        open(reader, (group() + "/" + below).replaceAll("^/+|/+$", ""));
-                groups.put(below, opened.dataset());
+                String groupPath = unread.remove();
+                DatasetReader.GroupContents contents =
+                        open(reader, (group() + "/" + groupPath).replaceAll("^/+|/+$", ""));
+                groups.put(groupPath, contents.dataset());
                 if (variables.isEmpty()) {
-                    opened.groups()
+                    contents.groups()
                             .forEach(
                                     name ->
                                             unread.add(
-                                                    below.isEmpty() ? name : below + "/" + name));
+                                                    groupPath.isEmpty()
+                                                            ? name
+                                                            : groupPath + "/" + name));
                 }
             }
-            requireAttributesToFit(groups.values());
-            ZarrWriter.write(groups, to, write.parsed(), workers, storage::confirmReads);
+            requireAttributeTargetsExist(groups.values());
+            ZarrWriter.write(groups, to, writeOptions.parsed(), workers, storage::confirmReads);
             folder.keep();
             return requireNonNull(groups.get(""));
         }
@@ -161,38 +164,39 @@ final class ConvertCommand implements Callable<Integer> {
     private OutputDataset writeFile(
             DatasetReader reader, Storage storage, Path to, FileKind kind, TileWorkers workers)
             throws IOException {
-        try (OutputFile file = new OutputFile(to, write.overwrite)) {
-            DatasetReader.Opened opened = open(reader, group());
-            if (!opened.groups().isEmpty()
+        try (OutputFile file = new OutputFile(to, writeOptions.overwrite)) {
+            DatasetReader.GroupContents contents = open(reader, group());
+            if (!contents.groups().isEmpty()
                     && variables.isEmpty()
                     && !source.options.containsKey(NdArrayOptions.GROUP.key())) {
                 throw file.refusal(
                         "only a .zarr can hold the groups "
-                                + opened.groups()
+                                + contents.groups()
                                 + ". Choose one with -o group=NAME, or the root alone with -o group=/");
             }
-            requireAttributesToFit(List.of(opened.dataset()));
+            requireAttributeTargetsExist(List.of(contents.dataset()));
             if (kind == FileKind.NETCDF) {
-                NetcdfWriter.write(opened.dataset(), true, file, workers);
+                NetcdfWriter.write(contents.dataset(), true, file, workers);
             } else {
-                GeoTiffWriter.write(opened.dataset(), file, workers);
+                GeoTiffWriter.write(contents.dataset(), file, workers);
             }
             storage.confirmReads();
             file.publish();
-            return opened.dataset();
+            return contents.dataset();
         }
     }
 
-    private DatasetReader.Opened open(DatasetReader reader, String group) throws IOException {
-        DatasetReader.Opened opened = reader.open(group);
-        for (String reason : opened.leftOut()) {
+    private DatasetReader.GroupContents open(DatasetReader reader, String group)
+            throws IOException {
+        DatasetReader.GroupContents contents = reader.open(group);
+        for (String reason : contents.skipReasons()) {
             command.commandLine().getErr().println("warning: a variable is not copied: " + reason);
         }
-        return opened;
+        return contents;
     }
 
-    private void requireAttributesToFit(Collection<OutputDataset> datasets) {
-        for (String name : write.variablesWithAttributes()) {
+    private void requireAttributeTargetsExist(Collection<OutputDataset> datasets) {
+        for (String name : writeOptions.variablesWithAttributes()) {
             checkArgument(
                     datasets.stream().anyMatch(dataset -> dataset.variable(name).isPresent()),
                     "An option sets an attribute of '%s', but there is no such variable.",

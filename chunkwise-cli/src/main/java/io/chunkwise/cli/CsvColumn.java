@@ -18,7 +18,7 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
 
-/** One column of a CSV file, whose type is the first that all of its values fit. */
+/** One column of a CSV file. Its type is the first {@link Kind} that all of its values fit. */
 final class CsvColumn {
 
     /** These words mean NULL, except in a column of text. */
@@ -52,7 +52,7 @@ final class CsvColumn {
 
     private final String name;
     private final boolean decimalComma;
-    private final Set<Kind> fitting = EnumSet.allOf(Kind.class);
+    private final Set<Kind> possibleKinds = EnumSet.allOf(Kind.class);
     private boolean hasComma;
     private boolean hasPoint;
 
@@ -74,12 +74,12 @@ final class CsvColumn {
 
     void observe(String field) {
         if (!isMissing(field)) {
-            fitting.removeIf(kind -> convert(kind, field) == null);
+            possibleKinds.removeIf(kind -> convert(kind, field) == null);
             hasComma |= field.contains(",");
             hasPoint |= field.contains(".");
-            // Beside 1,5 the point of 1.234 may group thousands.
+            // In a column that also holds 1,5, the point in 1.234 may be a thousands separator.
             if (hasComma && hasPoint) {
-                fitting.remove(Kind.DOUBLE);
+                possibleKinds.remove(Kind.DOUBLE);
             }
         }
     }
@@ -90,14 +90,17 @@ final class CsvColumn {
     }
 
     private Kind kind() {
-        return fitting.iterator().next();
+        return possibleKinds.iterator().next();
     }
 
     private static boolean isMissing(String field) {
         return field.isBlank() || MISSING.contains(field.strip());
     }
 
-    /** Null if the field is no value of the kind. */
+    /**
+     * The field in the form that Flink's CSV format reads, or null if it is not a value of the
+     * kind.
+     */
     private @Nullable String convert(Kind kind, String field) {
         String text = field.strip();
         try {
@@ -124,7 +127,7 @@ final class CsvColumn {
     }
 
     /**
-     * A time with an offset becomes one in UTC, so that it can be joined with a dataset's times.
+     * A time with an offset is converted to UTC, so that it can be joined with a dataset's times.
      */
     private static LocalDateTime time(String text) {
         String iso = text.replaceFirst(" ", "T");

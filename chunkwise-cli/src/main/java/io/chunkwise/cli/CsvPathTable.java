@@ -83,7 +83,7 @@ final class CsvPathTable implements PathTable {
         return new CsvPathTable(file);
     }
 
-    /** The candidate that the header has most of, outside quotes. */
+    /** Whichever of comma, semicolon and tab occurs most often in the header, outside quotes. */
     private static char separatorOf(String text) {
         String header = text.strip().lines().findFirst().orElse("").replaceAll("\"[^\"]*\"", "");
         return Stream.of(',', ';', '\t')
@@ -174,7 +174,10 @@ final class CsvPathTable implements PathTable {
         return new TableDefinition(rowType(), List.of(), options);
     }
 
-    /** The copy will be gone, so no statement could be pasted. */
+    /**
+     * Lists only the columns, since a CREATE TABLE would name the temporary copy, which is deleted
+     * on exit.
+     */
     @Override
     public String declaration() {
         StringJoiner lines = new StringJoiner("\n  ", "Columns\n  ", "");

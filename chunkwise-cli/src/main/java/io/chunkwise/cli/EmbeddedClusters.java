@@ -19,25 +19,32 @@ import java.util.concurrent.atomic.AtomicReference;
  * The clusters in this JVM. Each job gets one of its own, with the settings that the job has.
  *
  * <ol>
- *   <li>{@link #prepare} starts one in the background, while the first query is being planned.
- *   <li>{@link #take} hands that one to a job whose settings it has, or else starts another.
- *   <li>When the job has ended its cluster is retired, but still answers questions about it.
+ *   <li>{@link #prepare} starts a cluster in the background, while the first query is being
+ *       planned.
+ *   <li>{@link #take} hands the prepared cluster to a job with the same settings, or else starts
+ *       another.
+ *   <li>When the job has ended its cluster is retired, but still answers requests for the job's
+ *       result.
  *   <li>Retired clusters stop when the next job starts, or at {@link #stopUnused}.
  * </ol>
  */
 final class EmbeddedClusters {
 
-    private record Prepared(
+    private record PreparedCluster(
             Configuration settings, int slots, CompletableFuture<MiniCluster> cluster) {
 
-        /** Planning adds settings, but those are the job's own and travel with it. */
+        /**
+         * Whether a job can run on this cluster. The job may have further settings, which planning
+         * adds and which are submitted with the job.
+         */
         boolean fits(Configuration job, int jobSlots) {
             return slots == jobSlots
                     && job.toMap().entrySet().containsAll(settings.toMap().entrySet());
         }
     }
 
-    private static final AtomicReference<@Nullable Prepared> PREPARED = new AtomicReference<>();
+    private static final AtomicReference<@Nullable PreparedCluster> PREPARED =
+            new AtomicReference<>();
     private static final Queue<MiniCluster> RETIRED = new ConcurrentLinkedQueue<>();
 
     private EmbeddedClusters() {}
@@ -46,7 +53,7 @@ final class EmbeddedClusters {
         Configuration copy = new Configuration(settings);
         discardPrepared();
         PREPARED.set(
-                new Prepared(
+                new PreparedCluster(
                         copy,
                         slots,
                         FutureUtils.supplyAsync(
@@ -54,13 +61,16 @@ final class EmbeddedClusters {
                                 work -> new Thread(work, "chunkwise-cluster-start").start())));
     }
 
-    /** To be called when the settings change, since a new one would not reach that cluster. */
+    /**
+     * Call this when the settings change, since a cluster that has started cannot take new
+     * settings.
+     */
     static void discardPrepared() {
         discard(PREPARED.getAndSet(null));
     }
 
     static MiniCluster take(Configuration settings, int slots) throws Exception {
-        Prepared prepared = PREPARED.getAndSet(null);
+        PreparedCluster prepared = PREPARED.getAndSet(null);
         stopUnused();
         if (prepared != null && prepared.fits(settings, slots)) {
             return prepared.cluster().get();
@@ -73,7 +83,7 @@ final class EmbeddedClusters {
         var unused = job.whenComplete((result, failure) -> RETIRED.add(cluster));
     }
 
-    /** Does not wait for them to stop. */
+    /** Stops the prepared cluster and the retired clusters, without waiting for them. */
     static void stopUnused() {
         discardPrepared();
         for (MiniCluster cluster = RETIRED.poll(); cluster != null; cluster = RETIRED.poll()) {
@@ -81,7 +91,7 @@ final class EmbeddedClusters {
         }
     }
 
-    private static void discard(@Nullable Prepared prepared) {
+    private static void discard(@Nullable PreparedCluster prepared) {
         if (prepared != null) {
             var unused = prepared.cluster().thenCompose(MiniCluster::closeAsync);
         }

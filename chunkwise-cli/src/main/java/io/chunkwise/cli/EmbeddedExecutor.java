@@ -25,8 +25,11 @@ public final class EmbeddedExecutor implements PipelineExecutorFactory, Pipeline
 
     private static final String NAME = "chunkwise-embedded";
 
-    /** Takes the place of Flink's local executor, but of no other that the user has chosen. */
-    static Configuration chosenIn(Configuration configuration) {
+    /**
+     * A copy of the configuration that names this executor in place of Flink's local executor. Any
+     * other executor that the user has chosen is kept.
+     */
+    static Configuration replaceLocalExecutor(Configuration configuration) {
         Configuration chosen = new Configuration(configuration);
         return LocalExecutor.NAME.equals(chosen.get(DeploymentOptions.TARGET))
                 ? chosen.set(DeploymentOptions.TARGET, NAME)

@@ -11,8 +11,8 @@ final class Failures {
     static String explain(Throwable failure) {
         Throwable deepest = failure;
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-            // Ours name the file, and repeat what their own causes say.
-            if (isOurs(cause) && cause.getMessage() != null) {
+            // Chunkwise's exceptions name the file, and repeat what their causes say.
+            if (isThrownByChunkwise(cause) && cause.getMessage() != null) {
                 return withoutClassName(cause.getMessage());
             }
             deepest = cause.getMessage() == null ? deepest : cause;
@@ -27,7 +27,7 @@ final class Failures {
                 .replaceFirst("\\s*Was expecting.*", "");
     }
 
-    static boolean isOurs(Throwable failure) {
+    static boolean isThrownByChunkwise(Throwable failure) {
         StackTraceElement[] trace = failure.getStackTrace();
         return trace.length > 0 && trace[0].getClassName().startsWith("io.chunkwise.");
     }

@@ -10,7 +10,7 @@ import java.util.Set;
 
 import static java.util.stream.Collectors.joining;
 
-/** What can be written, by the extension of its name. */
+/** The formats that the launcher writes. The extension of the target's name selects the format. */
 enum FileKind {
     ZARR(".zarr"),
     NETCDF(".nc"),

@@ -22,7 +22,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** The {@code -D} options, over the defaults of the embedded cluster. */
+/** The {@code -D} options, which override the defaults of the embedded cluster. */
 public final class FlinkOptions {
 
     static final String LOOPBACK = "127.0.0.1";
@@ -30,7 +30,7 @@ public final class FlinkOptions {
     @Option(names = "-D", paramLabel = "KEY=VALUE", description = "Sets a Flink option.")
     private Map<String, String> overrides = new LinkedHashMap<>();
 
-    /** The configuration. Also loads the file systems in {@code $FLINK_PLUGINS_DIR}. */
+    /** Builds the configuration, and loads the file systems in {@code $FLINK_PLUGINS_DIR}. */
     public Configuration load() {
         int cores = Runtime.getRuntime().availableProcessors();
         Configuration configuration =
@@ -45,7 +45,8 @@ public final class FlinkOptions {
                         .set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofSeconds(5))
                         // Each batch of results is a round trip, during which the job waits.
                         .set(CollectSinkOperatorFactory.MAX_BATCH_SIZE, MemorySize.ofMebiBytes(8))
-                        // A cluster with one job has no requests for slots to gather.
+                        // Flink waits to gather slot requests, which only delays a cluster with one
+                        // job.
                         .set(ResourceManagerOptions.REQUIREMENTS_CHECK_DELAY, Duration.ZERO)
                         .set(RestOptions.ADDRESS, LOOPBACK)
                         .set(RestOptions.BIND_ADDRESS, LOOPBACK)
@@ -65,7 +66,10 @@ public final class FlinkOptions {
         return configuration;
     }
 
-    /** A streaming job sizes its own cluster, but a batch job decides its parallelism later. */
+    /**
+     * The number of slots for a batch job's cluster. It cannot be taken from the job, as for
+     * streaming, because a batch job decides its parallelism while it runs.
+     */
     static int batchSlots(Configuration configuration) {
         return configuration
                 .getOptional(TaskManagerOptions.NUM_TASK_SLOTS)

@@ -38,7 +38,8 @@ final class LancePathTable implements PathTable {
 
     /**
      * The dataset at a path, or null if the path is something else. Lance's library takes a second
-     * to load and has its own object stores, so it is asked only about likely paths.
+     * to load and has its own object stores, so it is used only for paths that look like Lance
+     * datasets.
      */
     static @Nullable PathTable find(String path, Map<String, String> options) throws IOException {
         LanceLocation location = new LanceLocation(path, LanceOptions.storage(options));

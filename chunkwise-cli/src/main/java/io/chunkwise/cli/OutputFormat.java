@@ -4,6 +4,6 @@ package io.chunkwise.cli;
 enum OutputFormat {
     TABLE,
     CSV,
-    /** One object a line. */
+    /** One JSON object on each line. */
     JSON
 }

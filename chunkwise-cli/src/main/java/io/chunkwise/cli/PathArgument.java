@@ -23,7 +23,7 @@ final class PathArgument {
             description = "Sets a connector option, such as group or dimensions.")
     Map<String, String> options = new LinkedHashMap<>();
 
-    /** The table, by whichever connector's data is there. */
+    /** Opens the table with the connector that recognises the data at the path. */
     PathTable open() throws IOException {
         return open(path, options);
     }

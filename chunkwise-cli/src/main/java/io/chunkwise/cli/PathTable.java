@@ -6,7 +6,7 @@ import java.util.function.Predicate;
 /** What one connector finds at a path. */
 interface PathTable {
 
-    /** Lines for a person: the layout of the data. */
+    /** Describes the layout of the data, as the first part of the output of {@code describe}. */
     String summary() throws IOException;
 
     /**
@@ -16,7 +16,10 @@ interface PathTable {
      */
     TableDefinition definition(Predicate<String> isNamed) throws IOException;
 
-    /** The table's columns for a person: a statement to paste, with no secret in it. */
+    /**
+     * The last part of the output of {@code describe}: by default a CREATE TABLE to paste, without
+     * secrets.
+     */
     default String declaration() throws IOException {
         return definition(column -> false).withoutUrlToken().createTable(TableDefinition.DATA)
                 + ";";

@@ -29,7 +29,7 @@ final class PlainSelects {
 
     private PlainSelects() {}
 
-    /** Leaves any other job as it is. */
+    /** Makes all exchanges of such a SELECT pipelined, and leaves any other job as it is. */
     static void pipeline(StreamGraph graph, int slots) throws ReflectiveOperationException {
         Collection<StreamNode> nodes = graph.getStreamNodes();
         List<StreamEdge> edges =
@@ -62,10 +62,13 @@ final class PlainSelects {
         }
     }
 
-    /** Work for one reader ends soon anyway, and its rows keep their order if it stays with one. */
+    /**
+     * Whether each source has work for only one reader. Such a job ends soon anyway, and its rows
+     * keep their order if it is left to run with one reader.
+     */
     private static boolean isSmall(Collection<StreamNode> nodes)
             throws ReflectiveOperationException {
-        // The factory has no getter for it.
+        // The factory has no getter for its source.
         Field source = SourceOperatorFactory.class.getDeclaredField("source");
         source.setAccessible(true);
         for (StreamNode node : nodes) {

@@ -16,7 +16,7 @@ final class Progress implements AutoCloseable {
     private final PrintWriter terminal;
     private final Timer timer = new Timer("chunkwise-progress", true);
     private final long startNanos = System.nanoTime();
-    private final Supplier<String> done;
+    private final Supplier<String> statusText;
     private boolean shown;
     private boolean closed;
 
@@ -26,12 +26,13 @@ final class Progress implements AutoCloseable {
     }
 
     /**
-     * @param done tells how much is done; another thread calls it
+     * @param statusText tells how much is done; the timer's thread calls it
      */
-    Progress(PrintWriter terminal, Supplier<String> done) {
+    Progress(PrintWriter terminal, Supplier<String> statusText) {
         this.terminal = terminal;
-        this.done = done;
-        // The script sets this when standard error is a terminal, which Java cannot tell.
+        this.statusText = statusText;
+        // The launcher's script sets this property when standard error is a terminal, which Java
+        // cannot tell.
         if (Boolean.getBoolean("chunkwise.stderr-terminal")) {
             timer.schedule(
                     new TimerTask() {
@@ -56,7 +57,7 @@ final class Progress implements AutoCloseable {
                     Locale.ROOT,
                     "%s%s in %d s",
                     ERASE_LINE,
-                    done.get(),
+                    statusText.get(),
                     TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - startNanos));
         }
     }

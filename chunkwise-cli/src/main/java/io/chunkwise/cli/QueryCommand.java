@@ -28,7 +28,7 @@ import static org.apache.flink.util.Preconditions.checkArgument;
         description = "Runs one query over one path, as the table `data`.")
 final class QueryCommand implements Callable<Integer> {
 
-    /** What standard output can take. */
+    /** The formats in which a result can go to standard output. */
     enum Format {
         TABLE,
         CSV,
@@ -73,7 +73,7 @@ final class QueryCommand implements Callable<Integer> {
                 format == null || format == Format.ARROW
                         ? OutputFormat.TABLE
                         : OutputFormat.valueOf(format.name());
-        // Nothing but Arrow may be in its stream.
+        // Other output would corrupt an Arrow stream, so it goes to standard error.
         try (Session session =
                 new Session(
                         configuration,

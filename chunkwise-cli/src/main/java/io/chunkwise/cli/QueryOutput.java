@@ -50,8 +50,8 @@ import static org.apache.flink.util.Preconditions.checkArgument;
 
 /**
  * Writes a query's result to a file. A grid always goes through the Zarr sink, which finds its
- * coordinates and carries its metadata. For another format that store is a temporary one, and is
- * then converted.
+ * coordinates and carries its metadata. For NetCDF, GeoTIFF and PNG, the sink writes a temporary
+ * store, which is then converted.
  */
 final class QueryOutput {
 
@@ -62,7 +62,8 @@ final class QueryOutput {
     private final PrintWriter err;
 
     /**
-     * @param dimensions a grid's, or none for the result's coordinate columns
+     * @param dimensions the columns that are a grid's dimensions, or empty to use the result's
+     *     coordinate columns
      */
     QueryOutput(
             Path target,
@@ -156,7 +157,7 @@ final class QueryOutput {
                         new DatasetReader(
                                         storage,
                                         new Location(store, ""),
-                                        DatasetReader.Choice.EVERYTHING)
+                                        DatasetReader.Request.EVERYTHING)
                                 .open("")
                                 .dataset();
                 switch (kind) {
@@ -174,7 +175,10 @@ final class QueryOutput {
         }
     }
 
-    /** The sink counts microseconds, which few tools for NetCDF know. */
+    /**
+     * Recodes times to a longer unit where possible. The sink stores microseconds, which few NetCDF
+     * tools know.
+     */
     private static OutputVariable inLongestTimeUnit(OutputVariable variable) throws IOException {
         return variable.field().kind() == ValueKind.TIME
                         && !variable.attributes().text("units").startsWith("nano")
@@ -182,7 +186,10 @@ final class QueryOutput {
                 : variable;
     }
 
-    /** A count is a BIGINT, and few tools for rasters know 64-bit integers. */
+    /**
+     * Turns maps of 64-bit integers, as from COUNT, into doubles, since few raster tools know such
+     * integers.
+     */
     private static OutputVariable asFloatsIfWide(OutputVariable variable) {
         return variable.dimensions().size() > 1 && variable.type().equals(Recoding.INT64)
                 ? Recoding.toFloats(variable, Recoding.FLOAT64)
@@ -192,7 +199,7 @@ final class QueryOutput {
     private void insert(Table result, Path store) throws IOException {
         Schema.Builder schema = Schema.newBuilder();
         for (Column column : result.getResolvedSchema().getColumns()) {
-            // Zarr has no decimals, and a literal such as 273.15 makes one.
+            // Zarr has no decimals, and a literal such as 273.15 gives a column that type.
             DataType type =
                     column.getDataType().getLogicalType() instanceof DecimalType decimal
                                     && decimal.getScale() > 0

@@ -25,7 +25,7 @@ final class QueryTables {
             paramLabel = "NAME=PATH",
             description =
                     "Adds a table: arrays, Lance, buckets or CSV. Its options are -o NAME:KEY=VALUE.")
-    List<String> more = new ArrayList<>();
+    List<String> extraTables = new ArrayList<>();
 
     /**
      * @param declarations a CREATE TABLE for each table
@@ -35,7 +35,7 @@ final class QueryTables {
 
     Query bind(String sql) throws IOException {
         Map<String, String> paths = new LinkedHashMap<>(Map.of(TableDefinition.DATA, data.path));
-        for (String table : more) {
+        for (String table : extraTables) {
             String[] parts = table.split("=", 2);
             checkArgument(parts.length == 2 && !parts[0].isEmpty(), "--table takes NAME=PATH.");
             checkArgument(

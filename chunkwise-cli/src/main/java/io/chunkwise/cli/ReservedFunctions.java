@@ -12,7 +12,7 @@ final class ReservedFunctions {
 
     private ReservedFunctions() {}
 
-    /** The SQL with the same lines. */
+    /** Line numbers stay the same, for error messages. */
     static String quote(String sql) {
         List<Token> tokens = SqlTokens.of(sql);
         StringBuilder quoted = new StringBuilder(sql);

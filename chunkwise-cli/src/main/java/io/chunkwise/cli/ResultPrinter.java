@@ -35,13 +35,16 @@ import static java.util.Objects.requireNonNull;
 /** Prints one result as it arrives. */
 final class ResultPrinter {
 
-    /** A table's columns are as wide as these first rows need. */
+    /** The widths of a table's columns are measured on this many of the first rows. */
     private static final int MEASURED_ROWS = 1000;
 
     private static final ObjectMapper JSON =
             JsonMapper.builder().enable(JsonGenerator.Feature.WRITE_BIGDECIMAL_AS_PLAIN).build();
 
-    /** Rows wait in the buffer no longer than this, and a failed write is noticed as soon. */
+    /**
+     * Rows wait in the buffer no longer than this, and a failed write is noticed within the same
+     * time.
+     */
     private static final long FLUSH_MILLIS = 100;
 
     private final List<String> names = new ArrayList<>();
@@ -52,8 +55,9 @@ final class ResultPrinter {
     private volatile boolean outFailed;
 
     /**
-     * @param changelog whether rows come from a stream, and so have a kind and must not wait
-     * @param zone the one in which SQL reads a literal as an instant
+     * @param changelog whether the rows come from a streaming job, so that each is printed at once,
+     *     with its row kind
+     * @param zone the session's time zone, in which a table shows instants
      */
     ResultPrinter(List<String> columns, boolean changelog, ZoneId zone, PrintWriter out) {
         this.zone = zone;
@@ -89,7 +93,8 @@ final class ResultPrinter {
                 }
                 case JSON -> {
                     while (hasNext(rows)) {
-                        out.println(JSON.writeValueAsString(named(names, values(rows.next()))));
+                        out.println(
+                                JSON.writeValueAsString(valuesByName(names, values(rows.next()))));
                     }
                 }
             }
@@ -181,12 +186,12 @@ final class ResultPrinter {
         if (changelog) {
             values.add(row.getKind().shortString());
         }
-        IntStream.range(0, row.getArity()).forEach(i -> values.add(plain(row.getField(i))));
+        IntStream.range(0, row.getArity()).forEach(i -> values.add(toPlainValue(row.getField(i))));
         return values;
     }
 
     /** The value as a number, boolean, string, list or map. */
-    private @Nullable Object plain(@Nullable Object value) {
+    private @Nullable Object toPlainValue(@Nullable Object value) {
         if (value instanceof Double || value instanceof Float) {
             String text = ValueText.number((Number) value);
             return Double.isFinite(((Number) value).doubleValue()) ? new RawValue(text) : text;
@@ -211,28 +216,29 @@ final class ResultPrinter {
         }
         if (value.getClass().isArray()) {
             return IntStream.range(0, Array.getLength(value))
-                    .mapToObj(i -> plain(Array.get(value, i)))
+                    .mapToObj(i -> toPlainValue(Array.get(value, i)))
                     .toList();
         }
         if (value instanceof Row row) {
-            return named(
+            return valuesByName(
                     List.copyOf(requireNonNull(row.getFieldNames(true))),
                     IntStream.range(0, row.getArity())
-                            .mapToObj(i -> plain(row.getField(i)))
+                            .mapToObj(i -> toPlainValue(row.getField(i)))
                             .toList());
         }
         if (value instanceof Map<?, ?> map) {
-            return named(
-                    map.keySet().stream().map(key -> String.valueOf(plain(key))).toList(),
-                    map.values().stream().map(this::plain).toList());
+            return valuesByName(
+                    map.keySet().stream().map(key -> String.valueOf(toPlainValue(key))).toList(),
+                    map.values().stream().map(this::toPlainValue).toList());
         }
         return value.toString();
     }
 
-    private static Map<String, @Nullable Object> named(
+    private static Map<String, @Nullable Object> valuesByName(
             List<String> names, List<? extends @Nullable Object> values) {
-        Map<String, @Nullable Object> named = new LinkedHashMap<>();
-        IntStream.range(0, names.size()).forEach(i -> named.put(names.get(i), values.get(i)));
-        return named;
+        Map<String, @Nullable Object> valuesByName = new LinkedHashMap<>();
+        IntStream.range(0, names.size())
+                .forEach(i -> valuesByName.put(names.get(i), values.get(i)));
+        return valuesByName;
     }
 }

@@ -110,10 +110,11 @@ final class Session implements AutoCloseable {
     }
 
     /**
-     * A batch job with a checkpoint interval holds its rows back for a checkpoint that never comes.
+     * The defaults without their checkpoint interval, with which a batch job would hold its rows
+     * back for a checkpoint that never comes.
      */
     private static Configuration batchSettings(Configuration defaults) {
-        Configuration settings = EmbeddedExecutor.chosenIn(defaults);
+        Configuration settings = EmbeddedExecutor.replaceLocalExecutor(defaults);
         settings.removeConfig(CHECKPOINTING_INTERVAL);
         return settings;
     }
@@ -138,7 +139,10 @@ final class Session implements AutoCloseable {
         }
     }
 
-    /** A script that is also meant for a cluster loads the module that this session starts with. */
+    /**
+     * Whether a statement loads the ndarray module although it is loaded. Scripts that are also
+     * meant for a cluster do so, and the statement is skipped.
+     */
     private static boolean loadsOurModuleAgain(TableEnvironment tables, Operation operation) {
         return operation instanceof LoadModuleOperation load
                 && load.getModuleName().equals(NdArrayModule.NAME)

@@ -39,7 +39,7 @@ final class SqlCommand implements Callable<Integer> {
     public Integer call() throws Exception {
         Configuration configuration = flink.load();
         if (script == null && Boolean.getBoolean("chunkwise.stdin-terminal")) {
-            runInteractively(EmbeddedExecutor.chosenIn(configuration));
+            runInteractively(EmbeddedExecutor.replaceLocalExecutor(configuration));
             return 0;
         }
         if (script != null && !script.exists()) {

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
-/** Cuts SQL into words, quoted stretches, hints and signs, and leaves out its comments. */
+/** Cuts SQL into words, quoted text, hints and single symbols, and leaves out its comments. */
 final class SqlTokens {
 
     private static final Pattern TOKEN =

@@ -34,8 +34,9 @@ final class StandardOutput extends FilterOutputStream {
     }
 
     /**
-     * Whether a failure only says that a pipe's reader, such as {@code head}, has had enough. Java
-     * gives no error code and the message is translated, so it is compared with a broken pipe's.
+     * Whether a failure only says that a pipe's reader, such as {@code head}, has closed the pipe.
+     * Java gives no error code and the message depends on the locale, so this breaks a pipe of its
+     * own and compares the two messages.
      */
     static boolean isBrokenPipe(Throwable failure) {
         try {

@@ -12,7 +12,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The failure of a statement, told by the line and the word of the script that it came from. */
+/**
+ * The failure of a statement, with a message that names the line and the word of the script that
+ * caused it.
+ */
 final class StatementException extends Exception {
 
     private static final long serialVersionUID = 1L;
@@ -22,7 +25,9 @@ final class StatementException extends Exception {
             Pattern.compile(
                     "(?i)\\s*(?:at|from) line (\\d+), column (\\d+)(?: to line \\d+, column \\d+)?:? ?");
 
-    /** Calcite takes such a column from both tables in GROUP BY, but from one in ORDER BY. */
+    /**
+     * Calcite takes a column of USING from both tables in GROUP BY, but from one table in ORDER BY.
+     */
     private static final String USING_ADVICE =
             "To group and order by a column of USING, write its table before it in SELECT, GROUP BY and ORDER BY.";
 
@@ -31,8 +36,8 @@ final class StatementException extends Exception {
     }
 
     /**
-     * @param nameLine whether to give the line even if the failure is at no word
-     * @param isReserved tells whether SQL keeps a word for itself
+     * @param nameLine whether to give the line even if the failure has no position in the statement
+     * @param isReserved tells whether a word is reserved in SQL
      */
     static StatementException of(
             Statement statement,
@@ -42,7 +47,7 @@ final class StatementException extends Exception {
         String cause = Failures.explain(failure);
         for (Throwable level = failure; level != null; level = level.getCause()) {
             Matcher position = POSITION.matcher(String.valueOf(level.getMessage()));
-            if (!position.find() || Failures.isOurs(level)) {
+            if (!position.find() || Failures.isThrownByChunkwise(level)) {
                 continue;
             }
             int line = Integer.parseInt(position.group(1));

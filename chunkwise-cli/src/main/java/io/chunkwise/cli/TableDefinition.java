@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
 /**
  * An inferred table.
  *
- * @param clauses any that stand between the columns and WITH, such as PARTITIONED BY
+ * @param clauses the clauses that stand between the columns and WITH, such as PARTITIONED BY
  */
 record TableDefinition(RowType columns, List<String> clauses, Map<String, String> options) {
 
@@ -32,7 +32,7 @@ record TableDefinition(RowType columns, List<String> clauses, Map<String, String
     }
 
     /**
-     * @param name as SQL has it, in backticks if it needs them
+     * @param name the table's name, in backticks if it needs them
      */
     String createTable(String name) {
         return "CREATE TABLE "

@@ -14,7 +14,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 final class TempFolder {
 
     private static final String PROPERTY = "java.io.tmpdir";
-    private static final int DELETIONS = 5;
+    private static final int DELETE_ATTEMPTS = 5;
 
     private TempFolder() {}
 
@@ -22,7 +22,10 @@ final class TempFolder {
         return Path.of(System.getProperty(PROPERTY));
     }
 
-    /** Must come before anything else asks for the temporary folder, which many remember. */
+    /**
+     * Call this before anything else asks for the temporary folder, since many libraries cache its
+     * path.
+     */
     static void install() throws IOException {
         Path folder =
                 path().resolve(
@@ -44,7 +47,7 @@ final class TempFolder {
 
     /** Tasks that are still running may add files meanwhile, which fails a deletion. */
     private static void delete(Path folder) {
-        for (int attempt = 0; attempt < DELETIONS && Files.exists(folder); attempt++) {
+        for (int attempt = 0; attempt < DELETE_ATTEMPTS && Files.exists(folder); attempt++) {
             FileUtils.deleteDirectoryQuietly(folder.toFile());
         }
     }

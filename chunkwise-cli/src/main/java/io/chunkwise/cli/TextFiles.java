@@ -7,7 +7,7 @@ import java.nio.charset.Charset;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** Text as editors and spreadsheets save it. */
+/** Decodes text in the encodings that editors and spreadsheets save. */
 final class TextFiles {
 
     private static final String BYTE_ORDER_MARK = "\uFEFF";

@@ -43,12 +43,12 @@ final class WriteOptions {
             description = "The lengths of a Zarr store's chunks, such as time=720,lat=19.")
     @Nullable String chunks;
 
-    /** Those of the sink's options that the user gave. */
+    /** The sink's options that the user gave. */
     final Map<String, String> sink = new LinkedHashMap<>();
 
     /**
-     * Moves the output's options from the given map to {@link #sink}, and checks that its format
-     * takes them.
+     * Moves the output's options from the given map to {@link #sink}, and checks that the output's
+     * format accepts them.
      */
     void takeFrom(Map<String, String> options, FileKind output) {
         options.forEach(

@@ -13,10 +13,13 @@ import org.jspecify.annotations.Nullable;
 import java.io.Closeable;
 import java.io.IOException;
 
-/** A store that a command writes. A new one is removed again unless the command succeeds. */
+/**
+ * A store that a command writes. A new local store is deleted on closing, unless the command has
+ * called {@link #keep}.
+ */
 final class ZarrTarget implements Closeable {
 
-    private final @Nullable TemporaryPath created;
+    private final @Nullable TemporaryPath newStore;
 
     ZarrTarget(Path path, boolean overwrite) throws IOException {
         if (!Storage.isWritable(path)) {
@@ -34,24 +37,24 @@ final class ZarrTarget implements Closeable {
                                                 !entry.getPath()
                                                         .getName()
                                                         .equals(ZarrLog.WORK_FOLDER)))) {
-            throw OutputFile.exists(path);
+            throw OutputFile.existsError(path);
         }
-        this.created =
+        this.newStore =
                 status == null && !Storage.isRemote(path)
                         ? new TemporaryPath(java.nio.file.Path.of(path.getPath()))
                         : null;
     }
 
     void keep() {
-        if (created != null) {
-            created.keep();
+        if (newStore != null) {
+            newStore.keep();
         }
     }
 
     @Override
     public void close() throws IOException {
-        if (created != null) {
-            created.close();
+        if (newStore != null) {
+            newStore.close();
         }
     }
 }

@@ -166,7 +166,7 @@ class ConvertTest {
         return new DatasetReader(
                         new Storage(),
                         new Location(Storage.parse(path), ""),
-                        DatasetReader.Choice.EVERYTHING)
+                        DatasetReader.Request.EVERYTHING)
                 .open("")
                 .dataset();
     }

@@ -25,11 +25,11 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 /**
- * Where each member of a collection lies in the whole.
+ * Where each {@link CollectionMember} lies in the one dataset that joins them all.
  *
  * <p>Members are placed by their coordinates, so monthly files make one time axis and tiles make a
- * mosaic. If that would put two on the same cells, they are stacked along a new dimension: a scalar
- * coordinate, captures of the path pattern, or else {@code file}.
+ * mosaic. If that would put two members on the same cells, they are stacked along a new dimension:
+ * a scalar coordinate, captures of the path pattern, or else {@code file}.
  */
 final class Arrangement {
 
@@ -37,7 +37,7 @@ final class Arrangement {
 
     private final List<CollectionMember> members;
     private final List<JoinedAxis> axes = new ArrayList<>();
-    private final Map<String, Long> longest = new HashMap<>();
+    private final Map<String, Long> longestLengths = new HashMap<>();
 
     /** Two members that hold a variable in the same place. */
     record Overlap(String variable, int one, int other) {}
@@ -50,19 +50,19 @@ final class Arrangement {
         Set<String> labelled = new LinkedHashSet<>();
         for (CollectionMember member : members) {
             for (Dimension dimension : member.dataset().dimensions()) {
-                longest.merge(dimension.name(), dimension.length(), Math::max);
+                longestLengths.merge(dimension.name(), dimension.length(), Math::max);
                 member.dataset()
                         .coordinate(dimension.name())
                         .ifPresent(coordinate -> labelled.add(coordinate.name()));
             }
         }
         if (along != null) {
-            if (!longest.containsKey(along)) {
+            if (!longestLengths.containsKey(along)) {
                 throw new IOException(
                         "There is no dimension '"
                                 + along
                                 + "'. The dimensions are "
-                                + new TreeSet<>(longest.keySet())
+                                + new TreeSet<>(longestLengths.keySet())
                                 + ".");
             }
             axes.add(JoinedAxis.endToEnd(along, members));
@@ -73,11 +73,11 @@ final class Arrangement {
         }
         Overlap overlap = mainOverlap(axes);
         if (overlap != null) {
-            axes.addAll(0, stack(overlap));
+            axes.addAll(0, findStackingAxes(overlap));
         }
     }
 
-    /** The dimensions along which members differ, the new ones first. */
+    /** The dimensions along which members differ, with the newly added dimensions first. */
     List<JoinedAxis> axes() {
         return axes;
     }
@@ -87,25 +87,29 @@ final class Arrangement {
     }
 
     /**
-     * A dimension of the whole. Members that are shorter along one without a coordinate are padded.
+     * A dimension of the joined dataset. If it has no coordinate, it is as long as in the longest
+     * member, and the other members are padded.
      */
     Dimension dimension(String name) {
         return axis(name)
                 .map(JoinedAxis::dimension)
-                .orElseGet(() -> new Dimension(name, requireNonNull(longest.get(name))));
+                .orElseGet(() -> new Dimension(name, requireNonNull(longestLengths.get(name))));
     }
 
-    /** Two of these members that share cells along all the axes, if any do. */
+    /**
+     * Finds two of a variable's holders whose indexes intersect along all the given axes, or
+     * returns null.
+     */
     static @Nullable Overlap overlap(
-            String variable, List<Integer> holders, List<JoinedAxis> along) {
-        if (along.isEmpty()) {
+            String variable, List<Integer> holders, List<JoinedAxis> comparedAxes) {
+        if (comparedAxes.isEmpty()) {
             return holders.size() < 2
                     ? null
                     : new Overlap(variable, holders.get(0), holders.get(1));
         }
         JoinedAxis swept =
                 Collections.max(
-                        along,
+                        comparedAxes,
                         Comparator.comparingLong(
                                 axis ->
                                         axis.isNew()
@@ -123,7 +127,7 @@ final class Arrangement {
                     j < ordered.size() && swept.indexesOf(ordered.get(j)).first() < end;
                     j++) {
                 int other = ordered.get(j);
-                if (along.stream()
+                if (comparedAxes.stream()
                         .noneMatch(
                                 axis ->
                                         axis.indexesOf(one)
@@ -136,10 +140,10 @@ final class Arrangement {
         return null;
     }
 
-    /** The error for an overlap, which names the first place that the two share. */
-    IOException refuse(Overlap overlap, List<JoinedAxis> along) throws IOException {
+    /** The error for an overlap, which names the first place that the two members share. */
+    IOException overlapError(Overlap overlap, List<JoinedAxis> comparedAxes) throws IOException {
         StringJoiner place = new StringJoiner(", ", " at ", "").setEmptyValue("");
-        for (JoinedAxis axis : along) {
+        for (JoinedAxis axis : comparedAxes) {
             place.add(
                     axis.name()
                             + " = "
@@ -152,7 +156,7 @@ final class Arrangement {
                                                             .first()));
         }
         OutputVariable time = timeAxisOf(overlap).orElse(null);
-        if (along.isEmpty() && time != null && time.bytes() > 0) {
+        if (comparedAxes.isEmpty() && time != null && time.bytes() > 0) {
             place.add(time.name() + " = " + time.describe(time.values().get(0)));
         }
         return new IOException(
@@ -164,7 +168,8 @@ final class Arrangement {
                                 place));
     }
 
-    private @Nullable Overlap mainOverlap(List<JoinedAxis> along) {
+    /** Finds an overlap in any of the members' main variables, or returns null. */
+    private @Nullable Overlap mainOverlap(List<JoinedAxis> comparedAxes) {
         Map<String, List<Integer>> holders = new LinkedHashMap<>();
         Map<String, List<String>> dimensions = new HashMap<>();
         for (int member = 0; member < members.size(); member++) {
@@ -179,7 +184,7 @@ final class Arrangement {
                     overlap(
                             variable.getKey(),
                             variable.getValue(),
-                            along.stream()
+                            comparedAxes.stream()
                                     .filter(axis -> axis.isNew() || own.contains(axis.name()))
                                     .toList());
             if (overlap != null) {
@@ -189,8 +194,11 @@ final class Arrangement {
         return null;
     }
 
-    /** The first new dimensions that set the members apart. */
-    private List<JoinedAxis> stack(Overlap overlap) throws IOException {
+    /**
+     * Finds new dimensions along which the members do not overlap, or fails. It tries each scalar
+     * coordinate, each capture, all captures together, and then {@code file}.
+     */
+    private List<JoinedAxis> findStackingAxes(Overlap overlap) throws IOException {
         boolean hasTimeAxis = timeAxisOf(overlap).isPresent();
         List<JoinedAxis> scalars =
                 scalarCoordinates().stream().filter(axis -> axis.isTime() != hasTimeAxis).toList();
@@ -229,22 +237,26 @@ final class Arrangement {
                 return candidate;
             }
         }
-        List<JoinedAxis> along =
+        List<JoinedAxis> comparedAxes =
                 Stream.concat(scalars.stream().filter(JoinedAxis::isTime).limit(1), axes.stream())
                         .toList();
-        Overlap left = requireNonNullElse(mainOverlap(along), overlap);
+        Overlap left = requireNonNullElse(mainOverlap(comparedAxes), overlap);
         List<String> own =
                 members.get(left.one())
                         .dataset()
                         .variable(left.variable())
                         .orElseThrow()
                         .dimensionNames();
-        throw refuse(
+        throw overlapError(
                 left,
-                along.stream().filter(axis -> axis.isNew() || own.contains(axis.name())).toList());
+                comparedAxes.stream()
+                        .filter(axis -> axis.isNew() || own.contains(axis.name()))
+                        .toList());
     }
 
-    /** Those that every member has, and on which they differ. */
+    /**
+     * An axis for each scalar coordinate that every member has, and whose value differs among them.
+     */
     private List<JoinedAxis> scalarCoordinates() throws IOException {
         List<JoinedAxis> scalars = new ArrayList<>();
         OutputDataset first = members.get(0).dataset();
@@ -273,7 +285,7 @@ final class Arrangement {
     }
 
     private boolean isUnused(String name) {
-        return !longest.containsKey(name)
+        return !longestLengths.containsKey(name)
                 && members.stream().allMatch(member -> member.dataset().variable(name).isEmpty());
     }
 }

@@ -5,9 +5,10 @@ import java.util.Map;
 /**
  * One dataset of a collection.
  *
- * @param label what errors call it
- * @param name its file's name, or its own in a store of many
- * @param captures what the path pattern matched
+ * @param label the member's name in error messages
+ * @param name the name of the member's file, or the dataset's name if the store holds many datasets
+ * @param captures the text that each placeholder of the path pattern matched, by the placeholder's
+ *     name
  */
 record CollectionMember(
         String label, String name, Map<String, String> captures, OutputDataset dataset) {}

@@ -12,15 +12,16 @@ import java.util.Locale;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Makes the members of a collection store one variable alike. */
+/** Gives one variable the same type, packing and missing value in all members of a collection. */
 final class CommonEncoding {
 
     private CommonEncoding() {}
 
     /**
-     * The parts as they are if they agree, and else decoded.
+     * Returns the parts unchanged if their encodings agree and can mark any gaps as missing.
+     * Otherwise it recodes them to one encoding.
      *
-     * @param parts one of each member
+     * @param parts the variable as each member has it, in the order of the members
      * @param hasGaps whether some cells are in no member
      */
     static List<OutputVariable> of(
@@ -31,7 +32,7 @@ final class CommonEncoding {
             OutputDataset dataset = members.get(i).dataset();
             explicit.add(
                     dataset.role(parts.get(i)) == Field.Role.BOUNDS
-                            ? dataset.withOwnUnits(parts.get(i))
+                            ? dataset.withInheritedUnits(parts.get(i))
                             : parts.get(i));
             requireSameKind(members.get(0), explicit.get(0), members.get(i), explicit.get(i));
         }
@@ -64,7 +65,10 @@ final class CommonEncoding {
                 .toList();
     }
 
-    /** Refuses values that would mean something else under the other's attributes. */
+    /**
+     * Fails if two members hold different kinds of value in a variable, or give its data different
+     * units.
+     */
     static void requireSameKind(
             CollectionMember one,
             OutputVariable own,
@@ -94,7 +98,7 @@ final class CommonEncoding {
         }
     }
 
-    /** The same for "m/s", "m s-1" and "M S**-1". */
+    /** Normalises units, so that the result is the same for "m/s", "m s-1" and "M S**-1". */
     private static String spelling(String units) {
         return units.toLowerCase(Locale.ROOT).replaceAll("[-/*^_. ]1?", "");
     }

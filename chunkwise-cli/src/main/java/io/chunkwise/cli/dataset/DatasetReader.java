@@ -39,98 +39,102 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Opens a dataset, or a collection as one dataset. If a file changes while it is read, a read
- * fails, or at the latest {@link Storage#confirmReads}.
+ * Opens a dataset, or a collection as one dataset. If a file changes while it is read, either a
+ * read fails or {@link Storage#confirmReads} does.
  */
 public final class DatasetReader {
 
     private final Storage storage;
     private final Location location;
-    private final Choice choice;
+    private final Request request;
 
     /**
      * What the user asked for.
      *
-     * @param variables those to keep with what describes them, or none for all
+     * @param variables the variables to keep, with their coordinates, bounds and grid mappings;
+     *     empty for all
      * @param along a dimension along which a collection's files follow each other
      * @param edit changes each file's attributes
-     * @param skipped a path that is no part of a collection
+     * @param excludedPath a path to leave out of a collection, such as the output's
      */
-    public record Choice(
+    public record Request(
             List<String> variables,
             @Nullable String along,
             UnaryOperator<OutputDataset> edit,
-            @Nullable Path skipped) {
+            @Nullable Path excludedPath) {
 
-        public static final Choice EVERYTHING =
-                new Choice(List.of(), null, dataset -> dataset, null);
+        public static final Request EVERYTHING =
+                new Request(List.of(), null, dataset -> dataset, null);
     }
 
     /**
+     * One group of the source, opened as a dataset.
+     *
      * @param groups the names of the groups directly below the dataset that hold further variables
-     * @param leftOut for each variable that is not copied, such as one of HDF5's compound type, why
-     *     it cannot be read
+     * @param skipReasons for each variable that is not copied, such as one of HDF5's compound type,
+     *     why it cannot be read
      */
-    public record Opened(OutputDataset dataset, List<String> groups, List<String> leftOut) {}
+    public record GroupContents(
+            OutputDataset dataset, List<String> groups, List<String> skipReasons) {}
 
-    private record Found(Entry entry, Dataset dataset, Storage storage) {
+    private record SourceDataset(Entry entry, Dataset dataset, Storage storage) {
 
         String label() {
             return (Storage.display(dataset.path()) + " " + dataset.name()).strip();
         }
     }
 
-    public DatasetReader(Storage storage, Location location, Choice choice) {
+    public DatasetReader(Storage storage, Location location, Request request) {
         this.storage = storage;
         this.location = location;
-        this.choice = choice;
+        this.request = request;
     }
 
-    public Opened open(String group) throws IOException {
+    public GroupContents open(String group) throws IOException {
         List<Entry> entries =
                 location.list(storage).stream()
                         .filter(
                                 entry ->
                                         !entry.inCollection()
-                                                || !entry.path().equals(choice.skipped()))
+                                                || !entry.path().equals(request.excludedPath()))
                         .toList();
-        List<Found> found =
+        List<SourceDataset> sources =
                 Openers.map(entries, entry -> datasets(entry, group)).stream()
                         .flatMap(List::stream)
                         .toList();
-        if (found.isEmpty()) {
+        if (sources.isEmpty()) {
             throw location.holdsNothing();
         }
-        requireOneCrs(found);
-        for (String name : choice.variables()) {
-            if (found.stream().allMatch(one -> one.dataset().variable(name).isEmpty())) {
+        requireOneCrs(sources);
+        for (String name : request.variables()) {
+            if (sources.stream().allMatch(one -> one.dataset().variable(name).isEmpty())) {
                 throw new IOException(
                         Storage.display(location.path())
                                 + ": there is no variable '"
                                 + name
                                 + "'. The variables are "
-                                + found.get(0).dataset().variables().stream()
+                                + sources.get(0).dataset().variables().stream()
                                         .map(Variable::name)
                                         .toList()
                                 + ".");
             }
         }
-        List<CollectionMember> members = Openers.map(found, this::member);
-        return new Opened(
+        List<CollectionMember> members = Openers.map(sources, this::member);
+        return new GroupContents(
                 members.size() == 1 ? members.get(0).dataset() : join(members),
-                found.get(0).dataset().groupsAreViews()
+                sources.get(0).dataset().groupsAreViews()
                         ? List.of()
-                        : found.get(0).dataset().groups(),
-                choice.variables().isEmpty()
-                        ? found.stream()
-                                .flatMap(one -> whyLeftOut(one.dataset()))
+                        : sources.get(0).dataset().groups(),
+                request.variables().isEmpty()
+                        ? sources.stream()
+                                .flatMap(one -> reasonsForSkipping(one.dataset()))
                                 .distinct()
                                 .toList()
                         : List.of());
     }
 
-    private List<Found> datasets(Entry listed, String group) throws IOException {
-        List<Found> datasets = new ArrayList<>();
+    private List<SourceDataset> datasets(Entry listed, String group) throws IOException {
+        List<SourceDataset> datasets = new ArrayList<>();
         Entry entry = Pins.pin(storage, listed, group);
         Storage guarded =
                 ChangeGuard.around(
@@ -140,27 +144,30 @@ public final class DatasetReader {
         Store store = entry.open(guarded, group, List.of(), false);
         for (int member = 0; store != null && member < store.size(); member++) {
             Optional.ofNullable(store.open(member))
-                    .ifPresent(dataset -> datasets.add(new Found(entry, dataset, guarded)));
+                    .ifPresent(dataset -> datasets.add(new SourceDataset(entry, dataset, guarded)));
         }
         return datasets;
     }
 
-    private CollectionMember member(Found found) throws IOException {
-        Dataset dataset = found.dataset();
+    private CollectionMember member(SourceDataset source) throws IOException {
+        Dataset dataset = source.dataset();
         return new CollectionMember(
-                found.label(),
+                source.label(),
                 dataset.name().isEmpty() ? dataset.path().getName() : dataset.name(),
-                found.entry().captures(),
-                choice.edit().apply(StoredVariables.of(found.storage(), dataset, wanted(dataset))));
+                source.entry().captures(),
+                request.edit()
+                        .apply(
+                                StoredVariables.of(
+                                        source.storage(), dataset, variableFilter(dataset))));
     }
 
     /** The chosen variables, and their coordinates, bounds and grid mappings. */
-    private Predicate<String> wanted(Dataset dataset) {
-        if (choice.variables().isEmpty()) {
-            return Predicate.not(ofOtherTypes(dataset)::contains);
+    private Predicate<String> variableFilter(Dataset dataset) {
+        if (request.variables().isEmpty()) {
+            return Predicate.not(skippedVariables(dataset)::contains);
         }
         Set<String> wanted = new HashSet<>();
-        for (Deque<String> open = new ArrayDeque<>(choice.variables()); !open.isEmpty(); ) {
+        for (Deque<String> open = new ArrayDeque<>(request.variables()); !open.isEmpty(); ) {
             Variable variable = dataset.variable(open.remove()).orElse(null);
             if (variable != null && wanted.add(variable.name())) {
                 Attributes attributes = variable.attributes();
@@ -181,10 +188,11 @@ public final class DatasetReader {
     }
 
     /**
-     * The variables that are neither numbers nor strings. A copy without a main variable would be
-     * of no use, so those are not listed, and fail the conversion.
+     * The variables that are left out because they hold neither numbers nor strings. Such a
+     * variable with more dimensions than any readable variable is not listed, and so fails the
+     * conversion: a copy without it would be of no use.
      */
-    private static List<String> ofOtherTypes(Dataset dataset) {
+    private static List<String> skippedVariables(Dataset dataset) {
         List<Variable> variables = dataset.variables();
         int mostReadable =
                 variables.stream()
@@ -201,8 +209,8 @@ public final class DatasetReader {
                 .toList();
     }
 
-    private static Stream<String> whyLeftOut(Dataset dataset) {
-        return ofOtherTypes(dataset).stream()
+    private static Stream<String> reasonsForSkipping(Dataset dataset) {
+        return skippedVariables(dataset).stream()
                 .flatMap(name -> dataset.variable(name).stream())
                 .filter(variable -> !variable.isAmbiguousName())
                 .map(
@@ -213,7 +221,7 @@ public final class DatasetReader {
     }
 
     private OutputDataset join(List<CollectionMember> members) throws IOException {
-        Arrangement arrangement = new Arrangement(members, choice.along());
+        Arrangement arrangement = new Arrangement(members, request.along());
         List<String> names =
                 members.stream()
                         .flatMap(member -> member.dataset().variables().stream())
@@ -241,10 +249,10 @@ public final class DatasetReader {
         return new OutputDataset(members.get(0).dataset().attributes(), variables);
     }
 
-    private static void requireOneCrs(List<Found> found) throws IOException {
-        List<Found> located =
-                found.stream().filter(one -> Crs.of(one.dataset()).isStated()).toList();
-        for (Found other : located) {
+    private static void requireOneCrs(List<SourceDataset> sources) throws IOException {
+        List<SourceDataset> located =
+                sources.stream().filter(one -> Crs.of(one.dataset()).isStated()).toList();
+        for (SourceDataset other : located) {
             Crs first = Crs.of(located.get(0).dataset());
             if (Crs.of(other.dataset()).clashesWith(first)) {
                 throw new IOException(

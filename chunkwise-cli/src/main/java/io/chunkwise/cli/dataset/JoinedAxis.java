@@ -31,7 +31,7 @@ import static java.util.Objects.requireNonNull;
  *
  * @param places for each member, where its indexes lie; null for a member without the dimension
  * @param labels a text for each index
- * @param isNew whether no member has the dimension, so that each is one index of it
+ * @param isNew whether no member has the dimension, so that each member lies at one index of it
  */
 record JoinedAxis(
         Dimension dimension,
@@ -162,7 +162,8 @@ record JoinedAxis(
     }
 
     /**
-     * Strings in the order in which they come, and numbers in the direction that the members have.
+     * The distinct values of the axes. Strings keep the order in which they appear. Numbers are
+     * sorted in the direction of the first axis that has several values.
      */
     private static List<Object> union(Collection<List<@Nullable Object>> axes) {
         List<Object> union =

@@ -85,39 +85,45 @@ final class JoinedVariable {
         Arrangement.Overlap overlap =
                 role == Field.Role.DATA ? Arrangement.overlap(name, kept, along) : null;
         if (overlap != null) {
-            throw arrangement.refuse(overlap, along);
+            throw arrangement.overlapError(overlap, along);
         }
         List<Dimension> whole = dimensions.stream().map(arrangement::dimension).toList();
         List<List<AxisMap>> places = new ArrayList<>();
-        long held = 0;
+        long filledCells = 0;
         for (int member : kept) {
             List<AxisMap> own = places(member, rank);
             places.add(own);
-            held += new Box(own.stream().map(AxisMap::targets).toList()).size();
+            filledCells += new Box(own.stream().map(AxisMap::targets).toList()).size();
         }
         long cells = Box.whole(whole).size();
-        if (cells > SMALL_CELLS && cells / MOST_CELLS_PER_VALUE > held) {
+        if (cells > SMALL_CELLS && cells / MOST_CELLS_PER_VALUE > filledCells) {
             throw new IOException(
                     "The files' coordinates are too scattered for one grid: %d values of '%s' would lie in %s. To put the files end to end, name the dimension with --along."
-                            .formatted(held, name, whole));
+                            .formatted(filledCells, name, whole));
         }
-        List<OutputVariable> alike =
+        List<OutputVariable> recodedParts =
                 CommonEncoding.of(
                         kept.stream().map(members::get).toList(),
                         kept.stream().map(this::part).toList(),
-                        held < cells);
+                        filledCells < cells);
         return new OutputVariable(
                 name,
                 whole,
-                alike.get(0).type(),
-                alike.get(0).attributes(),
+                recodedParts.get(0).type(),
+                recodedParts.get(0).attributes(),
                 new JoinedCells(
                         IntStream.range(0, kept.size())
-                                .mapToObj(i -> new PlacedCells(alike.get(i).cells(), places.get(i)))
+                                .mapToObj(
+                                        i ->
+                                                new PlacedCells(
+                                                        recodedParts.get(i).cells(), places.get(i)))
                                 .toList()));
     }
 
-    /** One member for each place. It adds dimensions until those that share a place agree. */
+    /**
+     * Picks one member for each place. If two members in one place hold different values, it adds a
+     * dimension that separates them and starts again.
+     */
     private List<Integer> withoutRepeats() throws IOException {
         List<JoinedAxis> along = joinedAxes();
         Map<List<IndexRanges>, Integer> byPlace = new LinkedHashMap<>();
@@ -125,11 +131,12 @@ final class JoinedVariable {
             Integer earlier =
                     byPlace.putIfAbsent(
                             along.stream().map(axis -> axis.indexesOf(member)).toList(), member);
-            // The arrangement has compared the coordinates.
+            // A dimension's coordinate needs no digest, since the arrangement has compared its
+            // values.
             if (earlier != null
                     && !dimensions.equals(List.of(name))
                     && digest(earlier) != digest(member)) {
-                JoinedAxis apart =
+                JoinedAxis separatingAxis =
                         arrangement.axes().stream()
                                 .filter(
                                         axis ->
@@ -147,7 +154,7 @@ final class JoinedVariable {
                                                                                 .label(),
                                                                         members.get(member)
                                                                                 .label())));
-                dimensions.add(0, apart.name());
+                dimensions.add(0, separatingAxis.name());
                 return withoutRepeats();
             }
         }
@@ -161,6 +168,8 @@ final class JoinedVariable {
     }
 
     /**
+     * Where a member's cells lie along each dimension of the joined variable.
+     *
      * @param rank how many of the last dimensions the members' own variables have
      */
     private List<AxisMap> places(int member, int rank) throws IOException {
@@ -199,14 +208,17 @@ final class JoinedVariable {
         return places;
     }
 
-    /** Equal for variables of equal values, in whichever order they are read. */
+    /**
+     * A hash of the variable's values in one member. It does not depend on the order in which the
+     * cells are read.
+     */
     private long digest(int member) throws IOException {
         Long known = digests.get(member);
         if (known != null) {
             return known;
         }
         OutputVariable stored = part(member);
-        // As strings of one character, a char array is decoded like any other variable.
+        // forEach cannot decode a char array, so its characters are read as unsigned bytes.
         OutputVariable part =
                 stored.isCharArray()
                         ? new OutputVariable(

@@ -21,7 +21,8 @@ public record MapAxes(int y, int x) {
             Pattern.compile("(?i)y|projection_y_(angular_)?coordinate|grid_latitude|" + LATITUDE);
 
     /**
-     * By their names and attributes, and else the last two, as CF recommends.
+     * Finds the two dimensions by their names and their coordinates' attributes. Failing that, it
+     * takes the last two, which is the order that CF recommends.
      *
      * @param dimensions at least two
      */
@@ -32,31 +33,31 @@ public record MapAxes(int y, int x) {
                         .collect(Collectors.toCollection(ArrayList::new));
         Optional<Integer> x =
                 free.stream()
-                        .filter(axis -> is(EASTWARD, dataset, dimensions.get(axis)))
+                        .filter(axis -> hasRole(EASTWARD, dataset, dimensions.get(axis)))
                         .findFirst();
         x.ifPresent(free::remove);
         Optional<Integer> y =
                 free.stream()
-                        .filter(axis -> is(NORTHWARD, dataset, dimensions.get(axis)))
+                        .filter(axis -> hasRole(NORTHWARD, dataset, dimensions.get(axis)))
                         .findFirst();
         y.ifPresent(free::remove);
         int east = x.orElseGet(() -> free.remove(free.size() - 1));
         return new MapAxes(y.orElseGet(() -> free.get(free.size() - 1)), east);
     }
 
-    /** Whether both are known to be directions on the ground. */
+    /** Whether both dimensions are known to be directions on the ground. */
     public boolean areSpatial(OutputDataset dataset, List<String> dimensions) {
-        return is(EASTWARD, dataset, dimensions.get(x))
-                && is(NORTHWARD, dataset, dimensions.get(y));
+        return hasRole(EASTWARD, dataset, dimensions.get(x))
+                && hasRole(NORTHWARD, dataset, dimensions.get(y));
     }
 
-    /** Whether they are longitude and latitude. */
+    /** Whether the two dimensions are longitude and latitude. */
     public boolean areGeographic(OutputDataset dataset, List<String> dimensions) {
-        return is(LONGITUDE, dataset, dimensions.get(x))
-                && is(LATITUDE, dataset, dimensions.get(y));
+        return hasRole(LONGITUDE, dataset, dimensions.get(x))
+                && hasRole(LATITUDE, dataset, dimensions.get(y));
     }
 
-    private static boolean is(Pattern role, OutputDataset dataset, String dimension) {
+    private static boolean hasRole(Pattern role, OutputDataset dataset, String dimension) {
         Attributes attributes =
                 dataset.coordinate(dimension)
                         .map(OutputVariable::attributes)

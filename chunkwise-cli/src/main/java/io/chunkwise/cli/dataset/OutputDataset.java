@@ -62,7 +62,10 @@ public final class OutputDataset {
                 .filter(variable -> variable.dimensionNames().equals(List.of(dimension)));
     }
 
-    /** The variable that places a dimension on a map. GRIB's has a name of its own. */
+    /**
+     * The variable that places a dimension on a map. In GRIB, its name differs from the
+     * dimension's.
+     */
     public Optional<OutputVariable> mapCoordinate(String dimension) {
         return coordinate(dimension)
                 .or(
@@ -104,8 +107,11 @@ public final class OutputDataset {
         return new OutputDataset(attributes, changed);
     }
 
-    /** The variable with the units and calendar that it takes from a time which it bounds. */
-    OutputVariable withOwnUnits(OutputVariable bounds) {
+    /**
+     * Gives a bounds variable the units and calendar of the time that it bounds, where it lacks its
+     * own.
+     */
+    OutputVariable withInheritedUnits(OutputVariable bounds) {
         Attributes own = bounds.attributes();
         for (OutputVariable bounded : variables.values()) {
             if (Stream.of("bounds", "climatology")

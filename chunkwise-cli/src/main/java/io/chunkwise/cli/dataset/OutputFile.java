@@ -22,19 +22,22 @@ import java.util.UUID;
 import static java.util.Objects.requireNonNull;
 
 /**
- * A file that appears whole or not at all. It is written under a hidden name beside its target, and
- * that is deleted unless it is published, also when the user ends the process.
+ * A file that appears whole or not at all. It is written under a hidden name beside its target. The
+ * hidden file is deleted unless {@link #publish} is called, even if the user ends the process.
  */
 public final class OutputFile implements Closeable {
 
-    /** The JDK copies each write through a native buffer of the same size, and keeps it. */
-    private static final int STEP = 256 << 10;
+    /**
+     * The most bytes in one write. The JDK copies each write through a native buffer of the same
+     * size, and keeps that buffer.
+     */
+    private static final int WRITE_BYTES = 256 << 10;
 
     private final java.nio.file.Path target;
-    private final java.nio.file.Path partial;
+    private final java.nio.file.Path partialFile;
     private final boolean overwrite;
     private final FileChannel channel;
-    private final TemporaryPath leftover;
+    private final TemporaryPath partialFileCleanup;
     private volatile @Nullable IOException failure;
 
     public OutputFile(Path target, boolean overwrite) throws IOException {
@@ -49,22 +52,23 @@ public final class OutputFile implements Closeable {
             throw refusal("it is a folder");
         }
         if (!overwrite && Files.exists(this.target)) {
-            throw exists(target);
+            throw existsError(target);
         }
-        this.partial = this.target.resolveSibling(".chunkwise-" + UUID.randomUUID() + ".partial");
+        this.partialFile =
+                this.target.resolveSibling(".chunkwise-" + UUID.randomUUID() + ".partial");
         try {
-            Files.createDirectories(requireNonNull(partial.getParent()));
+            Files.createDirectories(requireNonNull(partialFile.getParent()));
             this.channel =
                     FileChannel.open(
-                            partial, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+                            partialFile, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
         } catch (IOException e) {
-            throw unwritable(e);
+            throw recordFailure(e);
         }
-        this.leftover = new TemporaryPath(partial);
+        this.partialFileCleanup = new TemporaryPath(partialFile);
     }
 
     /** The error for a target that is there, and is not to be replaced. */
-    public static IOException exists(Path target) {
+    public static IOException existsError(Path target) {
         return new IOException(
                 Storage.display(target) + ": it exists. To replace it, add --overwrite.");
     }
@@ -74,21 +78,25 @@ public final class OutputFile implements Closeable {
         return new IOException(target + ": " + reason);
     }
 
-    /** Writes at a position. Any number of threads may. */
+    /** Writes at a position. Several threads may call this at once. */
     public void write(Bytes bytes, long position) throws IOException {
         try {
             for (int done = 0; done < bytes.length(); ) {
                 done +=
                         channel.write(
-                                bytes.borrow(done, Math.min(STEP, bytes.length() - done)).buffer(),
+                                bytes.borrow(done, Math.min(WRITE_BYTES, bytes.length() - done))
+                                        .buffer(),
                                 position + done);
             }
         } catch (IOException e) {
-            throw unwritable(e);
+            throw recordFailure(e);
         }
     }
 
-    /** A stream from the file's start. The caller flushes it, and closing it does no more. */
+    /**
+     * A stream from the file's start. The caller must flush it. Closing it only flushes, and leaves
+     * the file open.
+     */
     public OutputStream stream() {
         return new BufferedOutputStream(
                 new OutputStream() {
@@ -105,10 +113,10 @@ public final class OutputFile implements Closeable {
                         position += length;
                     }
                 },
-                STEP);
+                WRITE_BYTES);
     }
 
-    /** Throws the failure of any write, which a PrintWriter keeps to itself. */
+    /** Throws the failure of any write, which a PrintWriter would swallow. */
     public void requireWritten() throws IOException {
         if (failure != null) {
             throw failure;
@@ -122,24 +130,24 @@ public final class OutputFile implements Closeable {
             channel.force(false);
             channel.close();
             Files.move(
-                    partial,
+                    partialFile,
                     target,
                     overwrite
                             ? new CopyOption[] {StandardCopyOption.ATOMIC_MOVE}
                             : new CopyOption[0]);
         } catch (IOException e) {
-            throw unwritable(e);
+            throw recordFailure(e);
         }
     }
 
     @Override
     public void close() throws IOException {
-        try (leftover) {
+        try (partialFileCleanup) {
             channel.close();
         }
     }
 
-    private IOException unwritable(IOException cause) {
+    private IOException recordFailure(IOException cause) {
         IOException named =
                 new IOException(
                         target

@@ -47,7 +47,7 @@ public record OutputVariable(
     @FunctionalInterface
     public interface ValueConsumer {
         /**
-         * @param start the indexes of the first of them
+         * @param start the indexes of the first value
          */
         void accept(long[] start, Values values, int count);
     }
@@ -56,8 +56,8 @@ public record OutputVariable(
         return new OutputVariable(name, dimensions, type, others, cells);
     }
 
-    /** The same values in other places. */
-    public OutputVariable placed(List<Dimension> others, List<AxisMap> axes) {
+    /** The same values on other dimensions, at the indexes that the axis maps give. */
+    public OutputVariable withPlacement(List<Dimension> others, List<AxisMap> axes) {
         return new OutputVariable(name, others, type, attributes, new PlacedCells(cells, axes));
     }
 
@@ -78,7 +78,7 @@ public record OutputVariable(
         return type.equals(new ElementType(ElementType.Kind.CHARS, 1)) && !dimensions.isEmpty();
     }
 
-    /** How it is decoded, going by its own attributes. */
+    /** How the variable is decoded, going by its own attributes alone. */
     public Field field() {
         return Fields.of(
                         new Dataset(
@@ -86,8 +86,11 @@ public record OutputVariable(
                 .get(0);
     }
 
-    /** What a tile holds where there is no cell: a missing value, if it has one. */
-    public CellKind kind() {
+    /**
+     * The cells' type, and what a tile holds where there is no cell: the variable's missing value,
+     * if it has one.
+     */
+    public CellKind cellKind() {
         byte[] cell = new byte[type.width()];
         Field field = field();
         switch (type.kind()) {
@@ -171,7 +174,7 @@ public record OutputVariable(
                 : String.valueOf(value);
     }
 
-    /** All but the cells, for the conventions that look at names and attributes. */
+    /** The variable without its cells, for the CF code that looks only at names and attributes. */
     Variable header() {
         return new Variable(
                 name,

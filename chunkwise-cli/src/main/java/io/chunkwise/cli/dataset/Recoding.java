@@ -46,7 +46,7 @@ public final class Recoding {
                     TimeUnit.MILLISECONDS,
                     TimeUnit.MICROSECONDS);
 
-    /** Puts one of some decoded values at a position among cells. */
+    /** Encodes the decoded value at an index, and stores it at a position in the target cells. */
     @FunctionalInterface
     private interface Encoder {
         void put(Values values, int index, Cells into, int position);
@@ -54,7 +54,9 @@ public final class Recoding {
 
     private Recoding() {}
 
-    /** Unpacked, with NaN for what is missing. A time stays a count of its units. */
+    /**
+     * Unpacks the values to floats, with NaN for missing values. A time stays a count of its units.
+     */
     public static OutputVariable toFloats(OutputVariable variable, ElementType type) {
         Field field = variable.field().asNumbers();
         boolean floats = field.kind() == ValueKind.FLOAT;
@@ -74,7 +76,7 @@ public final class Recoding {
                                                 : field.type().toDouble(values.longs[i])));
     }
 
-    /** The narrower of the floats that holds every value of all the variables. */
+    /** Float32 if that type holds every value of all the variables, and otherwise float64. */
     public static ElementType floatsFor(List<OutputVariable> variables) {
         return variables.stream()
                         .allMatch(
@@ -90,8 +92,8 @@ public final class Recoding {
     }
 
     /**
-     * Integers that are not packed, in a type that holds them all above its least, which marks the
-     * missing.
+     * Stores integers that are not packed in another type. The type's least value marks missing
+     * cells, so all values must lie above it.
      */
     public static OutputVariable toIntegers(
             OutputVariable variable, ElementType type, boolean canBeMissing) {
@@ -118,8 +120,8 @@ public final class Recoding {
     }
 
     /**
-     * Times as whole numbers of one unit since the first variable's epoch. It reads them all, to
-     * find the longest unit in which they are whole.
+     * Times as whole numbers of one unit since the first variable's epoch. This reads all the
+     * times, to find the longest unit in which they are whole.
      */
     public static List<OutputVariable> toCommonTimes(
             List<OutputVariable> variables, boolean hasGaps) throws IOException {
@@ -201,10 +203,10 @@ public final class Recoding {
                 variable.dimensions(),
                 type,
                 attributes,
-                new Recoded(variable.cells(), field, type, encoder));
+                new RecodedCells(variable.cells(), field, type, encoder));
     }
 
-    private record Recoded(CellSource source, Field field, ElementType type, Encoder encoder)
+    private record RecodedCells(CellSource source, Field field, ElementType type, Encoder encoder)
             implements CellSource {
 
         @Override

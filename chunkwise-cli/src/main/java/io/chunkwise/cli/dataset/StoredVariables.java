@@ -25,12 +25,14 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /**
- * Frees variables from their formats. A format has its own ways to mark a cell as missing, such as
- * a GeoTIFF's nodata or NetCDF's default fill. Here they all become the one {@code _FillValue}.
+ * Turns a dataset's stored variables into {@link OutputVariable}s, which do not depend on the
+ * source's format. A format has its own ways to mark a cell as missing, such as a GeoTIFF's nodata
+ * or NetCDF's default fill. Here they all become the one {@code _FillValue}.
  */
 final class StoredVariables {
 
-    private static final Pattern OF_THE_FORMAT = Pattern.compile("(?i)_ARRAY_DIMENSIONS|_nczarr.*");
+    private static final Pattern FORMAT_ATTRIBUTES =
+            Pattern.compile("(?i)_ARRAY_DIMENSIONS|_nczarr.*");
 
     /** NetCDF's default fill of floats, as a float32 has it. */
     private static final float DEFAULT_FILL = 9.96921e36f;
@@ -58,7 +60,8 @@ final class StoredVariables {
             }
             variables.add(withMissingDeclared(storage, field));
         }
-        return withPlainNames(new OutputDataset(portable(dataset.attributes()), variables));
+        return renameRotatedCoordinates(
+                new OutputDataset(withoutFormatAttributes(dataset.attributes()), variables));
     }
 
     private static OutputVariable withMissingDeclared(Storage storage, Field field)
@@ -70,7 +73,7 @@ final class StoredVariables {
                         stored.name(),
                         stored.dimensions(),
                         type,
-                        portable(stored.attributes()),
+                        withoutFormatAttributes(stored.attributes()),
                         new VariableCells(storage, stored));
         if (!type.isNumber()) {
             // Zarr 3 has a char's fill value in base64, and the reader gives it as text.
@@ -85,18 +88,23 @@ final class StoredVariables {
         if (floating && attributes.text(OutputVariable.FILL_VALUE).endsWith("=")) {
             attributes = Recoding.without(attributes, Set.of(OutputVariable.FILL_VALUE));
         }
-        return declare(variable.withAttributes(attributes), field);
+        return declareMissingValues(variable.withAttributes(attributes), field);
     }
 
-    private static OutputVariable declare(OutputVariable stated, Field field) throws IOException {
+    /**
+     * Covers each missing value that the format knows but the attributes do not state. The value
+     * either becomes the {@code _FillValue}, or is replaced in the cells.
+     */
+    private static OutputVariable declareMissingValues(OutputVariable stated, Field field)
+            throws IOException {
         ElementType type = stated.type();
         Set<Long> undeclared = missingBits(field);
         undeclared.removeAll(missingBits(stated.field()));
         OutputVariable variable = stated;
         for (long bits : undeclared) {
-            FillReplaced found = new FillReplaced(variable, bits);
+            FillReplacingCells replacingCells = new FillReplacingCells(variable, bits);
             // xarray decodes an integer time that has a fill value through floats, which round it.
-            if (field.kind() == ValueKind.TIME && !found.occurs()) {
+            if (field.kind() == ValueKind.TIME && !replacingCells.occurs()) {
                 continue;
             }
             Number value = number(type, bits);
@@ -109,7 +117,7 @@ final class StoredVariables {
                                     variable.dimensions(),
                                     type,
                                     variable.attributes(),
-                                    found)
+                                    replacingCells)
                             : withFill(variable, value);
         }
         return variable;
@@ -149,9 +157,9 @@ final class StoredVariables {
         return type.doubleAt(cell, 0);
     }
 
-    private static Attributes portable(Attributes attributes) {
+    private static Attributes withoutFormatAttributes(Attributes attributes) {
         Map<String, Object> kept = new LinkedHashMap<>(attributes.values());
-        kept.keySet().removeIf(OF_THE_FORMAT.asMatchPredicate());
+        kept.keySet().removeIf(FORMAT_ATTRIBUTES.asMatchPredicate());
         if (kept.containsKey(ZarrStore.BOOLEAN_ATTRIBUTE)) {
             // Our reader added this attribute. It would make xarray show a missing boolean as true.
             kept.remove("dtype");
@@ -160,10 +168,10 @@ final class StoredVariables {
     }
 
     /**
-     * A rotated raster's {@code x} and {@code y} have both dimensions, so they must not have their
-     * names.
+     * A rotated raster's {@code x} and {@code y} have both dimensions, so they must not be named
+     * like a dimension. They become {@code xc} and {@code yc}.
      */
-    private static OutputDataset withPlainNames(OutputDataset dataset) {
+    private static OutputDataset renameRotatedCoordinates(OutputDataset dataset) {
         Set<String> rotated = Set.of("x", "y");
         if (!rotated.stream()
                 .allMatch(

@@ -26,7 +26,7 @@ public final class TemporaryPath implements Closeable {
         Runtime.getRuntime().addShutdownHook(onExit);
     }
 
-    /** From now on it is not deleted. */
+    /** Cancels the deletion. */
     public void keep() {
         kept = true;
     }

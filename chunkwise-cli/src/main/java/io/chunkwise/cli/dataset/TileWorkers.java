@@ -44,8 +44,8 @@ public final class TileWorkers {
     private record Group(Rechunker rechunker, long number, Rechunker.TileConsumer consumer) {}
 
     /**
-     * @param budgetBytes for the tiles of all threads together
-     * @param scratch a folder for tiles that do not fit in that
+     * @param budgetBytes the memory for the tiles of all threads together
+     * @param scratch a folder for tiles that do not fit in the budget
      */
     public TileWorkers(int count, long budgetBytes, java.nio.file.Path scratch) {
         this.count = count;
@@ -121,7 +121,7 @@ public final class TileWorkers {
                         workerBytes,
                         count);
         Rechunker rechunker =
-                new Rechunker(variable.cells(), List.of(variable.kind()), groups, spills);
+                new Rechunker(variable.cells(), List.of(variable.cellKind()), groups, spills);
         Box whole = Box.whole(variable.dimensions());
         int[] tileShape = task.tileShape().stream().mapToInt(Integer::intValue).toArray();
         Rechunker.TileConsumer counting =

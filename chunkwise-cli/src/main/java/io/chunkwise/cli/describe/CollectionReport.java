@@ -30,20 +30,21 @@ public final class CollectionReport {
     /**
      * One dataset's times. They are text, which sorts alike in every calendar.
      *
-     * @param series what a dataset must share with this one to hold the same data twice
+     * @param series the names of the data variables; only datasets with the same names are checked
+     *     for overlaps
      */
     private record Span(
             String dataset, Object series, String first, String last, String calendar) {}
 
-    private record Found(int datasets, List<Span> spans, List<String> failures) {}
+    private record EntryReport(int datasets, List<Span> spans, List<String> failures) {}
 
     private CollectionReport() {}
 
     public static String of(Storage storage, Location location, String group) throws IOException {
         List<Entry> entries = location.list(storage);
-        List<Found> found = Openers.map(entries, entry -> inspect(storage, entry, group));
+        List<EntryReport> reports = Openers.map(entries, entry -> inspect(storage, entry, group));
         List<Span> spans =
-                found.stream()
+                reports.stream()
                         .flatMap(each -> each.spans().stream())
                         .sorted(Comparator.comparing(Span::first))
                         .toList();
@@ -51,7 +52,7 @@ public final class CollectionReport {
         StringBuilder text =
                 new StringBuilder(location.path().toString())
                         .append(": a collection of ")
-                        .append(found.stream().mapToInt(Found::datasets).sum())
+                        .append(reports.stream().mapToInt(EntryReport::datasets).sum())
                         .append(" datasets");
         if (files.stream().noneMatch(DataFile::isUnsized)) {
             text.append(" in ")
@@ -82,12 +83,12 @@ public final class CollectionReport {
         list("Times that overlap", overlaps(spans), text);
         list(
                 "Cannot be read",
-                found.stream().flatMap(each -> each.failures().stream()).toList(),
+                reports.stream().flatMap(each -> each.failures().stream()).toList(),
                 text);
         return text.toString();
     }
 
-    private static Found inspect(Storage storage, Entry entry, String group) {
+    private static EntryReport inspect(Storage storage, Entry entry, String group) {
         List<Span> spans = new ArrayList<>();
         int datasets = 0;
         try {
@@ -100,17 +101,17 @@ public final class CollectionReport {
                     spans.add(span);
                 }
             }
-            return new Found(datasets, spans, List.of());
+            return new EntryReport(datasets, spans, List.of());
         } catch (IOException e) {
-            return new Found(datasets, spans, List.of(String.valueOf(e.getMessage())));
+            return new EntryReport(datasets, spans, List.of(String.valueOf(e.getMessage())));
         } catch (UnfitValueException e) {
-            return new Found(datasets, spans, List.of(entry.path() + ": " + e.getMessage()));
+            return new EntryReport(datasets, spans, List.of(entry.path() + ": " + e.getMessage()));
         }
     }
 
     private static @Nullable Span span(Storage storage, Dataset dataset) throws IOException {
         List<Field> fields = Fields.of(dataset);
-        // A scalar beside a time axis is mostly a reference time, as of a forecast's start.
+        // A scalar beside a time axis is usually a reference time, such as a forecast's start.
         Field time =
                 fields.stream()
                         .filter(

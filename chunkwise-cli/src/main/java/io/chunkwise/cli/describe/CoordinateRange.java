@@ -34,7 +34,7 @@ final class CoordinateRange {
     private static final double FLOAT_PRECISION = 3e-7;
 
     private final Field field;
-    private final boolean complete;
+    private final boolean readsAllChunks;
     private @Nullable Number lowest;
     private @Nullable Number highest;
     private @Nullable Number previous;
@@ -42,9 +42,9 @@ final class CoordinateRange {
     private double largestStep = Double.NEGATIVE_INFINITY;
     private long count;
 
-    private CoordinateRange(Field field, boolean complete) {
+    private CoordinateRange(Field field, boolean readsAllChunks) {
         this.field = field;
-        this.complete = complete;
+        this.readsAllChunks = readsAllChunks;
     }
 
     /** Null if the field holds neither numbers nor times, or has no value. */
@@ -62,10 +62,10 @@ final class CoordinateRange {
                 new CoordinateRange(
                         field, count <= 2 || (count <= MOST_CHUNKS && cells.size() <= MOST_CELLS));
         LongStream ordinals =
-                range.complete ? LongStream.range(0, count) : LongStream.of(0, count - 1);
+                range.readsAllChunks ? LongStream.range(0, count) : LongStream.of(0, count - 1);
         for (long ordinal : ordinals.toArray()) {
             Box chunk = cells.within(chunks.get(ordinal), shape);
-            range.previous = range.complete ? range.previous : null;
+            range.previous = range.readsAllChunks ? range.previous : null;
             range.count +=
                     CellSample.read(
                             storage, field.variable(), chunk, region -> range.add(region, chunk));
@@ -130,10 +130,10 @@ final class CoordinateRange {
     /** Such as "80 to -80, step -20", from the first value to the last if they are in order. */
     @Override
     public String toString() {
-        if (count == 1 && complete) {
+        if (count == 1 && readsAllChunks) {
             return lowest();
         }
-        String partial = complete ? "" : " (in the first and last chunks)";
+        String partial = readsAllChunks ? "" : " (in the first and last chunks)";
         if (field.dimensions().size() != 1 || smallestStep > largestStep) {
             return lowest() + " to " + highest() + partial;
         }
@@ -159,7 +159,7 @@ final class CoordinateRange {
             return "steps of " + step(smallestStep) + " to " + step(largestStep);
         }
         double mean =
-                complete && rounding > 0
+                readsAllChunks && rounding > 0
                         ? (high - low) / (double) (count - 1)
                         : Math.abs(largestStep);
         return "step "

@@ -13,7 +13,7 @@ import java.util.stream.LongStream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** The fields of a little-endian TIFF or BigTIFF. */
+/** Writes the header and the image file directory of a little-endian TIFF or BigTIFF. */
 final class DirectoryWriter {
 
     private static final short ASCII = 2;
@@ -95,7 +95,10 @@ final class DirectoryWriter {
         return Bytes.wrap(out.array());
     }
 
-    /** Values start at even offsets. */
+    /**
+     * The bytes that a field's values take after the directory, padded to an even length; 0 if they
+     * fit in the entry.
+     */
     private int bytesOutside(Entry entry) {
         int length = entry.values().capacity();
         return length <= offsetBytes() ? 0 : length + length % 2;

@@ -22,7 +22,9 @@ import static java.util.stream.Collectors.joining;
 /** The XML in which GDAL keeps attributes, and each band's name, unit, scale and offset. */
 final class GdalItems {
 
-    /** What the file says in its own way, or what has no meaning in it. */
+    /**
+     * The attributes that a GeoTIFF states in its own way, or that have no meaning in a GeoTIFF.
+     */
     private static final Set<String> LEFT_OUT =
             Set.of(
                     OutputVariable.FILL_VALUE,

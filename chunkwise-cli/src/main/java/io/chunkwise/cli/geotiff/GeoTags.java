@@ -16,7 +16,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The fields that say where an image lies. */
+/** Writes the TIFF fields that say where on the Earth an image lies. */
 final class GeoTags {
 
     private static final int PIXEL_SCALE = 33550;
@@ -42,7 +42,7 @@ final class GeoTags {
      */
     static void add(Raster raster, String stated, DirectoryWriter directory, OutputFile file)
             throws IOException {
-        if (!raster.located()) {
+        if (!raster.georeferenced()) {
             return;
         }
         PixelAxis x = raster.columns();

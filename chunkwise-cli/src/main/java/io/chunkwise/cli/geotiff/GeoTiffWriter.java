@@ -16,7 +16,10 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 
-/** Writes a dataset's maps as the bands of one image, in deflated tiles. */
+/**
+ * Writes a dataset as the bands of one image, in deflated tiles. {@link Raster} decides what the
+ * bands are.
+ */
 public final class GeoTiffWriter {
 
     private static final int SIDE = 256;
@@ -47,8 +50,8 @@ public final class GeoTiffWriter {
 
     private final Raster raster;
     private final OutputFile file;
-    private final int across;
-    private final int down;
+    private final int tilesAcross;
+    private final int tilesDown;
     private final long[] offsets;
     private final long[] lengths;
     private final AtomicLong end = new AtomicLong();
@@ -56,9 +59,9 @@ public final class GeoTiffWriter {
     private GeoTiffWriter(Raster raster, OutputFile file) {
         this.raster = raster;
         this.file = file;
-        this.across = (raster.columns().length() + SIDE - 1) / SIDE;
-        this.down = (raster.rows().length() + SIDE - 1) / SIDE;
-        this.offsets = new long[Math.toIntExact(raster.bands() * across * down)];
+        this.tilesAcross = (raster.columns().length() + SIDE - 1) / SIDE;
+        this.tilesDown = (raster.rows().length() + SIDE - 1) / SIDE;
+        this.offsets = new long[Math.toIntExact(raster.bands() * tilesAcross * tilesDown)];
         this.lengths = new long[offsets.length];
     }
 
@@ -72,7 +75,7 @@ public final class GeoTiffWriter {
         directory.putText(GDAL_METADATA, GdalItems.of(dataset, raster));
         GeoTags.add(raster, dataset.attributes().text(Dataset.CRS), directory, file);
         // The directory comes first, so that a reader on the web finds it with one request.
-        end.set(withTiles(directory).length());
+        end.set(encodeWithTileOffsets(directory).length());
         List<TileWorkers.Task> tasks = new ArrayList<>();
         long band = 0;
         for (OutputVariable variable : raster.variables()) {
@@ -80,14 +83,14 @@ public final class GeoTiffWriter {
             band += Raster.maps(variable).size();
         }
         workers.write(tasks);
-        file.write(withTiles(directory), 0);
+        file.write(encodeWithTileOffsets(directory), 0);
     }
 
     private TileWorkers.Task task(OutputVariable variable, long firstBand) {
         int rank = variable.dimensions().size();
         long[] tiles = variable.shape();
-        tiles[rank - 2] = down;
-        tiles[rank - 1] = across;
+        tiles[rank - 2] = tilesDown;
+        tiles[rank - 1] = tilesAcross;
         return new TileWorkers.Task(
                 variable,
                 IntStream.range(0, rank).mapToObj(axis -> axis < rank - 2 ? 1 : SIDE).toList(),
@@ -96,7 +99,7 @@ public final class GeoTiffWriter {
                     for (int axis = 0; axis < rank; axis++) {
                         number = number * tiles[axis] + position[axis];
                     }
-                    int index = (int) (firstBand * across * down + number);
+                    int index = (int) (firstBand * tilesAcross * tilesDown + number);
                     Cells cells = tile.get(0);
                     try (Bytes deflated =
                             DEFLATE.encode(
@@ -137,7 +140,7 @@ public final class GeoTiffWriter {
         return directory;
     }
 
-    private Bytes withTiles(DirectoryWriter directory) {
+    private Bytes encodeWithTileOffsets(DirectoryWriter directory) {
         directory.putOffsets(TILE_OFFSETS, offsets);
         directory.putOffsets(TILE_BYTE_COUNTS, lengths);
         return directory.toBytes();

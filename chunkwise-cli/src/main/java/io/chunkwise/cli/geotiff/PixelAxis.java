@@ -34,7 +34,7 @@ record PixelAxis(AxisMap places, int length, double edge, double step) {
 
     /**
      * @param falling whether the first pixel has the greatest value
-     * @return empty if the values are no numbers, or are unevenly spaced
+     * @return empty if the values are not numbers, or are unevenly spaced
      */
     static Optional<PixelAxis> of(List<@Nullable Object> coordinate, boolean falling) {
         if (!coordinate.stream().allMatch(Number.class::isInstance)) {
@@ -79,7 +79,9 @@ record PixelAxis(AxisMap places, int length, double edge, double step) {
                         sign * step));
     }
 
-    /** One pixel has no spacing of its own, so it is as wide as those of the other axis. */
+    /**
+     * An axis of one pixel has no spacing of its own, so it takes the spacing of the other axis.
+     */
     PixelAxis squaredWith(PixelAxis other) {
         double width = Math.copySign(other.step, step);
         return length > 1 ? this : new PixelAxis(places, 1, edge + step / 2 - width / 2, width);

@@ -25,16 +25,17 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
 /**
- * A dataset as an image: each map of each variable is a band.
+ * A dataset as an image. A map is a variable's rows and columns at one index of each other
+ * dimension, and each map of each variable is a band.
  *
  * @param variables all of one type, with the rows and columns as their last dimensions
- * @param located whether the axes are coordinates, and not just numbers of pixels
+ * @param georeferenced whether the axes are coordinates, and not just numbers of pixels
  */
 record Raster(
         PixelAxis rows,
         PixelAxis columns,
         List<OutputVariable> variables,
-        boolean located,
+        boolean georeferenced,
         boolean geographic,
         Optional<GridMapping> mapping,
         String coordinateUnits) {
@@ -67,10 +68,10 @@ record Raster(
                                         variable.dimensions().containsAll(List.of(y, x))
                                                 && variable.field().kind() != ValueKind.TEXT)
                         .toList();
-        boolean located =
+        boolean georeferenced =
                 dataset.mapCoordinate(y.name()).isPresent()
                         && dataset.mapCoordinate(x.name()).isPresent();
-        if (!located
+        if (!georeferenced
                 && onGrid.stream()
                         .anyMatch(variable -> dataset.role(variable) == Field.Role.COORDINATE)) {
             throw file.refusal(
@@ -84,21 +85,21 @@ record Raster(
                 dataset.variable(GridMapping.nameIn(lead.attributes()))
                         .map(variable -> new GridMapping(variable.attributes()));
         boolean geographic = axes.areGeographic(dataset, lead.dimensionNames());
-        // North is up on a map. An image that lies nowhere keeps the order of its rows.
+        // North is up on a map. An image without a reference system keeps the order of its rows.
         PixelAxis rows =
-                located
+                georeferenced
                         ? pixels(
                                 dataset,
                                 y,
-                                geographic || mapping.isPresent() || falls(dataset, y),
+                                geographic || mapping.isPresent() || isDescending(dataset, y),
                                 file)
                         : PixelAxis.ofIndexes(Math.toIntExact(y.length()));
         PixelAxis columns =
-                located
+                georeferenced
                         ? pixels(dataset, x, false, file)
                         : PixelAxis.ofIndexes(Math.toIntExact(x.length()));
         List<OutputVariable> bands =
-                alike(
+                toCommonType(
                                 onGrid.stream()
                                         .filter(
                                                 variable ->
@@ -113,7 +114,7 @@ record Raster(
                         rows.squaredWith(columns),
                         columns.squaredWith(rows),
                         bands,
-                        located,
+                        georeferenced,
                         geographic,
                         mapping,
                         dataset.mapCoordinate(x.name())
@@ -169,8 +170,12 @@ record Raster(
                 .toList();
     }
 
-    /** A GeoTIFF has one type and one nodata for all bands. */
-    private static List<OutputVariable> alike(List<OutputVariable> variables, boolean hasGaps) {
+    /**
+     * A GeoTIFF has one type and one nodata for all bands, so variables that cannot share them
+     * become floats.
+     */
+    private static List<OutputVariable> toCommonType(
+            List<OutputVariable> variables, boolean hasGaps) {
         OutputVariable first = variables.get(0);
         boolean fit =
                 variables.stream()
@@ -208,7 +213,7 @@ record Raster(
                 places,
                 rows.places().along(own.indexOf(y)),
                 columns.places().along(own.lastIndexOf(x)));
-        return variable.placed(dimensions, places);
+        return variable.withPlacement(dimensions, places);
     }
 
     private static PixelAxis pixels(
@@ -223,7 +228,8 @@ record Raster(
                                                 + "' is not. Write a .nc or .zarr instead"));
     }
 
-    private static boolean falls(OutputDataset dataset, Dimension dimension) throws IOException {
+    private static boolean isDescending(OutputDataset dataset, Dimension dimension)
+            throws IOException {
         List<@Nullable Object> values =
                 dataset.mapCoordinate(dimension.name()).orElseThrow().values();
         return values.get(0) instanceof Number first

@@ -28,8 +28,8 @@ import static java.util.Objects.requireNonNull;
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
 record AttributeValue(ElementType type, byte[] bytes) {
 
-    /** CF wants these in the type of their variable. */
-    private static final Set<String> OF_STORED_VALUES =
+    /** CF requires these attributes to have the type of their variable. */
+    private static final Set<String> STORED_VALUE_ATTRIBUTES =
             Set.of(
                     OutputVariable.FILL_VALUE,
                     "missing_value",
@@ -80,7 +80,7 @@ record AttributeValue(ElementType type, byte[] bytes) {
         boolean asStored =
                 stored != null
                         && stored.isNumber()
-                        && OF_STORED_VALUES.contains(name)
+                        && STORED_VALUE_ATTRIBUTES.contains(name)
                         && ((name.equals(OutputVariable.FILL_VALUE) && stored.kind() == Kind.FLOAT)
                                 || holds(stored, numbers, attributes.get("_Unsigned") != null));
         ElementType type = asStored ? requireNonNull(stored) : ownType(numbers);

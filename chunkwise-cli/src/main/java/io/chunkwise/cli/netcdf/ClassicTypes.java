@@ -24,8 +24,8 @@ import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
- * Gives variables types that NetCDF-3 has. Many readers, GDAL among them, do not open CDF-5, so
- * only 64-bit integers that must stay such call for it.
+ * Gives variables types that NetCDF-3 has. Many readers, GDAL among them, do not open CDF-5, so its
+ * types are used only for 64-bit integers that cannot be narrowed.
  */
 final class ClassicTypes {
 
@@ -43,19 +43,24 @@ final class ClassicTypes {
         Attributes attributes = variable.attributes();
         return switch (type.kind()) {
             case BOOL ->
-                    as(variable, new ElementType(Kind.INT, 1), attributes.with("dtype", "bool"));
+                    withType(
+                            variable,
+                            new ElementType(Kind.INT, 1),
+                            attributes.with("dtype", "bool"));
             case FLOAT ->
                     type.width() < Float.BYTES
                             ? Recoding.toFloats(variable, Recoding.FLOAT32)
                             : variable;
             case INT, UINT -> {
                 if (type.width() == Long.BYTES) {
-                    yield narrow && !variable.field().isPacked() ? narrowed(variable) : variable;
+                    yield narrow && !variable.field().isPacked()
+                            ? toNarrowerType(variable)
+                            : variable;
                 }
                 boolean unsigned = variable.field().type().kind() == Kind.UINT;
                 yield type.kind() == Kind.INT
                         ? variable
-                        : as(
+                        : withType(
                                 variable,
                                 new ElementType(Kind.INT, type.width()),
                                 attributes.with("_Unsigned", Boolean.toString(unsigned)));
@@ -64,13 +69,13 @@ final class ClassicTypes {
         };
     }
 
-    private static OutputVariable as(
+    private static OutputVariable withType(
             OutputVariable variable, ElementType type, Attributes attributes) {
         return new OutputVariable(
                 variable.name(), variable.dimensions(), type, attributes, variable.cells());
     }
 
-    private static OutputVariable narrowed(OutputVariable variable) throws IOException {
+    private static OutputVariable toNarrowerType(OutputVariable variable) throws IOException {
         OutputVariable counts =
                 variable.withAttributes(Recoding.without(variable.attributes(), Set.of("units")));
         boolean unsigned = variable.field().type().kind() == Kind.UINT;
@@ -100,7 +105,10 @@ final class ClassicTypes {
                 : variable;
     }
 
-    /** Strings along a further dimension, which is as long as the longest. */
+    /**
+     * Stores strings as characters along a further dimension, which is as long as the longest
+     * string.
+     */
     private static OutputVariable charArray(OutputVariable variable) throws IOException {
         LongAccumulator longest = new LongAccumulator(Math::max, 1);
         variable.cells()
@@ -111,7 +119,7 @@ final class ClassicTypes {
                                         variable.type(),
                                         patch,
                                         (text, ordinal) -> longest.accumulate(text.length)));
-        // A char's fill value is one character, so that of strings needs the other attribute.
+        // A char's fill value is one character, so a string's fill value goes into missing_value.
         Attributes attributes =
                 Recoding.without(variable.attributes(), Set.of(OutputVariable.FILL_VALUE));
         if (variable.attributes().get(OutputVariable.FILL_VALUE) instanceof String fill) {

@@ -36,7 +36,10 @@ final class NetcdfHeader {
     private static final int ATTRIBUTE_LIST_TAG = 12;
     private static final int ALIGNMENT = 4;
 
-    /** By their code, from 1. Those after the sixth are in CDF-5 alone. */
+    /**
+     * The types in the order of their codes, which start at 1. Only CDF-5 has the types after the
+     * sixth.
+     */
     private static final List<String> TYPES =
             List.of(
                     "int8", "char[1]", "int16", "int32", "float32", "float64", "uint8", "uint16",
@@ -44,7 +47,7 @@ final class NetcdfHeader {
 
     private static final int CLASSIC_TYPES = 6;
 
-    /** What CDF-1 and CDF-2 allow a variable. */
+    /** The most bytes that CDF-1 and CDF-2 allow in a variable. */
     private static final long LARGEST_CLASSIC_VARIABLE = (1L << 32) - ALIGNMENT;
 
     private static final Pattern UNFIT_IN_NAME =
@@ -52,20 +55,20 @@ final class NetcdfHeader {
 
     private final List<OutputVariable> variables;
     private final List<Dimension> dimensions;
-    private final Map<String, AttributeValue> global;
+    private final Map<String, AttributeValue> globalAttributes;
     private final List<Map<String, AttributeValue>> attributes = new ArrayList<>();
     private final long[] offsets;
     private final int version;
 
     /**
-     * @param dataset one that {@link ClassicTypes} has converted
-     * @throws IOException if NetCDF-3 cannot hold it. It gives only the reason, and the caller adds
-     *     the path.
+     * @param dataset a dataset whose variables {@link ClassicTypes} has converted
+     * @throws IOException if NetCDF-3 cannot hold the dataset. The message gives only the reason,
+     *     and the caller adds the path.
      */
     NetcdfHeader(OutputDataset dataset) throws IOException {
         this.variables = dataset.variables();
         this.dimensions = dataset.dimensions();
-        this.global = encode(dataset.attributes(), null);
+        this.globalAttributes = encode(dataset.attributes(), null);
         for (OutputVariable variable : variables) {
             attributes.add(encode(variable.attributes(), variable.type()));
         }
@@ -105,30 +108,30 @@ final class NetcdfHeader {
     byte[] toBytes() throws IOException {
         DataOutputSerializer out = new DataOutputSerializer(1 << 12);
         out.write(new byte[] {'C', 'D', 'F', (byte) version});
-        count(out, 0);
+        writeCount(out, 0);
         startList(out, DIMENSION_LIST_TAG, dimensions.size());
         Set<String> names = new HashSet<>();
         for (Dimension dimension : dimensions) {
             // Arrays of a Zarr store may give one name several lengths.
-            name(
+            writeName(
                     out,
                     names.add(dimension.name())
                             ? dimension.name()
                             : dimension.name() + "_" + dimension.length());
-            count(out, dimension.length());
+            writeCount(out, dimension.length());
         }
-        write(out, global);
+        write(out, globalAttributes);
         startList(out, VARIABLE_LIST_TAG, variables.size());
         for (int i = 0; i < variables.size(); i++) {
             OutputVariable variable = variables.get(i);
-            name(out, variable.name());
-            count(out, variable.dimensions().size());
+            writeName(out, variable.name());
+            writeCount(out, variable.dimensions().size());
             for (Dimension dimension : variable.dimensions()) {
-                count(out, dimensions.indexOf(dimension));
+                writeCount(out, dimensions.indexOf(dimension));
             }
             write(out, attributes.get(i));
             out.writeInt(code(variable.type()));
-            count(out, statedSize(variable));
+            writeCount(out, statedSize(variable));
             if (version == 1) {
                 out.writeInt((int) offsets[i]);
             } else {
@@ -141,7 +144,7 @@ final class NetcdfHeader {
     private boolean needsCdf5() {
         return Stream.concat(
                                 variables.stream().map(OutputVariable::type),
-                                Stream.concat(Stream.of(global), attributes.stream())
+                                Stream.concat(Stream.of(globalAttributes), attributes.stream())
                                         .flatMap(own -> own.values().stream())
                                         .map(AttributeValue::type))
                         .anyMatch(type -> code(type) > CLASSIC_TYPES)
@@ -200,25 +203,25 @@ final class NetcdfHeader {
         startList(out, ATTRIBUTE_LIST_TAG, list.size());
         for (Map.Entry<String, AttributeValue> attribute : list.entrySet()) {
             AttributeValue value = attribute.getValue();
-            name(out, attribute.getKey());
+            writeName(out, attribute.getKey());
             out.writeInt(code(value.type()));
-            count(out, value.bytes().length / value.type().width());
+            writeCount(out, value.bytes().length / value.type().width());
             writePadded(out, value.bytes());
         }
     }
 
     private void startList(DataOutputView out, int tag, int length) throws IOException {
         out.writeInt(length == 0 ? 0 : tag);
-        count(out, length);
+        writeCount(out, length);
     }
 
-    private void name(DataOutputView out, String name) throws IOException {
+    private void writeName(DataOutputView out, String name) throws IOException {
         byte[] bytes = Normalizer.normalize(name, Normalizer.Form.NFC).getBytes(UTF_8);
-        count(out, bytes.length);
+        writeCount(out, bytes.length);
         writePadded(out, bytes);
     }
 
-    private void count(DataOutputView out, long count) throws IOException {
+    private void writeCount(DataOutputView out, long count) throws IOException {
         if (version == 5) {
             out.writeLong(count);
         } else {
@@ -230,10 +233,7 @@ final class NetcdfHeader {
         out.write(Arrays.copyOf(bytes, (int) padded(bytes.length)));
     }
 
-    /**
-     * A variable's size in bytes. With the unlimited dimension, it is the size of one step along
-     * that.
-     */
+    /** A variable's size in bytes. With the unlimited dimension, it is the size of one record. */
     private static long statedSize(OutputVariable variable) {
         return padded(
                 variable.type().width()

@@ -27,8 +27,8 @@ public final class NetcdfWriter {
     private NetcdfWriter() {}
 
     /**
-     * @param keepsTypes whether data in 64-bit integers stays so even if 32 bits would hold it.
-     *     Coordinates and times never do.
+     * @param keepsTypes whether data in 64-bit integers keeps that type even if 32 bits would hold
+     *     it. Coordinates and times are always narrowed where possible.
      */
     public static void write(
             OutputDataset source, boolean keepsTypes, OutputFile file, TileWorkers workers)
@@ -57,7 +57,7 @@ public final class NetcdfWriter {
         workers.write(tasks);
     }
 
-    /** Leaves the input open. */
+    /** The cells in big-endian byte order. The input is not closed. */
     static Bytes bigEndian(Bytes cells, ElementType type) {
         // Swapping is its own inverse.
         return type.width() == 1

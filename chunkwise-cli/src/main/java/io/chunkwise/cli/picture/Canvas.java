@@ -50,7 +50,7 @@ final class Canvas {
         graphics.setFont(FONT);
     }
 
-    /** What the ticks, labels and title of an upright scale take. */
+    /** The width in pixels that the ticks, labels and title of a vertical scale take. */
     static int labelledWidth(Scale scale) {
         return TICK
                 + GAP
@@ -74,7 +74,7 @@ final class Canvas {
     }
 
     /** Draws the frame, the axes and the title, over whatever is in the plot. */
-    void frame(String title) {
+    void drawFrame(String title) {
         graphics.setColor(INK);
         graphics.setStroke(new BasicStroke(1));
         graphics.draw(plot);
@@ -91,7 +91,7 @@ final class Canvas {
         }
         graphics.drawString(
                 x.title(), plot.x + (plot.width - width(x.title())) / 2, bottom + BOTTOM - 3 * GAP);
-        upright(y, plot.x, -1);
+        drawVerticalScale(y, plot.x, -1);
         graphics.setFont(FONT.deriveFont(Font.BOLD, 16));
         graphics.drawString(
                 title,
@@ -107,7 +107,7 @@ final class Canvas {
      *
      * @param side -1 for labels to the left of the column, 1 for the right
      */
-    void upright(Scale scale, int column, int side) {
+    void drawVerticalScale(Scale scale, int column, int side) {
         graphics.setColor(INK);
         for (Scale.Tick tick : scale.ticks()) {
             int row = (int) Math.round(plot.y + (1 - scale.fraction(tick.value())) * plot.height);

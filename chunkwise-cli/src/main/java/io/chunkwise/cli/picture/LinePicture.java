@@ -33,7 +33,7 @@ final class LinePicture {
     private LinePicture() {}
 
     /**
-     * @param variables of doubles
+     * @param variables the variables to draw, which must hold doubles
      * @param axis which of their dimensions is drawn
      */
     static Canvas draw(List<OutputVariable> variables, int axis, Positions positions, String title)
@@ -98,7 +98,7 @@ final class LinePicture {
                         row + KEY_LINE / 4);
             }
         }
-        canvas.frame(title);
+        canvas.drawFrame(title);
         return canvas;
     }
 

@@ -18,14 +18,17 @@ final class MapPicture {
     private static final int PIXELS_PER_TICK = 90;
     private static final int MISSING = 0xd0d0d0;
 
-    /** Values lie on both sides of 0 if the shorter side is this much of the longer. */
+    /**
+     * The diverging palette is used if the values reach to both sides of 0, and the shorter reach
+     * is more than this fraction of the longer.
+     */
     private static final double BOTH_SIDES = 0.25;
 
     private MapPicture() {}
 
     /**
-     * @param variable of doubles
-     * @param axes among the variable's dimensions
+     * @param variable the variable to draw, which must hold doubles
+     * @param axes which of the variable's dimensions are drawn
      * @param toScale whether a unit is as long on one axis as on the other
      */
     static Canvas draw(
@@ -41,8 +44,8 @@ final class MapPicture {
         int height = (int) Math.max(NARROWEST, Math.min(TALLEST, WIDEST / aspect));
         int[] rowOfPixel = rows.indexesOfPixels(height);
         int[] columnOfPixel = columns.indexesOfPixels(width);
-        int[] shownRows = numbered(rowOfPixel, rows.count());
-        int[] shownColumns = numbered(columnOfPixel, columns.count());
+        int[] shownRows = pixelOfEachIndex(rowOfPixel, rows.count());
+        int[] shownColumns = pixelOfEachIndex(columnOfPixel, columns.count());
         double[][] shown = new double[height][width];
         DoubleSummaryStatistics range = new DoubleSummaryStatistics();
         variable.forEach(
@@ -95,14 +98,14 @@ final class MapPicture {
                 canvas.image.setRGB(bar + x, imageRow, palette.rgb((y + 0.5) / height));
             }
         }
-        canvas.frame(title);
+        canvas.drawFrame(title);
         canvas.graphics.drawRect(bar, canvas.plot.y, BAR_WIDTH, height);
-        canvas.upright(colours, bar + BAR_WIDTH, 1);
+        canvas.drawVerticalScale(colours, bar + BAR_WIDTH, 1);
         return canvas;
     }
 
     /** For each index, one of the pixels that show it, or -1. */
-    private static int[] numbered(int[] indexOfPixel, int indexes) {
+    private static int[] pixelOfEachIndex(int[] indexOfPixel, int indexes) {
         int[] pixels = new int[indexes];
         Arrays.fill(pixels, -1);
         for (int pixel = 0; pixel < indexOfPixel.length; pixel++) {

@@ -24,7 +24,8 @@ public final class Picture {
     private Picture() {}
 
     /**
-     * @param dataset has a coordinate for each dimension, and all its data on all of them
+     * @param dataset must have a coordinate for each dimension, and each data variable must have
+     *     all dimensions
      */
     public static void write(OutputDataset dataset, OutputFile file) throws IOException {
         System.setProperty("java.awt.headless", "true");

@@ -101,7 +101,7 @@ final class Positions {
                         .sorted()
                         .toArray();
         double shortest = spacings.length == 0 ? 1 : spacings[0];
-        // On an even axis, a longer step is cells that a filter has left out.
+        // On an even axis, a longer step means that a filter has left cells out.
         boolean even =
                 spacings.length > 0
                         && spacings[spacings.length / 2] < 1.01 * shortest

@@ -148,7 +148,7 @@ record Scale(String title, double least, double most, List<Tick> ticks) {
         return (value - least) / (most - least);
     }
 
-    /** The least of 1, 2 and 5 times a power of ten that is as long. */
+    /** Rounds a length up to 1, 2 or 5 times a power of ten. */
     private static BigDecimal roundStep(double length) {
         int exponent = (int) Math.floor(Math.log10(length));
         return Stream.of(1, 2, 5)

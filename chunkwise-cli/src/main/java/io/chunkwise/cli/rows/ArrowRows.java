@@ -59,7 +59,7 @@ public final class ArrowRows {
         RowWidth width = new RowWidth(columns, Map.of());
         try (BatchBuilder builder = new BatchBuilder(schema, columns, true);
                 VectorSchemaRoot written = VectorSchemaRoot.create(schema, ArrowMemory.ALLOCATOR)) {
-            // Closing the writer would mark the stream as whole, also after a failure.
+            // Closing the writer would mark the stream as complete, even after a failure.
             ArrowWriter writer = format.apply(written, Channels.newChannel(out));
             while (rows.hasNext()) {
                 for (long bytes = 0;

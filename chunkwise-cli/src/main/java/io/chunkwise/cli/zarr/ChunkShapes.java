@@ -17,15 +17,17 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.flink.util.Preconditions.checkArgument;
 
 /**
- * Chooses how a copy is cut. It keeps the source's chunks, which is the quickest, along every
- * dimension for which the user gave no length.
+ * Chooses the chunks and shards of a copied variable. It keeps the source's chunk length, which is
+ * the quickest to copy, along every dimension for which the user gave no length.
  *
  * @param chunks the lengths that the user gave, by dimension
  * @param shards the same for shards
  */
 record ChunkShapes(Map<String, Integer> chunks, Map<String, Integer> shards) {
 
-    /** Many chunks below this size are joined, because each is a file. */
+    /**
+     * If a variable has many chunks below this size, they are merged, because each chunk is a file.
+     */
     private static final long SMALL_BYTES = 1 << 20;
 
     private static final long MANY_CHUNKS = 64;
@@ -33,9 +35,10 @@ record ChunkShapes(Map<String, Integer> chunks, Map<String, Integer> shards) {
 
     Chunking of(OutputVariable variable, Field.Role role) {
         List<String> names = variable.dimensionNames();
-        // A reader wants a coordinate whole, however its data is cut.
-        boolean labels = role == Field.Role.DIMENSION_COORDINATE || role == Field.Role.BOUNDS;
-        Map<String, Integer> given = labels ? Map.of() : chunks;
+        // A reader loads a whole coordinate, so the user's lengths apply only to other variables.
+        boolean isCoordinateOrBounds =
+                role == Field.Role.DIMENSION_COORDINATE || role == Field.Role.BOUNDS;
+        Map<String, Integer> given = isCoordinateOrBounds ? Map.of() : chunks;
         long[] shape = LongStream.of(variable.shape()).map(length -> Math.max(1, length)).toArray();
         long[] chunk = new long[shape.length];
         Arrays.setAll(
@@ -53,7 +56,8 @@ record ChunkShapes(Map<String, Integer> chunks, Map<String, Integer> shards) {
         long cellBytes = variable.type().heapBytes();
 
         if (free.length == shape.length
-                && (labels || Limits.product(shape) / Limits.product(chunk) > MANY_CHUNKS)) {
+                && (isCoordinateOrBounds
+                        || Limits.product(shape) / Limits.product(chunk) > MANY_CHUNKS)) {
             for (int axis = shape.length - 1; axis >= 0; axis--) {
                 while (chunk[axis] < shape[axis]
                         && Limits.product(chunk) * cellBytes < SMALL_BYTES) {
@@ -77,7 +81,7 @@ record ChunkShapes(Map<String, Integer> chunks, Map<String, Integer> shards) {
                 IntStream.range(0, shape.length)
                         .mapToObj(
                                 axis ->
-                                        labels
+                                        isCoordinateOrBounds
                                                 ? lengths.get(axis)
                                                 : shardLength(
                                                         names.get(axis),

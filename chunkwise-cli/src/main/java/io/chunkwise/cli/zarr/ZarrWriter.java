@@ -30,9 +30,10 @@ public final class ZarrWriter {
     private ZarrWriter() {}
 
     /**
-     * @param groups by their paths in the store; that of the root is empty
-     * @param options the sink's
-     * @param beforeCommit fails if what was read must not be used
+     * @param groups the datasets by their paths in the store; the root's path is empty
+     * @param options the Zarr sink's options
+     * @param beforeCommit throws to prevent the commit, as when a source file changed while it was
+     *     read
      */
     public static void write(
             Map<String, OutputDataset> groups,
@@ -88,6 +89,6 @@ public final class ZarrWriter {
             attributes = attributes.with("missing_value", fill);
         }
         return new StoreCopy.Array(
-                variable.name(), variable.dimensions(), variable.kind(), fits, attributes);
+                variable.name(), variable.dimensions(), variable.cellKind(), fits, attributes);
     }
 }

@@ -10,25 +10,28 @@ import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** A variable's cells, with its own missing value in place of one that only its format knew. */
-final class FillReplaced implements CellSource {
+/**
+ * A variable's cells, in which a fill value that only the source's format defines, such as NetCDF's
+ * default fill, is replaced by the variable's own missing value.
+ */
+final class FillReplacingCells implements CellSource {
 
     private final OutputVariable variable;
     private final ElementType type;
-    private final long unwanted;
+    private final long formatFill;
     private final long replacement;
 
     /**
-     * @param unwanted as {@link ElementType#longAt} reads it
+     * @param formatFill the value to replace, as {@link ElementType#longAt} reads it
      */
-    FillReplaced(OutputVariable variable, long unwanted) {
+    FillReplacingCells(OutputVariable variable, long formatFill) {
         this.variable = variable;
         this.type = variable.type();
-        this.unwanted = unwanted;
-        this.replacement = type.longAt(variable.kind().blank().bytes(), 0);
+        this.formatFill = formatFill;
+        this.replacement = type.longAt(variable.cellKind().blank().bytes(), 0);
     }
 
-    /** Whether any cell holds the unwanted value. It reads them all. */
+    /** Whether any cell holds the format's fill value. This reads all the cells. */
     boolean occurs() throws IOException {
         AtomicBoolean found = new AtomicBoolean();
         variable.cells()
@@ -58,7 +61,7 @@ final class FillReplaced implements CellSource {
                                 for (int at = 0, end = patch.cellCount() * type.width();
                                         at < end;
                                         at += type.width()) {
-                                    if (type.longAt(copy.bytes(), at) == unwanted) {
+                                    if (type.longAt(copy.bytes(), at) == formatFill) {
                                         type.putLong(copy.bytes(), at, replacement);
                                     }
                                 }
@@ -73,13 +76,14 @@ final class FillReplaced implements CellSource {
         byte[] bytes = patch.variables().get(0).bytes();
         // The last byte of a number rules out nearly every cell, and is the quickest to get at.
         int last = type.width() - 1;
-        byte telling = (byte) (unwanted >> (Byte.SIZE * last));
+        byte lastByteOfFill = (byte) (formatFill >> (Byte.SIZE * last));
         patch.forEachLine(
                 0,
                 Integer.MAX_VALUE,
                 (position, stride, count, ordinal) -> {
                     for (int i = 0, at = position; i < count; i++, at += stride) {
-                        if (bytes[at + last] == telling && type.longAt(bytes, at) == unwanted) {
+                        if (bytes[at + last] == lastByteOfFill
+                                && type.longAt(bytes, at) == formatFill) {
                             found.set(true);
                             return;
                         }
