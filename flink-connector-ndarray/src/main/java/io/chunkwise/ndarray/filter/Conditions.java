@@ -19,15 +19,15 @@ public final class Conditions {
 
     private static final Set<Order> NOT_NULL = Set.of(Order.BELOW, Order.EQUAL, Order.ABOVE);
 
-    private final Map<String, String> pruning;
+    private final Map<String, String> scanNames;
     private final ZoneId sessionZone;
 
     /**
-     * @param pruning the scan's names for the columns on which a condition can rule out chunks, by
-     *     the table's names for them
+     * @param scanNames maps the table's name of each column on which a condition can rule out
+     *     chunks to the scan's name for that column
      */
-    public Conditions(Map<String, String> pruning, ZoneId sessionZone) {
-        this.pruning = pruning;
+    public Conditions(Map<String, String> scanNames, ZoneId sessionZone) {
+        this.scanNames = scanNames;
         this.sessionZone = sessionZone;
     }
 
@@ -39,7 +39,7 @@ public final class Conditions {
     }
 
     private @Nullable Condition test(Filter.ColumnTest test) {
-        String column = pruning.get(test.column());
+        String column = scanNames.get(test.column());
         if (column == null) {
             return null;
         }

@@ -23,10 +23,10 @@ import java.util.regex.Pattern;
 @Internal
 public sealed interface Literal extends Serializable {
 
-    /** How a non-null value, converted to the column's type, relates to this. */
+    /** How a non-null value, converted to the column's type, relates to this literal. */
     Order orderOf(Values values, int index, LogicalType type);
 
-    /** For a test of nullness alone: every value equals it. */
+    /** The literal of IS NULL and IS NOT NULL, which every non-null value equals. */
     record Anything() implements Literal {
         @Override
         public Order orderOf(Values values, int index, LogicalType type) {
@@ -110,7 +110,10 @@ public sealed interface Literal extends Serializable {
         }
     }
 
-    /** A LIKE pattern. Strings that match it equal it, and all others are above it. */
+    /**
+     * A LIKE pattern. A string that matches counts as equal to the literal, and any other string as
+     * above it.
+     */
     record Like(Pattern regex) implements Literal {
         static Like of(String pattern) {
             return new Like(Pattern.compile(SqlLikeUtils.sqlToRegexLike(pattern, null)));
@@ -130,7 +133,7 @@ public sealed interface Literal extends Serializable {
     /**
      * A date or a time.
      *
-     * @param zone in which the column's instants are seen
+     * @param zone the time zone in which the column's instants become local times
      * @param wholeDays whether the column is cast to DATE
      * @param digits the fewest fractional digits of any type that takes part
      */

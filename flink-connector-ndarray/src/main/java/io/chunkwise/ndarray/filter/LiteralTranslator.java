@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 /**
  * Works out what a column is really compared with, through the casts around it.
  *
- * @param types the column's type, and then that of each cast
+ * @param types the column's type, and then the target type of each cast
  */
 record LiteralTranslator(
         List<LogicalType> types, ValueLiteralExpression literal, ZoneId sessionZone) {
@@ -113,7 +113,10 @@ record LiteralTranslator(
         };
     }
 
-    /** With Flink's own parsers. Text that they reject is left for Flink to report. */
+    /**
+     * Parses with Flink's own parsers. Returns null for text that they reject, so that Flink
+     * reports the error.
+     */
     private static @Nullable LocalDateTime parse(String text, boolean date) {
         try {
             if (!date) {

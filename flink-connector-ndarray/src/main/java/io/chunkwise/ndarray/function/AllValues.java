@@ -17,7 +17,10 @@ import static org.apache.flink.util.Preconditions.checkState;
 public final class AllValues extends PackedSummary {
     private static final long serialVersionUID = 1L;
 
-    /** They must also fit in one array of bytes. */
+    /**
+     * The most values of a group. They must fit in their share of the heap and, when packed, in one
+     * byte array.
+     */
     private static final int MOST =
             (int) Math.min(1 << 27, HeapShare.GROUP_VALUES.bytes() / Double.BYTES);
 

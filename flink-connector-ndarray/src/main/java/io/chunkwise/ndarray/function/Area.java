@@ -25,7 +25,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 import static org.apache.flink.util.Preconditions.checkArgument;
 
-/** The polygons of some WKT or GeoJSON. Threads share it. */
+/**
+ * The polygons of one WKT or GeoJSON text, indexed for point tests. Several threads may use one
+ * instance.
+ */
 final class Area {
     private static final int MOST_KEPT = 4096;
     private static final int MOST_QUOTED = 60;
@@ -33,7 +36,7 @@ final class Area {
     /** An area that is asked about fewer points is not worth the memory of a mask. */
     private static final int POINTS_BEFORE_MASK = 4096;
 
-    private static volatile SoftReference<LruCache<StringData, Area>> parsed =
+    private static volatile SoftReference<LruCache<StringData, Area>> areasByText =
             new SoftReference<>(null);
 
     private final Envelope box = new Envelope();
@@ -41,7 +44,7 @@ final class Area {
     private final AtomicInteger pointsAsked = new AtomicInteger();
     private volatile @Nullable AreaMask mask;
 
-    /** Each polygon has its own index, since a shared one would take an overlap for a hole. */
+    /** Each polygon has its own index, since a shared index would take an overlap for a hole. */
     private record Part(Geometry polygon, Envelope box, IndexedPointInAreaLocator locator) {}
 
     private Area(String text) {
@@ -56,19 +59,19 @@ final class Area {
             box.expandToInclude(polygon.getEnvelopeInternal());
         }
         checkArgument(
-                !parts.isEmpty() || geometry.isEmpty(), "'%s' holds no polygon.", start(text));
+                !parts.isEmpty() || geometry.isEmpty(), "'%s' holds no polygon.", excerpt(text));
         checkArgument(
                 Double.isFinite(box.getArea()),
                 "'%s' has a coordinate that is not finite.",
-                start(text));
+                excerpt(text));
     }
 
     /** Parses each text once, while memory allows. */
     static Area of(StringData text) {
-        LruCache<StringData, Area> cache = parsed.get();
+        LruCache<StringData, Area> cache = areasByText.get();
         if (cache == null) {
             cache = new LruCache<>(MOST_KEPT);
-            parsed = new SoftReference<>(cache);
+            areasByText = new SoftReference<>(cache);
         }
         try {
             // The text may be a view of bytes that its owner will overwrite.
@@ -85,15 +88,15 @@ final class Area {
                     : new WKTReader().read(text);
         } catch (ParseException | RuntimeException e) {
             throw new IllegalArgumentException(
-                    "'" + start(text) + "' is no polygon in WKT or GeoJSON: " + e.getMessage());
+                    "'" + excerpt(text) + "' is no polygon in WKT or GeoJSON: " + e.getMessage());
         }
     }
 
-    private static String start(String text) {
+    private static String excerpt(String text) {
         return text.length() > MOST_QUOTED ? text.substring(0, MOST_QUOTED) + "..." : text;
     }
 
-    /** The caller must not change it. */
+    /** The bounding box of all the polygons, which the caller must not change. */
     Envelope box() {
         return box;
     }

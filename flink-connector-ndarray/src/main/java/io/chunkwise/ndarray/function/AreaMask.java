@@ -25,14 +25,14 @@ final class AreaMask {
     private final Envelope box;
     private final double columnsPerUnit;
     private final double rowsPerUnit;
-    private final Predicate<Coordinate> exact;
+    private final Predicate<Coordinate> exactTest;
     private final byte[] tiles = new byte[SIDE * SIDE];
 
-    AreaMask(Envelope box, List<Geometry> polygons, Predicate<Coordinate> exact) {
+    AreaMask(Envelope box, List<Geometry> polygons, Predicate<Coordinate> exactTest) {
         this.box = box;
         this.columnsPerUnit = SIDE / box.getWidth();
         this.rowsPerUnit = SIDE / box.getHeight();
-        this.exact = exact;
+        this.exactTest = exactTest;
         for (Geometry polygon : polygons) {
             for (Object ring : LinearComponentExtracter.getLines(polygon)) {
                 Coordinate[] corners = ((Geometry) ring).getCoordinates();
@@ -44,7 +44,8 @@ final class AreaMask {
     }
 
     /**
-     * Walks in steps of at most a tile, and marks the tiles around each, so that none is missed.
+     * Walks an edge in steps of at most one tile, and marks the tiles around each step, so that no
+     * tile on the edge is missed.
      */
     private void markEdge(Coordinate from, Coordinate to) {
         int steps =
@@ -72,7 +73,7 @@ final class AreaMask {
         if (known == INSIDE || known == OUTSIDE) {
             return known == INSIDE;
         }
-        boolean inside = exact.test(new Coordinate(x, y));
+        boolean inside = exactTest.test(new Coordinate(x, y));
         if (known != ON_EDGE) {
             tiles[tile] = inside ? INSIDE : OUTSIDE;
         }

@@ -12,7 +12,10 @@ import java.util.List;
 
 import static java.util.Objects.requireNonNull;
 
-/** The label and the value of the cell that {@link ArgExtreme} picks among some of a group's. */
+/**
+ * The label and the value of the cell that {@link ArgExtreme} picks from the cells of a group that
+ * one reader has seen.
+ */
 final class BestCell implements Summary {
     /** Which end of the order is the best. */
     enum Direction implements Summary.Kind {

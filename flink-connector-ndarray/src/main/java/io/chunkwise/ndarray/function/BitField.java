@@ -10,7 +10,10 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.function.IntConsumer;
 
-/** {@code BIT_FIELD(flags, first, count)}: the number in some bits, of which 0 is the lowest. */
+/**
+ * {@code BIT_FIELD(flags, first, count)}: the number in {@code count} bits from bit {@code first}
+ * on. Bit 0 is the lowest.
+ */
 @Internal
 public final class BitField extends ScalarFunction implements BatchFunction {
     private static final long serialVersionUID = 1L;
@@ -23,7 +26,7 @@ public final class BitField extends ScalarFunction implements BatchFunction {
     /** An inferred table gives an array's integers as doubles. */
     public @Nullable Long eval(
             @Nullable Double flags, @Nullable Integer first, @Nullable Integer count) {
-        return flags == null ? null : eval((Long) whole(flags), first, count);
+        return flags == null ? null : eval((Long) toWholeNumber(flags), first, count);
     }
 
     @Override
@@ -37,10 +40,12 @@ public final class BitField extends ScalarFunction implements BatchFunction {
     }
 
     static long flags(Vector flags, int cell) {
-        return flags.kind == Vector.Kind.LONGS ? flags.longs[cell] : whole(flags.doubles[cell]);
+        return flags.kind == Vector.Kind.LONGS
+                ? flags.longs[cell]
+                : toWholeNumber(flags.doubles[cell]);
     }
 
-    static long whole(double flags) {
+    static long toWholeNumber(double flags) {
         if (flags != Math.rint(flags) || Math.abs(flags) > 0x1p53) {
             throw new IllegalArgumentException(
                     "Flags must be a whole number, which a DOUBLE holds up to 2^53, but one is "

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.function.IntConsumer;
 
-/** {@code BIT_TEST(flags, bit)}: whether a bit is set, of which 0 is the lowest. */
+/** {@code BIT_TEST(flags, bit)}: whether a bit is set. Bit 0 is the lowest. */
 @Internal
 public final class BitTest extends ScalarFunction implements BatchFunction {
     private static final long serialVersionUID = 1L;
@@ -20,7 +20,7 @@ public final class BitTest extends ScalarFunction implements BatchFunction {
     }
 
     public @Nullable Boolean eval(@Nullable Double flags, @Nullable Integer bit) {
-        return flags == null ? null : eval((Long) BitField.whole(flags), bit);
+        return flags == null ? null : eval((Long) BitField.toWholeNumber(flags), bit);
     }
 
     @Override

@@ -31,7 +31,10 @@ public final class Comoments extends PackedSummary {
         merge(1, y, x);
     }
 
-    /** The formula of Chan, Golub and LeVeque, but for the other pairs' own sums. */
+    /**
+     * Merges in the count and the means of other pairs, by the formula of Chan, Golub and LeVeque.
+     * The caller adds those pairs' own sums of products.
+     */
     private void merge(double otherCount, double otherY, double otherX) {
         double share = otherCount / (count + otherCount);
         double weight = count * share;

@@ -36,18 +36,18 @@ public final class Digest extends PackedSummary {
         add(arguments[0].doubles[cell], arguments[1].doubles[cell]);
     }
 
-    void add(double value, double wanted) {
-        want(wanted);
+    void add(double value, double newFraction) {
+        setFraction(newFraction);
         add(value);
     }
 
-    private void want(double wanted) {
-        if (wanted != fraction) {
+    private void setFraction(double newFraction) {
+        if (newFraction != fraction) {
             checkArgument(
-                    Double.isNaN(fraction) && wanted >= 0 && wanted <= 1,
+                    Double.isNaN(fraction) && newFraction >= 0 && newFraction <= 1,
                     "APPROX_PERCENTILE takes one fraction from 0 to 1 for a whole group, but got %s.",
-                    wanted);
-            fraction = wanted;
+                    newFraction);
+            fraction = newFraction;
         }
     }
 
@@ -97,9 +97,9 @@ public final class Digest extends PackedSummary {
 
     @Override
     void addPacked(ByteBuffer packed) {
-        double wanted = packed.getDouble();
-        if (!Double.isNaN(wanted)) {
-            want(wanted);
+        double newFraction = packed.getDouble();
+        if (!Double.isNaN(newFraction)) {
+            setFraction(newFraction);
         }
         if (packed.get() == 0) {
             while (packed.hasRemaining()) {
@@ -112,7 +112,10 @@ public final class Digest extends PackedSummary {
         digest().add(List.of(MergingDigest.fromBytes(packed)));
     }
 
-    /** The fraction, whether there is a digest, and then either that or the values. */
+    /**
+     * Packs the fraction, a flag, and then either the exact values or the counts of infinities and
+     * the t-digest.
+     */
     @Override
     byte[] pack() {
         int rest =

@@ -24,9 +24,9 @@ public abstract class InPolygon extends ScalarFunction implements BatchFunction 
     private static final long serialVersionUID = 1L;
     static final double TURN = 360;
 
-    private transient @Nullable Parsed last;
+    private transient @Nullable ParsedPolygon last;
 
-    private record Parsed(StringData text, Area area) {}
+    private record ParsedPolygon(StringData text, Area area) {}
 
     abstract Area area(StringData text);
 
@@ -41,15 +41,17 @@ public abstract class InPolygon extends ScalarFunction implements BatchFunction 
         if (x == null || y == null || polygon == null) {
             return null;
         }
-        Parsed parsed =
-                last != null && last.text() == polygon ? last : new Parsed(polygon, area(polygon));
+        ParsedPolygon parsed =
+                last != null && last.text() == polygon
+                        ? last
+                        : new ParsedPolygon(polygon, area(polygon));
         last = parsed;
         return covers(parsed.area(), x, y);
     }
 
     @Override
     public IntConsumer onBatch(Vector[] arguments, Vector into) {
-        // The cells that meet one polygon share the object that holds its text.
+        // All cells that are tested against one polygon share the object that holds its text.
         IdentityHashMap<Object, Area> areas = new IdentityHashMap<>();
         Function<Object, Area> parse = text -> area((StringData) text);
         return cell -> {
@@ -75,7 +77,8 @@ public abstract class InPolygon extends ScalarFunction implements BatchFunction 
     }
 
     /**
-     * {@code IN_POLYGON(lon, lat, polygon)}, where the two may differ in their range of longitude.
+     * {@code IN_POLYGON(lon, lat, polygon)}, where the point and the polygon may use different
+     * ranges of longitude.
      */
     public static final class OnGlobe extends InPolygon {
         private static final long serialVersionUID = 1L;

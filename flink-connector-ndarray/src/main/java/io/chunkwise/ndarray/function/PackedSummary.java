@@ -29,8 +29,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
- * A summary of doubles that leaves a reader as one field of bytes, and that is also its function's
- * accumulator in Flink. So blocks and rows share one computation.
+ * A {@link Summary} of doubles that a reader emits packed into one field of bytes, called a part.
+ * The same class is its function's accumulator in Flink, so aggregating blocks and aggregating rows
+ * share one computation.
  */
 @Internal
 public abstract class PackedSummary implements Summary, Value {
@@ -57,7 +58,7 @@ public abstract class PackedSummary implements Summary, Value {
         }
     }
 
-    /** Forgets all that it has taken in. */
+    /** Resets the summary to that of an empty group. */
     abstract void clear();
 
     abstract byte[] pack();
@@ -91,14 +92,17 @@ public abstract class PackedSummary implements Summary, Value {
         addPart(packed);
     }
 
-    /** The types of a function from doubles with these names, or from packed parts, to a double. */
+    /**
+     * The type inference of an aggregate that returns a double, and takes either doubles with the
+     * given names or one packed part.
+     */
     static <S extends PackedSummary> TypeInference functionOf(Class<S> summary, String... names) {
         InputTypeStrategy values =
                 InputTypeStrategies.explicitSequence(
                         names,
                         Stream.of(names).map(name -> DataTypes.DOUBLE()).toArray(DataType[]::new));
         return TypeInference.newBuilder()
-                .inputTypeStrategy(new OrParts(values))
+                .inputTypeStrategy(new ValuesOrParts(values))
                 .accumulatorTypeStrategy(
                         TypeStrategies.explicit(
                                 DataTypes.RAW(summary, new ValueSerializer<>(summary))))
@@ -107,7 +111,7 @@ public abstract class PackedSummary implements Summary, Value {
     }
 
     /** Accepts packed parts too, but leaves them out of the signatures that users are shown. */
-    private record OrParts(InputTypeStrategy values) implements InputTypeStrategy {
+    private record ValuesOrParts(InputTypeStrategy values) implements InputTypeStrategy {
         @Override
         public ArgumentCount getArgumentCount() {
             return either().getArgumentCount();

@@ -104,7 +104,7 @@ public abstract class PairStatistic extends AggregateFunction<Double, Comoments>
         }
     }
 
-    /** Rounding must not take it past 1. */
+    /** The result is clamped, since rounding could take it past -1 or 1. */
     private static double correlation(Comoments pairs) {
         return Math.max(-1, Math.min(1, pairs.xy / Math.sqrt(pairs.xx) / Math.sqrt(pairs.yy)));
     }

@@ -18,11 +18,15 @@ public final class PolygonSide extends ScalarFunction {
     public static final int SOUTH = 2;
     public static final int NORTH = 3;
 
-    /** Adding a turn to a longitude rounds it by far less than this. */
+    /**
+     * Widens the box to allow for the rounding error of adding 360 degrees to a longitude, which is
+     * far smaller.
+     */
     private static final double MARGIN = 1e-9;
 
     /**
-     * @param onGlobe whether to turn the box so that its west lies from -180 to 180
+     * @param onGlobe whether to shift the box by multiples of 360 degrees, so that its west side
+     *     lies from -180 to 180
      */
     public @Nullable Double eval(
             @DataTypeHint(value = "STRING", bridgedTo = StringData.class)

@@ -22,17 +22,17 @@ public final class SnapToAxis extends ScalarFunction {
     private static final long serialVersionUID = 1L;
     private static final double TURN = 360;
 
-    private transient @Nullable Unpacked last;
+    private transient @Nullable UnpackedAxis last;
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
-    private record Unpacked(byte[] packed, boolean wraps, double[] values) {}
+    private record UnpackedAxis(byte[] packed, boolean wraps, double[] values) {}
 
     /**
      * Compresses the differences between the values' bits, so that a regular axis takes little room
      * in a plan.
      *
      * @param values finite, and in ascending order
-     * @param wraps whether they are longitudes
+     * @param wraps whether the values are longitudes
      */
     public static byte[] pack(double[] values, boolean wraps) throws IOException {
         ByteArrayOutputStream packed = new ByteArrayOutputStream();
@@ -48,7 +48,7 @@ public final class SnapToAxis extends ScalarFunction {
         return packed.toByteArray();
     }
 
-    private static Unpacked unpack(byte[] packed) throws IOException {
+    private static UnpackedAxis unpack(byte[] packed) throws IOException {
         try (DataInputStream in =
                 new DataInputStream(new InflaterInputStream(new ByteArrayInputStream(packed)))) {
             boolean wraps = in.readBoolean();
@@ -58,13 +58,13 @@ public final class SnapToAxis extends ScalarFunction {
                 bits += in.readLong();
                 values[i] = Double.longBitsToDouble(bits);
             }
-            return new Unpacked(packed, wraps, values);
+            return new UnpackedAxis(packed, wraps, values);
         }
     }
 
     /** Of two values that are equally near it takes the greater or eastern one, as xarray does. */
     public @Nullable Double eval(@Nullable Double point, byte[] packed) throws IOException {
-        Unpacked axis =
+        UnpackedAxis axis =
                 last != null && Arrays.equals(last.packed(), packed) ? last : unpack(packed);
         last = axis;
         double[] values = axis.values();

@@ -10,7 +10,10 @@ import org.apache.flink.table.data.TimestampData;
 import org.apache.flink.types.RowKind;
 import org.apache.flink.types.variant.Variant;
 
-/** A row that views one cell of the columns' current run. It is reused for every row. */
+/**
+ * A row that views one cell of the run that the {@link ColumnReader}s decoded last. It is reused
+ * for every row.
+ */
 final class CellRow implements RowData {
 
     private final ColumnReader[] columns;

@@ -20,7 +20,10 @@ import java.util.List;
 
 import static java.util.Objects.requireNonNull;
 
-/** Decodes runs of one column from block after block. Used by one thread. */
+/**
+ * Decodes one column from block after block, a run at a time. A run here is a series of consecutive
+ * cells along one dimension. Used by one thread.
+ */
 @Internal
 public final class ColumnReader {
 
@@ -83,14 +86,14 @@ public final class ColumnReader {
         decodedCount = 0;
     }
 
-    /** Lets go of the region, whose bytes are about to be credited. */
+    /** Lets go of the region, whose bytes are about to be credited back to the byte budget. */
     public void forget() {
         cells = null;
     }
 
     /**
      * Decodes the cells from a start along one dimension. A column that does not vary along it is
-     * decoded once, and one that is the same as in the last run not at all.
+     * decoded once, and cells that the last run already decoded are not decoded again.
      *
      * @param axis -1 if the run is one cell
      * @return how many values there are: 1 if they are all the same

@@ -125,18 +125,19 @@ final class Conversion {
     private @Nullable Step fromFloat(Field field) {
         int width = field.variable().type().width();
         if (type.is(LogicalTypeRoot.DOUBLE)) {
-            boolean labels =
+            boolean isFloat32Coordinate =
                     field.role() == Field.Role.DIMENSION_COORDINATE
                             && width == Float.BYTES
                             && !field.isPacked();
-            return labels
+            return isFloat32Coordinate
                     ? (values, i) -> values.doubles[i] = shortestDecimal((float) values.doubles[i])
                     : null;
         }
         if (!field.isPacked() && width <= Float.BYTES) {
             return null;
         }
-        // Unpacked values were never exact; stored doubles must survive.
+        // Unpacked values were never exact, so they may be rounded. A stored double must lose no
+        // digits.
         return (values, i) -> {
             double value = values.doubles[i];
             float narrow = (float) value;

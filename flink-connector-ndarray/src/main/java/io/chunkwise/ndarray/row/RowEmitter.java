@@ -27,10 +27,10 @@ public final class RowEmitter {
     private final CellRow row;
     private final int rowsPerCall;
 
-    private @Nullable Block viewed;
+    private @Nullable Block currentBlock;
 
     /**
-     * @param placements those of the blocks' regions
+     * @param placements the placement of each of a block's regions, in the same order
      */
     public RowEmitter(Grid grid, List<Column> produced, List<Placement> placements) {
         this.columns =
@@ -54,7 +54,10 @@ public final class RowEmitter {
         this.rowsPerCall = (int) Math.max(1, ELEMENTS_PER_CALL / Math.max(1, elements));
     }
 
-    /** Emits up to {@code most} of the block's rows after the first {@code done}; 0 at its end. */
+    /**
+     * Emits up to {@code most} of the block's rows after the first {@code done}. Returns how many
+     * it emitted, which is 0 at the block's end.
+     */
     public int emit(Block block, long done, int most, SourceOutput<RowData> output)
             throws IOException {
         Box box = block.box();
@@ -71,7 +74,8 @@ public final class RowEmitter {
             long ahead = axis < 0 ? 1 : box.axis(axis).runFrom(ordinal % box.axis(axis).size());
             int length = (int) Math.min(ahead, Math.min(wanted, ColumnReader.RUN));
             if (emitted + length > wanted) {
-                // Whole runs let the columns that repeat be reused.
+                // Leave the whole run to the next call, so that a column that repeats in every run
+                // is not decoded again.
                 break;
             }
             long[] start = box.get(ordinal);
@@ -93,10 +97,10 @@ public final class RowEmitter {
 
     @SuppressWarnings("ReferenceEquality") // Whether this very memory is viewed already.
     private void view(@Nullable Block block) {
-        if (block == viewed) {
+        if (block == currentBlock) {
             return;
         }
-        viewed = block;
+        currentBlock = block;
         for (int i = 0; i < columns.length; i++) {
             if (block == null) {
                 columns[i].forget();

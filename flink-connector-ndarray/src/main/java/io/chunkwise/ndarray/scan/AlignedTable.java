@@ -12,10 +12,11 @@ import java.util.List;
  * at most one of its cells. The reader of a block also reads the cells that the block matches.
  *
  * @param pinned the dataset in the state in which every reader must find it, as a serialized split
- * @param firstColumn the number that the plan gives to its first column. After the last comes one
- *     that tells whether a cell has a match.
+ * @param firstColumn the number that the plan gives to this table's first column. After the table's
+ *     last column comes a column that tells whether a cell has a match.
  * @param required whether cells without a match are left out
- * @param links one for each of its dimensions, but for those that have a single index
+ * @param links a link for each of the table's dimensions, though a dimension with a single index
+ *     needs none
  */
 @Internal
 @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
@@ -26,9 +27,9 @@ public record AlignedTable(
      * How the index along one of the table's dimensions follows from an index of the scan.
      *
      * @param scanKeys expressions of the scan's coordinates along at most one dimension
-     * @param ownKeys what each must equal, as expressions of the table's own columns, numbered from
-     *     0
-     * @param chunkLength that of the table's chunks along the dimension
+     * @param ownKeys what each scan key must equal, as expressions of the table's own columns,
+     *     numbered from 0
+     * @param chunkLength the length of the table's chunks along the dimension
      */
     public record Link(List<Expression> scanKeys, List<Expression> ownKeys, int chunkLength)
             implements Serializable {}

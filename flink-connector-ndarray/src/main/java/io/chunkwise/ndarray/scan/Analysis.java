@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
  * What readers compute on a scan's blocks, in place of emitting the cells as rows. The plan's first
  * columns are those that the scan reads.
  *
- * @param type of the rows that leave the plan
+ * @param type the type of the rows that leave the plan
  * @param aligned the tables whose cells are read beside the scan's
  */
 @Internal
@@ -42,8 +42,8 @@ public record Analysis(BatchPlan plan, RowType type, List<AlignedTable> aligned)
 
     /**
      * The grid's dimensions from the slowest to the fastest in a scan, so that the blocks of a
-     * group follow each other: those whose every index is a group, then other keyed ones, then the
-     * rest.
+     * group follow each other. First come the dimensions of grouping keys that are plain columns,
+     * then the dimensions of computed keys such as a month, and then the rest.
      */
     int[] blockOrder(Grid grid, List<Column> columns) {
         int[] ranks = new int[grid.dimensions().size()];

@@ -18,7 +18,10 @@ import java.util.concurrent.atomic.LongAdder;
 
 import static java.util.Objects.requireNonNull;
 
-/** Reads a column of at most one dimension on its own, as its rows will show it. */
+/**
+ * Reads a column of at most one dimension without a scan, and gives the same values as the scan's
+ * rows.
+ */
 final class AxisReader {
 
     private static final int CELLS_PER_READ = 64 * ColumnReader.RUN;

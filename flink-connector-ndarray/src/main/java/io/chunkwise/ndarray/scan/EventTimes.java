@@ -19,7 +19,7 @@ import java.util.List;
 @Internal
 public final class EventTimes {
 
-    /** The time of rows that could have any. */
+    /** The earliest time of rows whose times are not known before the scan. */
     public static final long UNKNOWN = Long.MIN_VALUE;
 
     /** The watermark moves slab by slab, and each slab is a line in the checkpoint. */
@@ -28,9 +28,9 @@ public final class EventTimes {
     private EventTimes() {}
 
     /**
-     * A part of a plan.
+     * The part of a plan that covers one stretch of the time axis.
      *
-     * @param earliest no row's time is before it, in epoch milliseconds
+     * @param earliest a lower bound on the times of the slab's rows, in epoch milliseconds
      */
     public record Slab(ScanPlan plan, long earliest) {}
 
@@ -62,7 +62,7 @@ public final class EventTimes {
             if (!part.isEmpty()) {
                 slabs.add(
                         new Slab(
-                                plan.between(axis, part.first(), part.end()),
+                                plan.restrictAxis(axis, part.first(), part.end()),
                                 earliest(reader, part)));
             }
         }

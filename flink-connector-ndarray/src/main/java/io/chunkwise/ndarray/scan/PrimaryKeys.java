@@ -17,7 +17,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Flink drops aggregates and joins on the strength of a key, so a false one must be refused. */
+/**
+ * Checks a declared primary key against the data. Flink drops aggregates and joins on the strength
+ * of a key, so a key that is not unique must be refused.
+ */
 @Internal
 public final class PrimaryKeys {
 

@@ -41,7 +41,7 @@ public final class ScanPlan {
     private final Tiling tiling;
     private final int[] blockShape;
 
-    /** The grid's dimensions, from the one along which block numbers move slowest. */
+    /** The grid's dimensions, ordered from the slowest to the fastest as the block number rises. */
     private final int[] order;
 
     /** The positions of the blocks, with the dimensions in that order. */
@@ -150,13 +150,16 @@ public final class ScanPlan {
     }
 
     /** The part of this plan between two indexes of one dimension. */
-    ScanPlan between(int axis, long start, long end) {
+    ScanPlan restrictAxis(int axis, long start, long end) {
         List<Tiling.Axis> axes = new ArrayList<>(tiling.axes());
         axes.set(axis, new Tiling.Axis(start, end, blockShape[axis]));
         return new ScanPlan(grid, spec, axes, selection);
     }
 
-    /** Fails if a column that rows hold cannot be decoded. Others do not matter. */
+    /**
+     * Fails if a column that the scan reads cannot be decoded. The dataset's other variables are
+     * not checked.
+     */
     public void requireReadable() throws IOException {
         for (Column column : produced) {
             if (column.origin() instanceof Origin.Stored stored) {

@@ -22,12 +22,12 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * What a query wants, whatever dataset it is asked of.
+ * What a query needs from a scan, independent of any one dataset.
  *
  * @param table how columns bind to a dataset
  * @param projection the declared columns that rows hold
  * @param metadata the keys of the metadata columns that follow them
- * @param condition rows that fail it may be left out
+ * @param condition the scan may leave out rows that fail this condition
  * @param limit the most rows that are needed
  * @param analysis if there is one, its rows are emitted in place of the columns
  */

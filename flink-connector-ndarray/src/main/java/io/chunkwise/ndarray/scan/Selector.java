@@ -36,7 +36,7 @@ public final class Selector {
     private final Box extent;
 
     /**
-     * @param extent no coordinate is read outside it
+     * @param extent the box outside which no coordinate is read
      */
     Selector(Storage storage, Grid grid, Box extent) {
         this.extent = extent;
@@ -65,9 +65,9 @@ public final class Selector {
             } else if (column == null || !prunes(column)) {
                 return Selection.EVERYTHING;
             } else if (!(column.origin() instanceof Origin.Index)) {
-                return along(column, scan(column, condition));
+                return toSelection(column, scan(column, condition));
             } else if (condition instanceof Condition.Comparison comparison) {
-                return along(column, search(column, comparison));
+                return toSelection(column, search(column, comparison));
             }
         }
         List<Selection> parts = new ArrayList<>();
@@ -79,14 +79,14 @@ public final class Selector {
                 : new Selection.All(parts);
     }
 
-    private Selection along(Column column, IndexRanges indexes) {
+    private Selection toSelection(Column column, IndexRanges indexes) {
         if (indexes.isEmpty() || column.dimensions().isEmpty()) {
             return indexes.isEmpty() ? Selection.NOTHING : Selection.EVERYTHING;
         }
         return new Selection.Along(grid.dimensions().indexOf(column.dimensions().get(0)), indexes);
     }
 
-    /** One pass over the coordinate, so its order does not matter. */
+    /** Tests every value of a coordinate in one pass, so the values need not be sorted. */
     private IndexRanges scan(Column column, Condition condition) throws IOException {
         long length = Box.whole(column.dimensions()).size();
         IndexRanges scanned =
@@ -107,7 +107,10 @@ public final class Selector {
         return matches.build();
     }
 
-    /** Indexes ascend, so two binary searches do for a dimension of any length. */
+    /**
+     * Finds the matches in a column of indexes. Indexes ascend, so two binary searches suffice for
+     * a dimension of any length.
+     */
     private IndexRanges search(Column column, Condition.Comparison comparison) throws IOException {
         AxisReader axis = new AxisReader(storage, grid, column);
         long length = column.dimensions().get(0).length();

@@ -11,7 +11,7 @@ import java.util.List;
  * blocks even if the dataset has grown or another block shape would be chosen today.
  *
  * @param axes one for each of the grid's dimensions
- * @param fingerprint of the dimensions' names and the selected indexes
+ * @param fingerprint a hash of the dimensions' names and the selected indexes
  */
 @Internal
 public record Tiling(List<Axis> axes, int fingerprint) {
