@@ -53,7 +53,7 @@ final class ArrayPathTable implements PathTable {
         }
         if (!dataset.groups().isEmpty()) {
             text.append("\nGroups, for -o group=NAME\n  ")
-                    .append(String.join(", ", dataset.groups()))
+                    .append(String.join(", ", groupPaths()))
                     .append('\n');
         }
         return text.toString();
@@ -70,10 +70,16 @@ final class ArrayPathTable implements PathTable {
         if (!holdsOnlyGroups) {
             return PathTable.super.declaration();
         }
-        String parent = group.replaceAll("^/+|/+$", "");
         return "There are no arrays at this level. To describe a group, add its path, as in -o group="
-                + (parent.isEmpty() ? "" : parent + "/")
-                + dataset.groups().get(0);
+                + groupPaths().get(0);
+    }
+
+    /** The groups at this level, by their paths from the root, as the option takes them. */
+    private List<String> groupPaths() throws IOException {
+        String parent = group.replaceAll("^/+|/+$", "");
+        return inference.first().groups().stream()
+                .map(name -> parent.isEmpty() ? name : parent + "/" + name)
+                .toList();
     }
 
     @Override

@@ -56,7 +56,7 @@ public final class FlinkOptions {
                         // Streaming jobs would otherwise retry bad input for ever, in silence.
                         .set(RestartStrategyOptions.RESTART_STRATEGY, "none");
         configuration.setString(
-                "metrics.reporter.progress.factory.class", RowsRead.class.getName());
+                "metrics.reporter.progress.factory.class", RowsReadReporter.class.getName());
         // A catalog's tables have time parts and attributes, which SELECT * should leave out.
         configuration.setString(
                 "table.column-expansion-strategy", "EXCLUDE_DEFAULT_VIRTUAL_METADATA_COLUMNS");

@@ -22,7 +22,7 @@ final class Progress implements AutoCloseable {
 
     /** Counts the rows that sources read from now on. */
     Progress(PrintWriter terminal) {
-        this(terminal, rowsSince(RowsRead.total()));
+        this(terminal, rowsSince(RowsReadReporter.total()));
     }
 
     /**
@@ -47,7 +47,7 @@ final class Progress implements AutoCloseable {
     }
 
     private static Supplier<String> rowsSince(long before) {
-        return () -> String.format(Locale.ROOT, "%,d rows read", RowsRead.total() - before);
+        return () -> String.format(Locale.ROOT, "%,d rows read", RowsReadReporter.total() - before);
     }
 
     private synchronized void show() {

@@ -100,7 +100,7 @@ class DescribeTest {
                 .contains("forecast, observed", "To describe a group", "-o group=forecast\n")
                 .doesNotContain("CREATE TABLE");
         assertThat(Launch.run("describe", root, "-o", "group=forecast").output())
-                .contains("-o group=forecast/daily\n");
+                .contains("\n  forecast/daily\n", "-o group=forecast/daily\n");
         assertThat(Launch.run("describe", root, "-o", "group=forecast/daily").output())
                 .contains("Rain [mm]", "CREATE TABLE");
     }

@@ -26,8 +26,8 @@ import java.util.List;
  * middle of the plan: of all the nodes that Flink can store in a compiled plan, only a sink hands a
  * connector its input, and takes any transformation in return.
  *
- * @param source runs the steps. Its readers implement {@link io.chunkwise.planner.input.TakesInput}
- *     if there are inputs
+ * @param source runs the steps. Its readers implement {@link
+ *     io.chunkwise.planner.input.InputReceiver} if there are inputs
  * @param type the type of the rows that the source produces
  * @param inputs the row types of the other parts of the query that its readers need
  * @param shuffle which of those rows each reader gets; null if every reader gets all rows

@@ -2,7 +2,7 @@ package io.chunkwise.testing;
 
 import io.chunkwise.testing.DrivenJob.Mode;
 import io.chunkwise.testing.DrivenJob.Run;
-import io.chunkwise.testing.DrivenJob.Saved;
+import io.chunkwise.testing.DrivenJob.SavedState;
 import io.chunkwise.testing.SinkContract.Interruption;
 import io.chunkwise.testing.SinkContract.Mishap;
 
@@ -122,7 +122,7 @@ public abstract class ChangelogContract {
         private final DrivenJob job;
         private int writers = 2;
         private Run run;
-        private Saved saved;
+        private SavedState saved;
 
         Trial(TestStorage storage, Random random) throws Exception {
             this.storage = storage;
@@ -178,7 +178,7 @@ public abstract class ChangelogContract {
 
         private void interruptCommit(Mishap mishap) throws Exception {
             try (Run lost = change()) {
-                Saved pending = lost.save();
+                SavedState pending = lost.save();
                 saved = pending;
                 states.add(rowsOf(model));
                 Interruption interruption = new Interruption(mishap, random.nextInt(MOST_CHANGES));

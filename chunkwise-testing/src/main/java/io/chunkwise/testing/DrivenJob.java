@@ -62,7 +62,7 @@ public final class DrivenJob {
     }
 
     /** A checkpoint or a savepoint: the state of each operator's first subtask. */
-    public record Saved(long id, List<OperatorSubtaskState> states) {}
+    public record SavedState(long id, List<OperatorSubtaskState> states) {}
 
     /** Plans the job. */
     public DrivenJob(Sink<RowData> sink, Mode mode) {
@@ -94,7 +94,7 @@ public final class DrivenJob {
     }
 
     /** Starts or restarts the job. Earlier runs may be left going, as on a lost TaskManager. */
-    public Run start(int writers, @Nullable Saved from) throws Exception {
+    public Run start(int writers, @Nullable SavedState from) throws Exception {
         lastCheckpoint = Math.max(lastCheckpoint, from == null ? 0 : from.id());
         Run run = new Run();
         try {
@@ -135,7 +135,7 @@ public final class DrivenJob {
          * Takes a checkpoint without notifying the operators of its completion, as a savepoint of a
          * running job does.
          */
-        public Saved save() throws Exception {
+        public SavedState save() throws Exception {
             long checkpoint = ++lastCheckpoint;
             List<OperatorSubtaskState> states = new ArrayList<>();
             for (int node = 0; node < operators.size(); node++) {
@@ -148,7 +148,7 @@ public final class DrivenJob {
                     }
                 }
             }
-            return new Saved(checkpoint, states);
+            return new SavedState(checkpoint, states);
         }
 
         /**
@@ -163,7 +163,7 @@ public final class DrivenJob {
             }
         }
 
-        public void complete(Saved checkpoint) throws Exception {
+        public void complete(SavedState checkpoint) throws Exception {
             operators.get(operators.size() - 1).get(0).notifyOfCompletedCheckpoint(checkpoint.id());
         }
 
@@ -171,8 +171,8 @@ public final class DrivenJob {
          * Takes a checkpoint and completes it. This also stands for the savepoint with which a job
          * stops.
          */
-        public Saved checkpoint() throws Exception {
-            Saved checkpoint = save();
+        public SavedState checkpoint() throws Exception {
+            SavedState checkpoint = save();
             complete(checkpoint);
             return checkpoint;
         }
@@ -225,7 +225,7 @@ public final class DrivenJob {
         }
 
         @SuppressWarnings("unchecked") // A graph's nodes have lost their types.
-        private void open(int node, int parallelism, @Nullable Saved from) throws Exception {
+        private void open(int node, int parallelism, @Nullable SavedState from) throws Exception {
             operators.add(new ArrayList<>());
             for (int subtask = 0; subtask < parallelism; subtask++) {
                 MockEnvironment environment = environment(subtask, parallelism);

@@ -2,7 +2,7 @@ package io.chunkwise.testing;
 
 import io.chunkwise.testing.DrivenJob.Mode;
 import io.chunkwise.testing.DrivenJob.Run;
-import io.chunkwise.testing.DrivenJob.Saved;
+import io.chunkwise.testing.DrivenJob.SavedState;
 
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.api.common.functions.RichMapFunction;
@@ -171,7 +171,7 @@ public abstract class SinkContract {
     @ParameterizedTest
     @EnumSource(names = {"WITHOUT_INTERVAL", "CHECKPOINTED"})
     void savepointsOfARunningJobAndRestoresAtOtherParallelisms(Mode mode) throws Exception {
-        Saved saved;
+        SavedState saved;
         try (Run run = job(mode).start(2, null)) {
             run.write(rows(0, 4)).save();
             saved = run.write(rows(4, 9)).save();
@@ -202,7 +202,7 @@ public abstract class SinkContract {
     @ParameterizedTest
     @EnumSource(names = {"WITHOUT_INTERVAL", "CHECKPOINTED"})
     void aSavepointThatTheSinkHasGoneOnFromIsRefusedUnlessAllowed(Mode mode) throws Exception {
-        List<Saved> savepoints = new ArrayList<>();
+        List<SavedState> savepoints = new ArrayList<>();
         try (Run run = job(mode).start(1, null)) {
             savepoints.add(run.save());
             savepoints.add(run.write(rows(0, 3)).save());
@@ -212,7 +212,7 @@ public abstract class SinkContract {
             run.write(rows(6, 9)).finish();
         }
 
-        for (Saved savepoint : savepoints) {
+        for (SavedState savepoint : savepoints) {
             assertThatThrownBy(() -> job(mode).start(1, savepoint))
                     .hasStackTraceContaining(STALE)
                     .hasStackTraceContaining(folder.toString());
@@ -230,7 +230,7 @@ public abstract class SinkContract {
 
     @Test
     void ofTwoJobsThatGoOnFromOneSavepointOnlyOneCommits() throws Exception {
-        Saved saved = saveUncommitted(0, 3);
+        SavedState saved = saveUncommitted(0, 3);
         try (Run first = job(Mode.CHECKPOINTED).start(1, saved);
                 Run second = job(Mode.CHECKPOINTED).start(1, saved)) {
             first.write(rows(3, 6)).checkpoint();
@@ -242,7 +242,7 @@ public abstract class SinkContract {
 
     @Test
     void aTableThatLacksEarlierCommitsIsRefused() throws Exception {
-        Saved saved;
+        SavedState saved;
         try (Run run = job(Mode.CHECKPOINTED).start(1, null)) {
             run.write(rows(0, 3)).checkpoint();
             saved = run.save();
@@ -257,10 +257,10 @@ public abstract class SinkContract {
 
     @Test
     void aTrimmedLogStillTellsAReplayFromACommitWhoseFilesAreGone() throws Exception {
-        Saved made = saveUncommitted(0, 3);
+        SavedState made = saveUncommitted(0, 3);
         job(Mode.CHECKPOINTED).start(1, made).close();
         List<File> before = List.of(requireNonNull(stagingArea(folder).toFile().listFiles()));
-        Saved lost = saveUncommitted(-3, 0);
+        SavedState lost = saveUncommitted(-3, 0);
         for (File staged : requireNonNull(stagingArea(folder).toFile().listFiles())) {
             if (!before.contains(staged)) {
                 FileUtils.deleteFileOrDirectory(staged);
@@ -393,7 +393,7 @@ public abstract class SinkContract {
                         sink(path, overwrite, false), overwrite ? Mode.BATCH : Mode.CHECKPOINTED);
         try (Run first = job.start(2, null)) {
             // The files are staged before the mishap, although a batch job takes no savepoint.
-            Saved saved = first.write(added).save();
+            SavedState saved = first.write(added).save();
             storage.beforeEachChange(interruption);
             interruption.start(overwrite ? first::finish : () -> first.complete(saved));
             assertThat(ids(path).stream().sorted().toList()).isIn(idsOf(before), idsOf(rows(0, 7)));
@@ -442,7 +442,7 @@ public abstract class SinkContract {
         return new DrivenJob(sink(folder.toString(), false, false), mode);
     }
 
-    private Saved saveUncommitted(long from, long to) throws Exception {
+    private SavedState saveUncommitted(long from, long to) throws Exception {
         try (Run run = job(Mode.CHECKPOINTED).start(1, null)) {
             return run.write(rows(from, to)).save();
         }

@@ -103,7 +103,7 @@ public final class DatasetReader {
                         .flatMap(List::stream)
                         .toList();
         if (sources.isEmpty()) {
-            throw location.holdsNothing();
+            throw location.noDatasetsError();
         }
         requireOneCrs(sources);
         for (String name : request.variables()) {
@@ -137,7 +137,7 @@ public final class DatasetReader {
         List<SourceDataset> datasets = new ArrayList<>();
         Entry entry = Pins.pin(storage, listed, group);
         Storage guarded =
-                ChangeGuard.around(
+                ChangeGuard.guardedStorage(
                         storage,
                         new TableBinding(group, new RowType(List.of()), List.of(), false),
                         entry);

@@ -44,7 +44,7 @@ final class StoredVariables {
      */
     static OutputDataset of(Storage storage, Dataset stored, Predicate<String> wanted)
             throws IOException {
-        Dataset dataset = Georeference.spelledOut(stored);
+        Dataset dataset = Georeference.withCrsMetadata(stored);
         List<OutputVariable> variables = new ArrayList<>();
         for (Field field : Fields.of(dataset)) {
             if (!wanted.test(field.name()) && stored.variable(field.name()).isPresent()) {

@@ -77,13 +77,14 @@ class CommitGatherer<R extends WriteResult>
         String job = CommittingSink.jobName(planId, getRuntimeContext().getJobInfo().getJobId());
         String id = job;
         long sequence = 1;
-        CommittingSink.Gathered<R> uncommitted = new CommittingSink.Gathered<>(List.of(), false);
+        CommittingSink.UncommittedResults<R> uncommitted =
+                new CommittingSink.UncommittedResults<>(List.of(), false);
         List<Commit<R>> restored = CollectionUtil.iterableToList(state.get());
         if (!restored.isEmpty()) {
             Commit<R> saved = restored.get(0);
             id = saved.sink();
             sequence = saved.sequence();
-            uncommitted = new CommittingSink.Gathered<>(saved.results(), saved.last());
+            uncommitted = new CommittingSink.UncommittedResults<>(saved.results(), saved.last());
         } else if (context.isRestored()) {
             // The savepoint holds no sink id. Every restore of it derives the same id, so that a
             // second restore is noticed.

@@ -96,7 +96,7 @@ public abstract class CommittingSink<T, R extends WriteResult>
      *
      * @param ended whether the sink's final commit has been passed to the committer
      */
-    public record Gathered<R>(List<R> results, boolean ended) {}
+    public record UncommittedResults<R>(List<R> results, boolean ended) {}
 
     /**
      * @param table the table's name in errors and logs
@@ -138,8 +138,8 @@ public abstract class CommittingSink<T, R extends WriteResult>
      * Removes and returns the uncommitted results that a gatherer of release 0.1.0 left in the
      * operator's state.
      */
-    protected Gathered<R> takeUnsequenced(OperatorStateStore state) throws Exception {
-        return new Gathered<>(List.of(), false);
+    protected UncommittedResults<R> takeUnsequenced(OperatorStateStore state) throws Exception {
+        return new UncommittedResults<>(List.of(), false);
     }
 
     @Override

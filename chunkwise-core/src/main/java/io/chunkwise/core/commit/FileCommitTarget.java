@@ -73,8 +73,9 @@ public abstract class FileCommitTarget<R extends WriteResult, D> implements Comm
                     return transaction.commit(
                             commit.results().isEmpty() && !commit.isRestorable() ? null : next,
                             () -> {
-                                transaction.spend(ownEntries::contains);
-                                transaction.spend(findAbandonedEntries(ownEntries)::contains);
+                                transaction.deleteStaged(ownEntries::contains);
+                                transaction.deleteStaged(
+                                        findAbandonedEntries(ownEntries)::contains);
                                 return prepare(commit, transaction);
                             });
                 } catch (SuppressRestartsException refusedForGood) {
@@ -108,7 +109,7 @@ public abstract class FileCommitTarget<R extends WriteResult, D> implements Comm
         }
         nextSweep = System.currentTimeMillis() + BETWEEN_SWEEPS.toMillis();
         Map<String, Long> lastWriteTimes = new HashMap<>();
-        for (StoreFiles.Listed entry : log.store().list(log.stagingArea())) {
+        for (StoreFiles.FolderEntry entry : log.store().list(log.stagingArea())) {
             (entry.isFolder() ? log.store().list(log.staged(entry.name())) : List.of(entry))
                     .forEach(
                             file -> lastWriteTimes.merge(entry.name(), file.modified(), Math::max));

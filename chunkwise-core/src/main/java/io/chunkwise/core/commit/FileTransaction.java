@@ -122,7 +122,7 @@ public final class FileTransaction<D> {
      * Selects entries of the staging area that nothing can commit any more. They are deleted in the
      * commit's last step.
      */
-    public void spend(Predicate<String> entries) {
+    public void deleteStaged(Predicate<String> entries) {
         isSpent = isSpent.or(entries);
     }
 
@@ -206,7 +206,7 @@ public final class FileTransaction<D> {
                 replacements,
                 documents,
                 files.list(log.stagingArea()).stream()
-                        .map(StoreFiles.Listed::name)
+                        .map(StoreFiles.FolderEntry::name)
                         .filter(isSpent.or(this::isSpentCommitterFolder))
                         .toList(),
                 details);

@@ -97,10 +97,11 @@ public abstract class IntentLog<D> {
     }
 
     /** Reads a record of release 0.1.0. It may throw {@link IllegalArgumentException}. */
-    protected abstract Intent<D> readReleased(long number, JsonNode record) throws IOException;
+    protected abstract Intent<D> readFirstReleaseRecord(long number, JsonNode record)
+            throws IOException;
 
     /** The version that this format's records had in release 0.1.0. */
-    protected abstract int releasedVersion();
+    protected abstract int firstReleaseVersion();
 
     /** Runs before an intent's steps. Like the steps, it may be repeated by anyone at any time. */
     protected void beforeSteps(Intent<D> intent) throws IOException, InterruptedException {}
@@ -173,8 +174,8 @@ public abstract class IntentLog<D> {
             }
             JsonNode record = JSON.readTree(bytes.stream());
             int version = record.required("version").asInt();
-            if (version == releasedVersion()) {
-                return readReleased(number, record);
+            if (version == firstReleaseVersion()) {
+                return readFirstReleaseRecord(number, record);
             }
             if (version != VERSION) {
                 throw new IOException(
@@ -183,7 +184,7 @@ public abstract class IntentLog<D> {
                                 "%s: the record has version %d, but this release of Chunkwise reads versions %d and %d",
                                 file,
                                 version,
-                                releasedVersion(),
+                                firstReleaseVersion(),
                                 VERSION));
             }
             return JSON.treeToValue(
@@ -270,7 +271,7 @@ public abstract class IntentLog<D> {
         // Most tables have no log, and an existence check costs less than a listing. A web server
         // lists nothing.
         if (Storage.hasFolders(files.root()) && files.exists(folder())) {
-            for (StoreFiles.Listed file : files.list(folder())) {
+            for (StoreFiles.FolderEntry file : files.list(folder())) {
                 Matcher name = NAME.matcher(file.name());
                 if (name.matches()) {
                     entries.add(new Entry(Long.parseLong(name.group(1)), name.group(2), file));
@@ -292,5 +293,5 @@ public abstract class IntentLog<D> {
                 + kind;
     }
 
-    private record Entry(long number, String kind, StoreFiles.Listed file) {}
+    private record Entry(long number, String kind, StoreFiles.FolderEntry file) {}
 }

@@ -42,12 +42,12 @@ final class LocalFiles extends StoreFiles {
     }
 
     @Override
-    public List<Listed> list(String folder) throws IOException {
-        List<Listed> entries = new ArrayList<>();
+    public List<FolderEntry> list(String folder) throws IOException {
+        List<FolderEntry> entries = new ArrayList<>();
         try (DirectoryStream<Path> children = Files.newDirectoryStream(file(folder))) {
             for (Path child : children) {
                 entries.add(
-                        new Listed(
+                        new FolderEntry(
                                 child.getFileName().toString(),
                                 Files.isDirectory(child, LinkOption.NOFOLLOW_LINKS),
                                 child.toFile().lastModified()));
@@ -78,7 +78,7 @@ final class LocalFiles extends StoreFiles {
     @Override
     public void delete(String key) throws IOException {
         if (Files.isDirectory(file(key), LinkOption.NOFOLLOW_LINKS)) {
-            for (Listed entry : list(key)) {
+            for (FolderEntry entry : list(key)) {
                 delete(key + "/" + entry.name());
             }
         }

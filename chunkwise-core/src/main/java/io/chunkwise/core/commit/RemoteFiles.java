@@ -41,13 +41,13 @@ final class RemoteFiles extends StoreFiles {
     }
 
     @Override
-    public List<Listed> list(String folder) throws IOException {
+    public List<FolderEntry> list(String folder) throws IOException {
         for (int attempt = 1; ; attempt++) {
             try {
                 return storage().list(path(folder)).stream()
                         .map(
                                 status ->
-                                        new Listed(
+                                        new FolderEntry(
                                                 status.getPath().getName(),
                                                 status.isDir(),
                                                 status.getModificationTime()))

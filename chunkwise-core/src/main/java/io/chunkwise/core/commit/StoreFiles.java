@@ -44,7 +44,7 @@ public abstract sealed class StoreFiles permits LocalFiles, RemoteFiles {
      *
      * @param modified in milliseconds since 1970; an object store has none for a folder
      */
-    public record Listed(String name, boolean isFolder, long modified) {}
+    public record FolderEntry(String name, boolean isFolder, long modified) {}
 
     /** Writes a file's content. */
     @FunctionalInterface
@@ -100,7 +100,7 @@ public abstract sealed class StoreFiles permits LocalFiles, RemoteFiles {
     }
 
     /** Lists a folder. The list is empty if there is no such folder. */
-    public abstract List<Listed> list(String folder) throws IOException;
+    public abstract List<FolderEntry> list(String folder) throws IOException;
 
     /** Makes a written file outlast a loss of power. */
     public abstract void sync(String key) throws IOException;

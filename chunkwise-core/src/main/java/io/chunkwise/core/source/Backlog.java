@@ -13,11 +13,11 @@ import java.util.List;
 /**
  * The progress of a {@link SplitSupply} that lists its splits.
  *
- * @param searched how far the search for splits has come
+ * @param searchPosition how far the search for splits has come
  * @param splits the splits that were found and not handed out yet
  */
 @Internal
-public record Backlog<M, S>(M searched, List<S> splits) {
+public record Backlog<M, S>(M searchPosition, List<S> splits) {
 
     private static final int VERSION = 1;
 
@@ -29,7 +29,7 @@ public record Backlog<M, S>(M searched, List<S> splits) {
         return new StateSerializer<>(subject, VERSION) {
             @Override
             protected void write(Backlog<M, S> backlog, DataOutputView out) throws IOException {
-                marks.serialize(backlog.searched(), out);
+                marks.serialize(backlog.searchPosition(), out);
                 SimpleVersionedSerialization.writeVersionAndSerializeList(
                         splits, backlog.splits(), out);
             }

@@ -217,7 +217,8 @@ public final class InputOperator<S extends SourceSplit> extends AbstractStreamOp
         @Override
         public void processElement(StreamRecord<RowData> element) throws IOException {
             int input = element.getValue().getInt(numberField);
-            ((TakesInput) reader()).accept(input, views.get(input).replaceRow(element.getValue()));
+            ((InputReceiver) reader())
+                    .accept(input, views.get(input).replaceRow(element.getValue()));
         }
     }
 

@@ -93,11 +93,12 @@ public final class ExpressionTranslator {
     /**
      * Declines an expression unless it may be evaluated any number of times, outside an operator.
      */
-    public static void requirePure(RexNode expression) throws Declined {
+    public static void requirePure(RexNode expression) throws DeclinedException {
         if (expression instanceof RexCall call) {
             SqlOperator operator = call.getOperator();
             if (!operator.isDeterministic() || operator.isDynamicFunction()) {
-                throw new Declined("the function " + operator.getName() + " is not deterministic");
+                throw new DeclinedException(
+                        "the function " + operator.getName() + " is not deterministic");
             }
             requirePortable(operator);
             for (RexNode operand : call.getOperands()) {
@@ -106,13 +107,13 @@ public final class ExpressionTranslator {
         } else if (expression instanceof RexFieldAccess access) {
             requirePure(access.getReferenceExpr());
         } else if (!(expression instanceof RexInputRef || expression instanceof RexLiteral)) {
-            throw new Declined("it has the expression " + expression);
+            throw new DeclinedException("it has the expression " + expression);
         }
     }
 
     /** Declines a function that needs more than a source can give it. */
     @SuppressWarnings("deprecation") // Deprecated kinds of function must be declined too.
-    public static void requirePortable(SqlOperator operator) throws Declined {
+    public static void requirePortable(SqlOperator operator) throws DeclinedException {
         FunctionDefinition function =
                 operator instanceof BridgingSqlFunction scalar
                         ? scalar.getDefinition()
@@ -122,7 +123,7 @@ public final class ExpressionTranslator {
         if (operator instanceof ScalarSqlFunction
                 || operator instanceof AggSqlFunction
                 || (function != null && !isPortable(function))) {
-            throw new Declined(
+            throw new DeclinedException(
                     "the function " + operator.getName() + " needs an operator of its own");
         }
     }

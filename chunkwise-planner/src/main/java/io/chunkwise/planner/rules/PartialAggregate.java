@@ -81,14 +81,14 @@ public final class PartialAggregate {
      */
     public PartialAggregate(
             Aggregate aggregate, List<RexNode> inputs, Function<RexNode, String> text)
-            throws Declined {
+            throws DeclinedException {
         this.original = aggregate;
         this.rex = aggregate.getCluster().getRexBuilder();
         this.keys = aggregate.getGroupSet().asList().stream().map(inputs::get).toList();
         if (aggregate.getGroupType() != Aggregate.Group.SIMPLE
                 || aggregate.getRowType().getFieldCount() == 0
                 || keys.size() >= Long.SIZE) {
-            throw new Declined("it has grouping sets, no result, or too many keys");
+            throw new DeclinedException("it has grouping sets, no result, or too many keys");
         }
         for (RexNode key : keys) {
             LogicalType type = ExpressionTranslator.typeOf(key);
@@ -97,7 +97,7 @@ public final class PartialAggregate {
                             LogicalTypeFamily.CHARACTER_STRING,
                             LogicalTypeFamily.DATETIME)
                     && !type.is(LogicalTypeRoot.BOOLEAN)) {
-                throw new Declined("it groups by a value of type " + type);
+                throw new DeclinedException("it groups by a value of type " + type);
             }
         }
         for (AggregateCall call : aggregate.getAggCallList()) {
@@ -264,9 +264,10 @@ public final class PartialAggregate {
     }
 
     /** A call's arguments. The first argument is NULL where the call's FILTER rejects a row. */
-    private List<RexNode> arguments(AggregateCall call, List<RexNode> inputs) throws Declined {
+    private List<RexNode> arguments(AggregateCall call, List<RexNode> inputs)
+            throws DeclinedException {
         if (call.isDistinct() || (call.getArgList().size() > 1 && summaries(call) == null)) {
-            throw new Declined("it has the aggregate " + call);
+            throw new DeclinedException("it has the aggregate " + call);
         }
         List<RexNode> values =
                 new ArrayList<>(call.getArgList().stream().map(inputs::get).toList());
@@ -284,7 +285,8 @@ public final class PartialAggregate {
         return values;
     }
 
-    private List<Part> parts(AggregateCall call, @Nullable RexNode argument) throws Declined {
+    private List<Part> parts(AggregateCall call, @Nullable RexNode argument)
+            throws DeclinedException {
         SqlKind kind = call.getAggregation().getKind();
         Part count = new Part(Measure.Statistic.COUNT, argument);
         if (kind == SqlKind.COUNT) {
@@ -325,7 +327,7 @@ public final class PartialAggregate {
                                 rex.makeAbstractCast(doubles, argument, false)));
             }
         }
-        throw new Declined(
+        throw new DeclinedException(
                 "it has the aggregate "
                         + call.getAggregation().getName()
                         + (argument == null ? "" : " of " + argument.getType()));

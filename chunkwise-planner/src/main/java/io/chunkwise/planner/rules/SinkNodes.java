@@ -30,7 +30,7 @@ public final class SinkNodes {
      *     makes the sink again
      */
     @SuppressWarnings("deprecation") // The constructor still takes the target columns.
-    public static RelNode with(
+    public static RelNode copyWith(
             Sink node, RelNode input, DynamicTableSink sink, Map<String, String> addedOptions) {
         List<Object> arguments = new ArrayList<>();
         Collections.addAll(

@@ -76,7 +76,7 @@ public abstract class StepProgram
     }
 
     /** Translates a tree that was once given to {@link #replace}, to the same effect. */
-    protected abstract StepTable restore(RelNode tree) throws Declined;
+    protected abstract StepTable restore(RelNode tree) throws DeclinedException;
 
     /** Rebuilds a table of a compiled plan from the tree that is stored in its options. */
     @Override
@@ -93,10 +93,10 @@ public abstract class StepProgram
             if (!LogicalTypeCasts.supportsAvoidingCast(
                     nullable(declaredType(table)),
                     nullable((RowType) context.getPhysicalRowDataType().getLogicalType()))) {
-                throw new Declined("its columns are not those of the table");
+                throw new DeclinedException("its columns are not those of the table");
             }
             return table;
-        } catch (Declined | IOException e) {
+        } catch (DeclinedException | IOException e) {
             throw new ValidationException(
                     "The compiled plan cannot run: "
                             + e.getMessage()
@@ -112,7 +112,7 @@ public abstract class StepProgram
      */
     public final RelNode replace(
             RelNode tree, StepTable steps, String description, TableStats statistics)
-            throws Declined {
+            throws DeclinedException {
         FlinkContext context = ShortcutUtils.unwrapContext(tree);
         FlinkTypeFactory types = ShortcutUtils.unwrapTypeFactory(tree);
         TableConfig config = context.getTableConfig();
@@ -120,7 +120,8 @@ public abstract class StepProgram
                         != TableConfigOptions.CatalogPlanCompilation.ALL
                 || config.get(TableConfigOptions.PLAN_RESTORE_CATALOG_OBJECTS)
                         == TableConfigOptions.CatalogPlanRestore.IDENTIFIER) {
-            throw new Declined("compiled plans are set to take their tables from the catalog");
+            throw new DeclinedException(
+                    "compiled plans are set to take their tables from the catalog");
         }
         String plan = StoredPlan.write(tree);
         List<RelNode> inputs = StepInput.of(tree).stream().map(StepInput::rows).toList();

@@ -78,12 +78,12 @@ import java.util.List;
 final class StoredPlan {
     private StoredPlan() {}
 
-    static String write(RelNode tree) throws Declined {
+    static String write(RelNode tree) throws DeclinedException {
         try {
             return CompiledPlanSerdeUtil.createJsonObjectWriter(serdeContext(tree.getCluster()))
                     .writeValueAsString(store(tree));
         } catch (IOException e) {
-            throw new Declined("it cannot be stored in a plan: " + e.getMessage());
+            throw new DeclinedException("it cannot be stored in a plan: " + e.getMessage());
         }
     }
 
@@ -113,7 +113,7 @@ final class StoredPlan {
                 null);
     }
 
-    private static Node store(RelNode node) throws Declined {
+    private static Node store(RelNode node) throws DeclinedException {
         List<Node> inputs = new ArrayList<>();
         for (RelNode input : node.getInputs()) {
             inputs.add(store(input));
@@ -180,7 +180,7 @@ final class StoredPlan {
         if (node instanceof FlinkLogicalUnion union) {
             return new UnionNode(inputs, union.all);
         }
-        throw new Declined(node.getRelTypeName() + " cannot be stored in a plan");
+        throw new DeclinedException(node.getRelTypeName() + " cannot be stored in a plan");
     }
 
     /**

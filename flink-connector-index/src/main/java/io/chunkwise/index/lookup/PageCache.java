@@ -60,9 +60,12 @@ final class PageCache implements AutoCloseable {
         return cached == null ? null : cached.page();
     }
 
-    /** Takes over the page. */
-    void put(PageId id, Page page) throws IOException {
-        CachedPage replaced = pages.put(id, new CachedPage(page, makeRoom(page.bytes())));
+    /**
+     * Takes over a page that was read into room from {@link #makeRoom}. It evicts nothing, and so
+     * cannot fail while the caller holds further pages.
+     */
+    void put(PageId id, Page page) {
+        CachedPage replaced = pages.put(id, new CachedPage(page, budget.reserve(page.bytes())));
         if (replaced != null) {
             free(replaced);
         }

@@ -228,7 +228,8 @@ public final class LanceSink<T> extends CommittingSink<T, StagedFile>
     }
 
     @Override
-    protected Gathered<StagedFile> takeUnsequenced(OperatorStateStore state) throws Exception {
+    protected UncommittedResults<StagedFile> takeUnsequenced(OperatorStateStore state)
+            throws Exception {
         ListState<StagedFile> held =
                 new SimpleVersionedListState<>(
                         state.getListState(
@@ -237,8 +238,8 @@ public final class LanceSink<T> extends CommittingSink<T, StagedFile>
                         StagedFile.SERIALIZER);
         ListState<Boolean> ended =
                 state.getListState(new ListStateDescriptor<>("ended", Types.BOOLEAN));
-        Gathered<StagedFile> gathered =
-                new Gathered<>(
+        UncommittedResults<StagedFile> gathered =
+                new UncommittedResults<>(
                         CollectionUtil.iterableToList(held.get()),
                         ended.get().iterator().hasNext());
         held.clear();

@@ -36,8 +36,8 @@ final class FragmentSupply
                 @Override
                 protected void write(Backlog<VersionMark, FragmentSplit> state, DataOutputView out)
                         throws IOException {
-                    out.writeLong(state.searched().version());
-                    out.writeLong(state.searched().files());
+                    out.writeLong(state.searchPosition().version());
+                    out.writeLong(state.searchPosition().files());
                     SimpleVersionedSerialization.writeVersionAndSerializeList(
                             FragmentSplit.SERIALIZER, state.splits(), out);
                 }
@@ -131,7 +131,7 @@ final class FragmentSupply
     }
 
     private void add(Backlog<VersionMark, FragmentSplit> found) {
-        lastSeen = found.searched();
+        lastSeen = found.searchPosition();
         pending.addAll(found.splits());
         pendingRows += found.splits().stream().mapToLong(FragmentSplit::rows).sum();
     }

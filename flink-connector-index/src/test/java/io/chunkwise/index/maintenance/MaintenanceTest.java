@@ -7,6 +7,7 @@ import io.chunkwise.index.LanceJudge;
 import io.chunkwise.index.dataset.Commits;
 import io.chunkwise.index.dataset.Snapshot;
 import io.chunkwise.testing.Eventually;
+import io.chunkwise.testing.Seeds;
 
 import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 import org.apache.flink.metrics.testutils.MetricListener;
@@ -51,7 +52,6 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.ToLongFunction;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 import static org.apache.flink.util.Preconditions.checkState;
@@ -59,8 +59,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 class MaintenanceTest {
-
-    private static final int SEEDS = Integer.getInteger("chunkwise.seeds", 1);
 
     @TempDir Path folder;
 
@@ -105,10 +103,7 @@ class MaintenanceTest {
 
     static Stream<Arguments> cases() {
         return KeyCase.all().stream()
-                .flatMap(
-                        keys ->
-                                IntStream.range(0, SEEDS)
-                                        .mapToObj(seed -> Arguments.of(keys, seed)));
+                .flatMap(keys -> Seeds.stream(1).mapToObj(seed -> Arguments.of(keys, seed)));
     }
 
     @ParameterizedTest

@@ -9,6 +9,7 @@ import io.chunkwise.index.sink.LanceSink;
 import io.chunkwise.index.source.LanceSource;
 import io.chunkwise.testing.DrivenJob;
 import io.chunkwise.testing.Project;
+import io.chunkwise.testing.Seeds;
 import io.chunkwise.testing.SourceDriver;
 
 import org.apache.flink.table.data.ArrayData;
@@ -56,8 +57,7 @@ class NestedRoundTripTest {
     @TempDir Path folder;
 
     static IntStream seeds() {
-        int first = Integer.getInteger("chunkwise.first-seed", 0);
-        return IntStream.range(first, first + Integer.getInteger("chunkwise.seeds", 2));
+        return Seeds.stream(2);
     }
 
     @ParameterizedTest

@@ -63,7 +63,7 @@ final class ModelChanges implements AutoCloseable {
                 row.setRowKind(RowKind.DELETE);
                 changelog.write((int) doc.id() % 2, List.of(row));
             }
-            DrivenJob.Saved checkpoint = changelog.save();
+            DrivenJob.SavedState checkpoint = changelog.save();
             meanwhile.run();
             changelog.complete(checkpoint);
             model.update(docs);

@@ -16,7 +16,7 @@ final class ModelSink implements AutoCloseable {
 
     private @Nullable DrivenJob job;
     private DrivenJob.@Nullable Run run;
-    private DrivenJob.@Nullable Saved checkpoint;
+    private DrivenJob.@Nullable SavedState checkpoint;
     private int schemaResetsAtStart;
 
     ModelSink(SharedTable table) {

@@ -6,6 +6,7 @@ import io.chunkwise.index.maintenance.DrivenMaintenance;
 import io.chunkwise.index.maintenance.MaintenanceStep;
 import io.chunkwise.index.search.IndexCreation;
 import io.chunkwise.index.search.SearchIndex;
+import io.chunkwise.testing.Seeds;
 
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -40,7 +41,7 @@ class SearchIndexRefreshTest {
     private final Map<Long, Doc> model = new TreeMap<>();
 
     static IntStream seeds() {
-        return IntStream.range(0, Integer.getInteger("chunkwise.seeds", 2));
+        return Seeds.stream(2);
     }
 
     @ParameterizedTest

@@ -1,6 +1,7 @@
 package io.chunkwise.index.shared;
 
 import io.chunkwise.testing.Project;
+import io.chunkwise.testing.Seeds;
 
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
@@ -31,8 +32,7 @@ class SharedTableModelTest {
     @TempDir Path folder;
 
     static IntStream seeds() {
-        int first = Integer.getInteger("chunkwise.first-seed", 0);
-        return IntStream.range(first, first + Integer.getInteger("chunkwise.seeds", 1));
+        return Seeds.stream(1);
     }
 
     @ParameterizedTest

@@ -9,7 +9,7 @@ import io.chunkwise.index.source.LanceSource;
 import io.chunkwise.testing.DrivenJob;
 import io.chunkwise.testing.DrivenJob.Mode;
 import io.chunkwise.testing.DrivenJob.Run;
-import io.chunkwise.testing.DrivenJob.Saved;
+import io.chunkwise.testing.DrivenJob.SavedState;
 import io.chunkwise.testing.Eventually;
 import io.chunkwise.testing.Project;
 
@@ -62,7 +62,7 @@ class WritingBesideOthersTest {
     @ValueSource(strings = {"x", "s"})
     void aCommitIsRefusedWhileAColumnIsRequiredThatItsRowsMayLack(String column) throws Exception {
         DrivenJob job = new DrivenJob(sink().build(), Mode.CHECKPOINTED);
-        Saved saved;
+        SavedState saved;
         try (Run run = job.start(1, null)) {
             saved = run.write(rows(10, 20)).save();
             if (column.equals("x")) {
@@ -83,7 +83,7 @@ class WritingBesideOthersTest {
     @Test
     void aJobGoesOnAndRestartsAfterANullableColumnIsAdded() throws Exception {
         DrivenJob job = new DrivenJob(sink().build(), Mode.CHECKPOINTED);
-        Saved saved;
+        SavedState saved;
         try (Run run = job.start(1, null)) {
             other.addNullableColumn("x");
             saved = run.write(rows(10, 20)).checkpoint();

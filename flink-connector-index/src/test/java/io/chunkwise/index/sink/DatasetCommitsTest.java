@@ -7,7 +7,7 @@ import io.chunkwise.index.dataset.LanceLocation;
 import io.chunkwise.testing.DrivenJob;
 import io.chunkwise.testing.DrivenJob.Mode;
 import io.chunkwise.testing.DrivenJob.Run;
-import io.chunkwise.testing.DrivenJob.Saved;
+import io.chunkwise.testing.DrivenJob.SavedState;
 
 import org.apache.flink.table.data.GenericRowData;
 import org.apache.flink.table.data.RowData;
@@ -57,7 +57,7 @@ class DatasetCommitsTest {
     @Test
     void aReplayAddsNothingAfterCompactionAndCleanup() throws Exception {
         DrivenJob job = new DrivenJob(sink(), Mode.CHECKPOINTED);
-        Saved saved = pending(job, 10, 20);
+        SavedState saved = pending(job, 10, 20);
         lance.appendIds(20, 30);
 
         job.start(1, saved).close();
@@ -72,7 +72,7 @@ class DatasetCommitsTest {
     @Test
     void withoutItsMarkerTheHistoryDecidesAndWithoutThatItFails() throws Exception {
         DrivenJob job = new DrivenJob(sink(), Mode.CHECKPOINTED);
-        Saved saved = pending(job, 10, 20);
+        SavedState saved = pending(job, 10, 20);
 
         dieBeforeTheMarker(job, saved);
         lance.run(Dataset::compact);
@@ -88,7 +88,7 @@ class DatasetCommitsTest {
     @Test
     void aCleanupDoesNotHoldUpACommitThatIsMadeForTheFirstTime() throws Exception {
         try (Run run = new DrivenJob(sink(), Mode.CHECKPOINTED).start(1, null)) {
-            Saved saved = run.write(rows(10, 20)).save();
+            SavedState saved = run.write(rows(10, 20)).save();
             lance.appendIds(20, 30);
             forgetHistory();
             run.complete(saved);
@@ -157,7 +157,7 @@ class DatasetCommitsTest {
         DrivenJob.run(sink(), rows(10, 20));
         assertThat(folder.resolve("_chunkwise")).doesNotExist();
 
-        Saved saved = pending(new DrivenJob(sink(), Mode.CHECKPOINTED), 20, 30);
+        SavedState saved = pending(new DrivenJob(sink(), Mode.CHECKPOINTED), 20, 30);
         try (Run run = new DrivenJob(sink(), Mode.CHECKPOINTED).start(1, saved)) {
             run.write(rows(30, 40)).finish();
         }
@@ -240,13 +240,13 @@ class DatasetCommitsTest {
         return range(from, to).stream().<RowData>map(GenericRowData::of).toList();
     }
 
-    private static Saved pending(DrivenJob job, long from, long to) throws Exception {
+    private static SavedState pending(DrivenJob job, long from, long to) throws Exception {
         try (Run run = job.start(1, null)) {
             return run.write(rows(from, to)).save();
         }
     }
 
-    private static void dieBeforeTheMarker(DrivenJob job, Saved from) {
+    private static void dieBeforeTheMarker(DrivenJob job, SavedState from) {
         BEFORE.put(
                 "marker",
                 () -> {

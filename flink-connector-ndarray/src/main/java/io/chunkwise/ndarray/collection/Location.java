@@ -72,10 +72,10 @@ public record Location(Path path, String pattern) implements Serializable {
     }
 
     /** The error for a path under which no dataset was found. */
-    public IOException holdsNothing() {
+    public IOException noDatasetsError() {
         return new FileNotFoundException(
                 path
-                        + ": no Zarr store, NetCDF, GeoTIFF or atlas file is there"
+                        + ": no Zarr store, NetCDF, GeoTIFF, GRIB or atlas file is there"
                         + (pattern.isEmpty() ? "" : " that matches '" + pattern + "'"));
     }
 

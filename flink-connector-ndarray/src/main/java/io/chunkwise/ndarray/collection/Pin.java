@@ -42,7 +42,7 @@ public record Pin(
      * @param lengths of the dimensions, by name
      * @param encodings a hash of the types and attributes that give the stored numbers a meaning
      */
-    public record Untouched(
+    public record ChunkVersionTest(
             Path chunk, FileVersion version, Map<String, Long> lengths, int encodings)
             implements AppendTest {}
 
@@ -54,7 +54,7 @@ public record Pin(
      *     metadata
      * @param extent the lengths of the dimensions that the layout covers
      */
-    public record SameCells(List<CellSample> samples, long layout, List<Long> extent)
+    public record CellChecksumTest(List<CellSample> samples, long layout, List<Long> extent)
             implements AppendTest {}
 
     public Pin with(@Nullable AppendTest test) {

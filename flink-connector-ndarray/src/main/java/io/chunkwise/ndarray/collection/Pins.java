@@ -112,7 +112,7 @@ public final class Pins {
      *
      * @param columns the variables whose encodings matter
      */
-    public static Pin.@Nullable Untouched untouchedChunk(
+    public static Pin.@Nullable ChunkVersionTest untouchedChunk(
             Storage storage, Dataset dataset, List<String> columns) throws IOException {
         Variable largest = largest(dataset.variables());
         if (largest == null) {
@@ -128,7 +128,7 @@ public final class Pins {
         FileVersion version = first == null ? null : storage.version(first.file());
         return first == null || version == null
                 ? null
-                : new Pin.Untouched(
+                : new Pin.ChunkVersionTest(
                         first.file(),
                         version.portable(),
                         lengths(dataset),
@@ -160,7 +160,7 @@ public final class Pins {
                 .collect(Collectors.toMap(Dimension::name, Dimension::length, Math::max));
     }
 
-    /** See {@link Pin.Untouched#encodings}. It is the same in every process. */
+    /** See {@link Pin.ChunkVersionTest#encodings}. It is the same in every process. */
     public static int encodings(Dataset dataset, List<String> columns) {
         List<String> parts = new ArrayList<>();
         for (Variable variable : dataset.variables()) {

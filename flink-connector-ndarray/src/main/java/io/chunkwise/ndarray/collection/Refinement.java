@@ -9,7 +9,7 @@ import io.chunkwise.ndarray.model.Cells;
 import io.chunkwise.ndarray.model.Dataset;
 import io.chunkwise.ndarray.model.Dimension;
 import io.chunkwise.ndarray.model.Limits;
-import io.chunkwise.ndarray.model.Plane;
+import io.chunkwise.ndarray.model.MonotonicCoordinate;
 import io.chunkwise.ndarray.model.Variable;
 
 import org.apache.flink.core.fs.Path;
@@ -91,7 +91,7 @@ final class Refinement {
                         .allMatch(
                                 variable ->
                                         AXES.contains(variable.name())
-                                                ? variable.chunks() instanceof Plane
+                                                ? variable.chunks() instanceof MonotonicCoordinate
                                                 : variable.dimensions().equals(grid(dataset)));
     }
 
@@ -109,8 +109,8 @@ final class Refinement {
         if (rank != fine.dimensions().size()) {
             return false;
         }
-        Plane coarseCentres = (Plane) coarse.chunks();
-        Plane fineCentres = (Plane) fine.chunks();
+        MonotonicCoordinate coarseCentres = (MonotonicCoordinate) coarse.chunks();
+        MonotonicCoordinate fineCentres = (MonotonicCoordinate) fine.chunks();
         double pixel = 0;
         for (int axis = 0; axis < rank; axis++) {
             long[] next = new long[rank];

@@ -35,7 +35,7 @@ public record SinkCommit(long number, boolean pending) {
      * Whether the sink may have moved files since this commit was noted, to finish it or for a
      * later one.
      */
-    public boolean wasFollowed(Storage storage, Path root, String group) throws IOException {
+    public boolean mayHaveMovedFiles(Storage storage, Path root, String group) throws IOException {
         return pending || of(storage, root, group).number > number;
     }
 

@@ -7,7 +7,7 @@ import io.chunkwise.ndarray.model.Cells;
 import io.chunkwise.ndarray.model.ChunkGrid;
 import io.chunkwise.ndarray.model.Dataset;
 import io.chunkwise.ndarray.model.ElementType;
-import io.chunkwise.ndarray.model.Plane;
+import io.chunkwise.ndarray.model.MonotonicCoordinate;
 import io.chunkwise.ndarray.model.StoredChunk;
 import io.chunkwise.ndarray.model.Variable;
 
@@ -39,7 +39,7 @@ public final class Georeference {
     /**
      * The dataset with all three kinds of metadata added, as far as it states its reference system.
      */
-    public static Dataset spelledOut(Dataset dataset) {
+    public static Dataset withCrsMetadata(Dataset dataset) {
         Dataset mapped = withGridMapping(withRasterAxes(dataset));
         return mapped.withVariables(
                 mapped.variables().stream()
@@ -56,7 +56,8 @@ public final class Georeference {
         Variable y = dataset.variable("y").orElse(null);
         if (x == null
                 || y == null
-                || !(x.chunks() instanceof Plane xs && y.chunks() instanceof Plane ys)) {
+                || !(x.chunks() instanceof MonotonicCoordinate xs
+                        && y.chunks() instanceof MonotonicCoordinate ys)) {
             return dataset;
         }
         boolean rotated = x.dimensions().size() > 1;

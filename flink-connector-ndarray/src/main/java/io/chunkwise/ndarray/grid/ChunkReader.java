@@ -85,7 +85,8 @@ final class ChunkReader {
     @Nullable StoredChunk fetchAhead(long[] position, int limit) throws IOException {
         StoredChunk chunk = variable.chunks().locate(position);
         if (chunk instanceof StoredChunk.Part part && part.range().length() < limit) {
-            return new StoredChunk.Held(part.file(), storage.read(part.range()), part.decoder());
+            return new StoredChunk.InMemory(
+                    part.file(), storage.read(part.range()), part.decoder());
         }
         if (chunk instanceof StoredChunk.WholeFile file) {
             try (Bytes start = storage.readStart(file.file(), limit)) {
@@ -93,7 +94,7 @@ final class ChunkReader {
                     return file.ifMissing().locate();
                 }
                 if (start.length() < limit) {
-                    return new StoredChunk.Held(
+                    return new StoredChunk.InMemory(
                             file.file(), start.narrow(0, start.length()), file.decoder());
                 }
             }
@@ -152,7 +153,7 @@ final class ChunkReader {
         if (chunk instanceof StoredChunk.Interleaved interleaved) {
             return interleaved.extract().apply(shared.get(interleaved.part()));
         }
-        if (chunk instanceof StoredChunk.Held held) {
+        if (chunk instanceof StoredChunk.InMemory held) {
             return decode(position, chunk, held.decoder(), held.bytes());
         }
         if (chunk instanceof StoredChunk.Computed computed) {

@@ -66,7 +66,7 @@ public sealed interface StoredChunk {
     }
 
     /** A chunk whose stored bytes are already in memory. The decoder closes them. */
-    record Held(Path file, Bytes bytes, ChunkDecoder decoder) implements StoredChunk {}
+    record InMemory(Path file, Bytes bytes, ChunkDecoder decoder) implements StoredChunk {}
 
     /** A chunk that is worked out rather than fetched. Its errors name the file themselves. */
     record Computed(Path file, SupplierWithException<Cells, IOException> cells)

@@ -16,7 +16,7 @@ import io.chunkwise.ndarray.scan.ScanSpec;
 import io.chunkwise.ndarray.scan.Selector;
 import io.chunkwise.ndarray.schema.Column;
 import io.chunkwise.ndarray.schema.Grid;
-import io.chunkwise.planner.rules.Declined;
+import io.chunkwise.planner.rules.DeclinedException;
 import io.chunkwise.planner.rules.ExpressionTranslator;
 
 import org.apache.flink.table.planner.utils.ShortcutUtils;
@@ -60,9 +60,9 @@ final class AlignedJoin {
         this.translator = translator;
     }
 
-    Chain plan() throws Declined {
+    Chain plan() throws DeclinedException {
         if (other.hasJoins() || !other.source().survey().single()) {
-            throw new Declined("one side is a collection, or a join itself");
+            throw new DeclinedException("one side is a collection, or a join itself");
         }
         try {
             Grid grid = other.source().survey().grids().get(0);
@@ -78,11 +78,11 @@ final class AlignedJoin {
             return chain(table);
         } catch (IOException | RuntimeException e) {
             // Repeated keys end here. If the data cannot be read, Flink's own join will say so too.
-            throw new Declined(String.valueOf(e.getMessage()));
+            throw new DeclinedException(String.valueOf(e.getMessage()));
         }
     }
 
-    private List<AlignedTable.Link> links(Grid grid) throws Declined, IOException {
+    private List<AlignedTable.Link> links(Grid grid) throws DeclinedException, IOException {
         List<Column> columns = other.columnsIn(grid);
         int[] chunkShape = ScanPlan.of(storage, grid, other.source().spec()).tiling().blockShape();
         List<AlignedTable.Link> links = new ArrayList<>();
@@ -107,7 +107,7 @@ final class AlignedJoin {
                                 List.copyOf(ownKeys),
                                 chunkShape[grid.dimensions().indexOf(dimension)]));
             } else if (dimension.length() != 1) {
-                throw new Declined(
+                throw new DeclinedException(
                         "it equates no coordinate along '"
                                 + dimension.name()
                                 + "' with a coordinate of the other side");
@@ -122,7 +122,8 @@ final class AlignedJoin {
                         .allMatch(
                                 number ->
                                         chain.isScanned(
-                                                number, (grid, column) -> Selector.prunes(column)))
+                                                number,
+                                                (grid, column) -> Selector.canPrune(column)))
                 && chain.source().survey().grids().stream()
                         .map(grid -> Analysis.dimensionsOf(keys, chain.columnsIn(grid)))
                         .allMatch(
@@ -133,7 +134,8 @@ final class AlignedJoin {
     }
 
     /** Opening the dataset also finds out whether its keys repeat. */
-    private void requireSmallBlocks(Grid grid, AlignedTable table) throws Declined, IOException {
+    private void requireSmallBlocks(Grid grid, AlignedTable table)
+            throws DeclinedException, IOException {
         AlignedDataset dataset =
                 new AlignedDataset(
                         storage,
@@ -155,7 +157,7 @@ final class AlignedJoin {
         for (Grid sample : scanned.source().survey().grids()) {
             if (dataset.alignWith(storage, ScanPlan.of(storage, sample, spec)).mostCellsPerBlock()
                     > Math.max(MOST_CELLS_PER_BLOCK, MOST_BLOCKS_PER_BLOCK * ownBlock)) {
-                throw new Declined("the cells that one block matches lie too far apart");
+                throw new DeclinedException("the cells that one block matches lie too far apart");
             }
         }
     }

@@ -11,7 +11,7 @@ import io.chunkwise.ndarray.schema.Survey;
 import io.chunkwise.ndarray.sink.table.NdArrayTableSink;
 import io.chunkwise.ndarray.table.BlockTableFactory;
 import io.chunkwise.planner.StepTable;
-import io.chunkwise.planner.rules.Declined;
+import io.chunkwise.planner.rules.DeclinedException;
 import io.chunkwise.planner.rules.ExpressionTranslator;
 import io.chunkwise.planner.rules.PartialAggregate;
 import io.chunkwise.planner.rules.StepProgram;
@@ -81,14 +81,14 @@ public final class BlockProgram extends StepProgram {
     }
 
     @Override
-    protected StepTable restore(RelNode tree) throws Declined {
+    protected StepTable restore(RelNode tree) throws DeclinedException {
         Rewrite rewrite = new Rewrite(tree);
         Chain chain =
                 rewrite.chains
                         .plan(endsChain(tree) ? tree.getInput(0) : tree)
                         .orElseThrow(
                                 () ->
-                                        new Declined(
+                                        new DeclinedException(
                                                 "its tables have changed so that they cannot be read on blocks"));
         return rewrite.translate(tree, chain).table();
     }
@@ -168,13 +168,13 @@ public final class BlockProgram extends StepProgram {
                                         translation.table(),
                                         translation.description(),
                                         translation.statistics()));
-            } catch (Declined declined) {
+            } catch (DeclinedException declined) {
                 ChainPlanner.log(node, declined);
                 return null;
             }
         }
 
-        Translation translate(RelNode node, Chain unfinished) throws Declined {
+        Translation translate(RelNode node, Chain unfinished) throws DeclinedException {
             Chain chain = unfinished.withFiltersAsStep(translator);
             RelNode tree =
                     endsChain(node)
@@ -220,20 +220,20 @@ public final class BlockProgram extends StepProgram {
                     scan -> scan);
         }
 
-        private Step.Top top(Sort sort, Chain chain) throws Declined {
+        private Step.Top top(Sort sort, Chain chain) throws DeclinedException {
             List<RelFieldCollation> order = sort.getCollation().getFieldCollations();
             long count =
                     (long) RexLiteral.intValue(requireNonNull(sort.fetch))
                             + (sort.offset == null ? 0 : RexLiteral.intValue(sort.offset));
             if (order.isEmpty() || count < 1 || count > MOST_TOP_ROWS) {
-                throw new Declined(
+                throw new DeclinedException(
                         "it has no order, or wants more than " + MOST_TOP_ROWS + " rows");
             }
             RelFieldCollation first = order.get(0);
             Expression key = translator.translate(chain.fields().get(first.getFieldIndex()));
             if (Vector.Kind.of(key.type()) == Vector.Kind.OBJECTS
                     && !key.type().is(LogicalTypeFamily.TIMESTAMP)) {
-                throw new Declined("it orders by a value of type " + key.type());
+                throw new DeclinedException("it orders by a value of type " + key.type());
             }
             boolean descending = first.direction.isDescending();
             boolean nullsFirst =
@@ -251,7 +251,7 @@ public final class BlockProgram extends StepProgram {
                         type,
                         chain.aligned());
         return new StepTable(
-                chain.source().analysing(analysis),
+                chain.source().withAnalysis(analysis),
                 type,
                 chain.inputs(),
                 chain.source().parallelism());

@@ -6,7 +6,7 @@ import io.chunkwise.ndarray.scan.ScanSpec;
 import io.chunkwise.ndarray.schema.Column;
 import io.chunkwise.ndarray.schema.Grid;
 import io.chunkwise.ndarray.table.NdArrayTableSource;
-import io.chunkwise.planner.rules.Declined;
+import io.chunkwise.planner.rules.DeclinedException;
 import io.chunkwise.planner.rules.ExpressionTranslator;
 
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalTableSourceScan;
@@ -120,7 +120,7 @@ record Chain(
                 });
     }
 
-    Chain after(Calc calc) throws Declined {
+    Chain after(Calc calc) throws DeclinedException {
         RexProgram program = calc.getProgram();
         List<RexNode> projection = program.expandList(program.getProjectList());
         List<RexNode> conditions =

@@ -1,7 +1,7 @@
 package io.chunkwise.ndarray.planner;
 
 import io.chunkwise.ndarray.table.NdArrayTableSource;
-import io.chunkwise.planner.rules.Declined;
+import io.chunkwise.planner.rules.DeclinedException;
 import io.chunkwise.planner.rules.ExpressionTranslator;
 import io.chunkwise.planner.rules.StepInput;
 
@@ -49,7 +49,7 @@ final class ChainPlanner {
         this.rewrite = rewrite;
     }
 
-    static void log(RelNode node, Declined declined) {
+    static void log(RelNode node, DeclinedException declined) {
         LOG.info(
                 "The {} that gives {} runs by rows: {}.",
                 node.getRelTypeName().replace("FlinkLogical", ""),
@@ -66,7 +66,7 @@ final class ChainPlanner {
         if (chain == null) {
             try {
                 chain = Optional.ofNullable(chainOf(node));
-            } catch (Declined declined) {
+            } catch (DeclinedException declined) {
                 log(node, declined);
                 chain = Optional.empty();
             }
@@ -75,15 +75,15 @@ final class ChainPlanner {
         return chain;
     }
 
-    private @Nullable Chain chainOf(RelNode node) throws Declined {
+    private @Nullable Chain chainOf(RelNode node) throws DeclinedException {
         if (node instanceof FlinkLogicalTableSourceScan scan
                 && scan.tableSource() instanceof NdArrayTableSource source) {
             if (!source.canAnalyse()) {
-                throw new Declined("it has a limit, or 'scan.push-down' is off");
+                throw new DeclinedException("it has a limit, or 'scan.push-down' is off");
             }
             if (source.spec().producedType().getChildren().stream()
                     .anyMatch(type -> type.is(LogicalTypeRoot.ARRAY))) {
-                throw new Declined("it reads an ARRAY column");
+                throw new DeclinedException("it reads an ARRAY column");
             }
             return Chain.of(scan);
         }
@@ -96,9 +96,9 @@ final class ChainPlanner {
         return node instanceof FlinkLogicalJoin join ? join(join) : null;
     }
 
-    private Chain join(Join join) throws Declined {
+    private Chain join(Join join) throws DeclinedException {
         if (StepInput.isLookup(join.getRight())) {
-            throw new Declined("it is a lookup join");
+            throw new DeclinedException("it is a lookup join");
         }
         List<JoinSides> ways =
                 JoinSides.of(join).stream()
@@ -116,7 +116,7 @@ final class ChainPlanner {
                                     translator)
                             .plan();
                 }
-            } catch (Declined declined) {
+            } catch (DeclinedException declined) {
                 reasons.add("it is not aligned, because " + declined.getMessage());
             }
         }
@@ -127,7 +127,7 @@ final class ChainPlanner {
                                         way -> rowCount(plan(way.scanned()).orElseThrow().scan())))
                         .orElseThrow(
                                 () ->
-                                        new Declined(
+                                        new DeclinedException(
                                                 "it keeps the unmatched rows of the side that is no array"));
         Chain scanned = plan(sides.scanned()).orElseThrow();
         RelNode rows =
@@ -142,7 +142,7 @@ final class ChainPlanner {
                     "the other side has about "
                             + Math.round(rowCount(rows))
                             + " rows, too many to broadcast");
-            throw new Declined(String.join("; ", reasons));
+            throw new DeclinedException(String.join("; ", reasons));
         }
         reasons.forEach(
                 reason ->

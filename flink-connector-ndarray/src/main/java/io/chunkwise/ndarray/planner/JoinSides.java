@@ -2,7 +2,7 @@ package io.chunkwise.ndarray.planner;
 
 import io.chunkwise.expression.plan.Step;
 import io.chunkwise.expression.vector.Vector;
-import io.chunkwise.planner.rules.Declined;
+import io.chunkwise.planner.rules.DeclinedException;
 import io.chunkwise.planner.rules.ExpressionTranslator;
 
 import org.apache.flink.table.planner.hint.JoinStrategy;
@@ -34,9 +34,9 @@ record JoinSides(Join join, boolean scansLeft, Step.JoinKind kind) {
     /**
      * The ways to run a join: a side may be scanned if no unmatched rows of the other are wanted.
      */
-    static List<JoinSides> of(Join join) throws Declined {
+    static List<JoinSides> of(Join join) throws DeclinedException {
         if (join.getHints().stream().anyMatch(hint -> JoinStrategy.isJoinStrategy(hint.hintName))) {
-            throw new Declined("a hint asks for another join");
+            throw new DeclinedException("a hint asks for another join");
         }
         ExpressionTranslator.requirePure(join.getCondition());
         return switch (join.getJoinType()) {
@@ -48,7 +48,7 @@ record JoinSides(Join join, boolean scansLeft, Step.JoinKind kind) {
             case RIGHT -> List.of(new JoinSides(join, false, Step.JoinKind.LEFT));
             case SEMI -> List.of(new JoinSides(join, true, Step.JoinKind.SEMI));
             case ANTI -> List.of(new JoinSides(join, true, Step.JoinKind.ANTI));
-            case FULL -> throw new Declined("it is a full outer join");
+            case FULL -> throw new DeclinedException("it is a full outer join");
         };
     }
 

@@ -7,7 +7,7 @@ import io.chunkwise.ndarray.sink.table.NdArrayTableSink;
 import io.chunkwise.ndarray.source.NdArraySource;
 import io.chunkwise.planner.MergeMoments;
 import io.chunkwise.planner.StepTable;
-import io.chunkwise.planner.rules.Declined;
+import io.chunkwise.planner.rules.DeclinedException;
 import io.chunkwise.planner.rules.ExpressionTranslator;
 import io.chunkwise.planner.rules.SinkNodes;
 
@@ -51,14 +51,14 @@ final class SinkAggregate {
             ExpressionTranslator translator =
                     new ExpressionTranslator(ShortcutUtils.unwrapContext(root));
             columns = fieldsOf(sink.getInput()).stream().map(translator::translate).toList();
-        } catch (Declined declined) {
+        } catch (DeclinedException declined) {
             return root;
         }
-        return SinkNodes.with(sink, sink.getInput(), table.withAggregate(columns), Map.of());
+        return SinkNodes.copyWith(sink, sink.getInput(), table.withAggregate(columns), Map.of());
     }
 
     /** A node's fields, in terms of the fields of a group's one partial result. */
-    private static List<RexNode> fieldsOf(RelNode node) throws Declined {
+    private static List<RexNode> fieldsOf(RelNode node) throws DeclinedException {
         if (node instanceof Calc calc && calc.getProgram().getCondition() == null) {
             List<RexNode> inputs = fieldsOf(calc.getInput());
             RexProgram program = calc.getProgram();
@@ -82,7 +82,7 @@ final class SinkAggregate {
             }
             return fields;
         }
-        throw new Declined("it is no aggregate on blocks");
+        throw new DeclinedException("it is no aggregate on blocks");
     }
 
     private static boolean scansPartials(RelNode node) {
@@ -97,7 +97,7 @@ final class SinkAggregate {
 
     /** What a function that merges partial results gives for a single one. */
     private static RexNode ofOneRow(AggregateCall call, List<RexNode> arguments, RexBuilder rex)
-            throws Declined {
+            throws DeclinedException {
         SqlKind kind = call.getAggregation().getKind();
         RexNode first = arguments.get(0);
         if (kind == SqlKind.SUM0 && first.getType().isNullable()) {
@@ -124,6 +124,7 @@ final class SinkAggregate {
                     FlinkSqlOperatorTable.CASE,
                     List.of(isEmpty, rex.makeNullLiteral(call.getType()), arguments.get(2)));
         }
-        throw new Declined("it merges partial results with " + call.getAggregation().getName());
+        throw new DeclinedException(
+                "it merges partial results with " + call.getAggregation().getName());
     }
 }

@@ -52,7 +52,7 @@ public final class SinkLineage implements UnaryOperator<RelNode> {
                         .mapToObj(field -> ofField(query, field))
                         .toList();
         NdArrayTableSink informed = table.withLineage(columns, allowsBlocks(query));
-        return SinkNodes.with(sink, query, informed, informed.lineageOptions());
+        return SinkNodes.copyWith(sink, query, informed, informed.lineageOptions());
     }
 
     private static boolean allowsBlocks(RelNode node) {

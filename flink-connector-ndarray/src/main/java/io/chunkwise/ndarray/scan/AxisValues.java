@@ -27,7 +27,7 @@ public final class AxisValues {
      * length.
      */
     public static boolean canRead(Column column) {
-        return Selector.prunes(column)
+        return Selector.canPrune(column)
                 && !(column.origin() instanceof Origin.Constant)
                 && column.type()
                         .isAnyOf(

@@ -34,7 +34,7 @@ public final class PrimaryKeys {
                 Column column = grid.column(name);
                 identified =
                         identified
-                                || (Selector.prunes(column)
+                                || (Selector.canPrune(column)
                                         && column.dimensions().equals(List.of(dimension))
                                         && isUnique(storage, grid, column));
             }

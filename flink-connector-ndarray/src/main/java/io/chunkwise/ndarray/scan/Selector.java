@@ -45,7 +45,7 @@ public final class Selector {
     }
 
     /** Whether a condition on the column can rule out chunks. */
-    public static boolean prunes(Column column) {
+    public static boolean canPrune(Column column) {
         return (column.origin().isCoordinate() || column.dimensions().isEmpty())
                 && !column.isArray()
                 && column.dimensions().size() <= 1
@@ -58,11 +58,11 @@ public final class Selector {
         collectColumns(condition, names);
         if (names.size() == 1) {
             Column column = grid.find(names.iterator().next());
-            if (column != null && PlaneConditions.applyTo(column)) {
+            if (column != null && MonotonicConditions.canPrune(column)) {
                 if (condition instanceof Condition.Comparison comparison) {
-                    return PlaneConditions.select(grid, column, comparison);
+                    return MonotonicConditions.select(grid, column, comparison);
                 }
-            } else if (column == null || !prunes(column)) {
+            } else if (column == null || !canPrune(column)) {
                 return Selection.EVERYTHING;
             } else if (!(column.origin() instanceof Origin.Index)) {
                 return toSelection(column, scan(column, condition));

@@ -85,7 +85,7 @@ public record Survey(List<Entry> entries, List<Grid> grids, boolean single) {
         }
         if (!table.growing() && !unseen.isEmpty()) {
             if (!failures.isEmpty() || samples.isEmpty()) {
-                throw failures.isEmpty() ? location.holdsNothing() : failures.element();
+                throw failures.isEmpty() ? location.noDatasetsError() : failures.element();
             }
             throw unknownColumn(location, unseen.iterator().next(), samples.get(0).dataset());
         }

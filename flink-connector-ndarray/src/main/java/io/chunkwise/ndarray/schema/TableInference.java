@@ -72,7 +72,7 @@ public final class TableInference {
                                                         sample.inContainer()))
                                 .toList();
         if (samples.isEmpty()) {
-            throw location.holdsNothing();
+            throw location.noDatasetsError();
         }
         for (Sampler.Sample sample : samples) {
             List<List<String>> ragged = Ragged.sampleDimensions(sample.dataset());

@@ -9,7 +9,7 @@ import io.chunkwise.ndarray.filter.Condition;
 import io.chunkwise.ndarray.filter.Conditions;
 import io.chunkwise.ndarray.grid.Box;
 import io.chunkwise.ndarray.scan.Analysis;
-import io.chunkwise.ndarray.scan.PlaneConditions;
+import io.chunkwise.ndarray.scan.MonotonicConditions;
 import io.chunkwise.ndarray.scan.ScanPlan;
 import io.chunkwise.ndarray.scan.ScanSpec;
 import io.chunkwise.ndarray.scan.Selector;
@@ -173,8 +173,8 @@ public final class NdArrayTableSource
         Map<String, String> pruning = new HashMap<>();
         for (String name : spec.table().declared().getFieldNames()) {
             if (!survey.single()
-                    || Selector.prunes(survey.grids().get(0).column(name))
-                    || PlaneConditions.applyTo(survey.grids().get(0).column(name))) {
+                    || Selector.canPrune(survey.grids().get(0).column(name))
+                    || MonotonicConditions.canPrune(survey.grids().get(0).column(name))) {
                 pruning.put(name, name);
             }
         }
@@ -228,7 +228,7 @@ public final class NdArrayTableSource
     }
 
     /** A source of the rows that the analysis makes of this scan's cells. */
-    public NdArraySource analysing(Analysis analysis) {
+    public NdArraySource withAnalysis(Analysis analysis) {
         return source(spec.withAnalysis(analysis));
     }
 

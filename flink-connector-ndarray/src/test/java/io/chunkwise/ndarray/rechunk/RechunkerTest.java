@@ -6,6 +6,7 @@ import io.chunkwise.ndarray.grid.Box;
 import io.chunkwise.ndarray.grid.IndexRanges;
 import io.chunkwise.ndarray.model.Cells;
 import io.chunkwise.ndarray.model.ElementType;
+import io.chunkwise.testing.Seeds;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -61,7 +62,7 @@ class RechunkerTest {
 
     @Test
     void everyCellReachesItsPlaceInMemoryAndThroughDisk() throws Exception {
-        for (int seed = 0; seed < Integer.getInteger("chunkwise.seeds", 60); seed++) {
+        for (int seed : Seeds.stream(60).toArray()) {
             Random random = new Random(seed);
             List<Integer> order = new ArrayList<>(List.of(0, 1, 2));
             Collections.shuffle(order, random);

@@ -4,6 +4,7 @@ import io.chunkwise.core.io.Storage;
 import io.chunkwise.ndarray.format.Datasets;
 import io.chunkwise.ndarray.model.Dataset;
 import io.chunkwise.testing.DrivenJob;
+import io.chunkwise.testing.Seeds;
 import io.chunkwise.testing.TestStorage;
 
 import org.apache.flink.configuration.MemorySize;
@@ -53,7 +54,7 @@ class AppendTest {
     @TempDir Path folder;
 
     static IntStream seeds() {
-        return IntStream.range(0, Integer.getInteger("chunkwise.seeds", 8));
+        return Seeds.stream(8);
     }
 
     @ParameterizedTest
@@ -65,7 +66,7 @@ class AppendTest {
                 table(folder).setChunks(chunk).setShards(chunk * (1 + random.nextInt(3)));
         List<Long> committed = List.of();
         DrivenJob job = IdTable.job(table);
-        DrivenJob.Saved last = null;
+        DrivenJob.SavedState last = null;
         long next = 0;
         for (int attempt = 0; attempt < 3; attempt++) {
             int writers = 1 + random.nextInt(3);
@@ -95,7 +96,7 @@ class AppendTest {
     void anOnlyWritersFullChunksAreRenamedAndNotEncodedAgain() throws Exception {
         IdTable.append(table(folder).setChunks(4), 0, 5);
         try (DrivenJob.Run sink = IdTable.job(table(folder)).start(1, null)) {
-            DrivenJob.Saved saved = sink.write(0, IdTable.rows(5, 18)).save();
+            DrivenJob.SavedState saved = sink.write(0, IdTable.rows(5, 18)).save();
             // Three rows that top up the last chunk, two chunks of two columns, and two more rows.
             File staged = folder.resolve(".chunkwise/staged").toFile().listFiles()[0];
             assertThat(staged.list()).hasSize(6);
@@ -157,7 +158,7 @@ class AppendTest {
 
     @Test
     void aCheckpointThatNoLongerFitsIsRefusedAndChangesNothing() throws Exception {
-        DrivenJob.Saved saved;
+        DrivenJob.SavedState saved;
         try (DrivenJob.Run sink = IdTable.job(table(folder).setChunks(4)).start(1, null)) {
             saved = sink.write(0, IdTable.rows(0, 4)).save();
         }

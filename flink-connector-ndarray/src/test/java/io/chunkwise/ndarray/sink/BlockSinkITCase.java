@@ -5,6 +5,7 @@ import io.chunkwise.ndarray.TestStore;
 import io.chunkwise.ndarray.format.Datasets;
 import io.chunkwise.ndarray.model.Dataset;
 import io.chunkwise.testing.ObservedFiles;
+import io.chunkwise.testing.Seeds;
 import io.chunkwise.testing.Sql;
 import io.chunkwise.testing.TestCluster;
 
@@ -56,7 +57,7 @@ class BlockSinkITCase {
     private final Sql sql = Sql.batch().set("parallelism.default", "2");
 
     static IntStream seeds() {
-        return IntStream.range(0, Integer.getInteger("chunkwise.seeds", QUERIES.size()));
+        return Seeds.stream(QUERIES.size());
     }
 
     @ParameterizedTest

@@ -73,7 +73,7 @@ class CommitFailureTest {
                 Dataset earlier = Datasets.open(new Storage(), Storage.parse(store.path()), "");
                 DrivenJob job =
                         new DrivenJob(table.setOverwrite(overwrite).build(), DrivenJob.Mode.BATCH);
-                DrivenJob.Saved saved;
+                DrivenJob.SavedState saved;
                 try (DrivenJob.Run sink = job.start(2, null)) {
                     saved =
                             sink.write(0, IdTable.rows(100, 106))

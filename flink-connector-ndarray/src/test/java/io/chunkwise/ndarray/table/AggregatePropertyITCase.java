@@ -1,6 +1,7 @@
 package io.chunkwise.ndarray.table;
 
 import io.chunkwise.ndarray.TestStore;
+import io.chunkwise.testing.Seeds;
 import io.chunkwise.testing.Sql;
 import io.chunkwise.testing.TestCluster;
 
@@ -38,7 +39,7 @@ class AggregatePropertyITCase {
     private Random random = new Random(0);
 
     static LongStream seeds() {
-        return LongStream.range(0, Long.getLong("chunkwise.seeds", 8));
+        return Seeds.stream(8).asLongStream();
     }
 
     /** Every float is a multiple of 1/8, so that any sum in doubles is exact, in any order. */

@@ -2,6 +2,7 @@ package io.chunkwise.ndarray.table;
 
 import io.chunkwise.ndarray.TestStore;
 import io.chunkwise.testing.ObservedFiles;
+import io.chunkwise.testing.Seeds;
 import io.chunkwise.testing.Sql;
 import io.chunkwise.testing.TestCluster;
 
@@ -53,7 +54,7 @@ class BlockPropertyITCase {
     private boolean repeatsKeys;
 
     static LongStream seeds() {
-        return LongStream.range(0, Long.getLong("chunkwise.seeds", 2));
+        return Seeds.stream(2).asLongStream();
     }
 
     @ParameterizedTest

@@ -1,6 +1,7 @@
 package io.chunkwise.ndarray.table;
 
 import io.chunkwise.ndarray.TestStore;
+import io.chunkwise.testing.Seeds;
 import io.chunkwise.testing.Sql;
 import io.chunkwise.testing.TestCluster;
 
@@ -42,7 +43,7 @@ class PushDownPropertyITCase {
     @TempDir Path folder;
 
     static LongStream seeds() {
-        return LongStream.range(0, Long.getLong("chunkwise.seeds", 12));
+        return Seeds.stream(12).asLongStream();
     }
 
     @ParameterizedTest

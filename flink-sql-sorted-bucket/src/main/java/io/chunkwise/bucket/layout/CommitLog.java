@@ -66,7 +66,7 @@ public final class CommitLog extends IntentLog<CommitLog.Changes> {
     @Override
     protected void afterSteps(Intent<Changes> intent) throws IOException {
         long now = System.currentTimeMillis();
-        for (StoreFiles.Listed entry : store().list(TableFolder.REPLACED)) {
+        for (StoreFiles.FolderEntry entry : store().list(TableFolder.REPLACED)) {
             String key = TableFolder.REPLACED + "/" + entry.name();
             if (!entry.isFolder()) {
                 // Release 0.1.0 had no folder for each expiry time. The files that it replaced are
@@ -85,12 +85,13 @@ public final class CommitLog extends IntentLog<CommitLog.Changes> {
     }
 
     @Override
-    protected int releasedVersion() {
+    protected int firstReleaseVersion() {
         return 1;
     }
 
     @Override
-    protected Intent<Changes> readReleased(long number, JsonNode record) throws IOException {
+    protected Intent<Changes> readFirstReleaseRecord(long number, JsonNode record)
+            throws IOException {
         String id = record.required("id").asText();
         Map<String, SinkProgress> sinks = Map.of(id, SinkProgress.NONE.after(id, 1, id));
         List<BucketFile> added = new ArrayList<>();

@@ -5,7 +5,7 @@ import io.chunkwise.bucket.table.BucketTableSink;
 import io.chunkwise.bucket.table.MergedTableFactory;
 import io.chunkwise.bucket.table.SortedBucketOptions;
 import io.chunkwise.planner.StepTable;
-import io.chunkwise.planner.rules.Declined;
+import io.chunkwise.planner.rules.DeclinedException;
 import io.chunkwise.planner.rules.ExpressionTranslator;
 import io.chunkwise.planner.rules.SinkNodes;
 import io.chunkwise.planner.rules.StepProgram;
@@ -55,11 +55,11 @@ public final class BucketProgram extends StepProgram {
     }
 
     @Override
-    protected StepTable restore(RelNode tree) throws Declined {
+    protected StepTable restore(RelNode tree) throws DeclinedException {
         return new PlannedScan(tree).table();
     }
 
-    static void logDeclined(RelNode node, Declined declined) {
+    static void logDeclined(RelNode node, DeclinedException declined) {
         LOG.info(
                 "Buckets are not used for the {} that gives {}: {}.",
                 node.getRelTypeName(),
@@ -84,7 +84,7 @@ public final class BucketProgram extends StepProgram {
                     return replace(node, choice.tree(), scan);
                 }
             }
-        } catch (Declined declined) {
+        } catch (DeclinedException declined) {
             logDeclined(node, declined);
         }
         return TreeChooser.withChildren(
@@ -94,7 +94,7 @@ public final class BucketProgram extends StepProgram {
     /** Has each reader hand whole buckets to its own writer, in the order of the target's files. */
     @SuppressWarnings("deprecation") // The target columns are only passed on.
     private RelNode insertWithoutShuffle(FlinkLogicalSink sink, BucketTableSink target)
-            throws Declined {
+            throws DeclinedException {
         BucketTable table = target.table();
         List<String> order =
                 table.isSortedBy(table.keyOrder()) ? table.sortColumns() : table.bucketColumns();
@@ -115,19 +115,19 @@ public final class BucketProgram extends StepProgram {
                                                                 .getFieldIndex(
                                                                         table.bucketColumns()
                                                                                 .get(part))))) {
-            throw new Declined("the target is not bucketed as its input is");
+            throw new DeclinedException("the target is not bucketed as its input is");
         }
         if (scan.givenParallelism() != null) {
-            throw new Declined("'scan.parallelism' parts the readers from the writers");
+            throw new DeclinedException("'scan.parallelism' parts the readers from the writers");
         }
-        return SinkNodes.with(
+        return SinkNodes.copyWith(
                 sink,
                 replace(sink.getInput(), tree, scan),
                 target.withoutShuffle(),
                 Map.of(SortedBucketOptions.SINK_SHUFFLE.key(), "false"));
     }
 
-    private TreeChooser.ChosenTree choose(RelNode node) throws Declined {
+    private TreeChooser.ChosenTree choose(RelNode node) throws DeclinedException {
         FlinkContext context = ShortcutUtils.unwrapContext(node);
         return new TreeChooser(
                         new KeyedPlanner(new ExpressionTranslator(context)),
@@ -135,7 +135,8 @@ public final class BucketProgram extends StepProgram {
                 .choose(node, this::rewrite);
     }
 
-    private RelNode replace(RelNode original, RelNode tree, PlannedScan scan) throws Declined {
+    private RelNode replace(RelNode original, RelNode tree, PlannedScan scan)
+            throws DeclinedException {
         double rows =
                 Objects.requireNonNullElse(
                         original.getCluster().getMetadataQuery().getRowCount(original), 0d);

@@ -3,7 +3,7 @@ package io.chunkwise.bucket.planner;
 import io.chunkwise.bucket.key.SortKey;
 import io.chunkwise.expression.plan.Expression;
 import io.chunkwise.expression.plan.Operation;
-import io.chunkwise.planner.rules.Declined;
+import io.chunkwise.planner.rules.DeclinedException;
 import io.chunkwise.planner.rules.ExpressionTranslator;
 
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalJoin;
@@ -83,11 +83,11 @@ final class JoinCondition {
         return type(equality, true).is(LogicalTypeFamily.APPROXIMATE_NUMERIC);
     }
 
-    void requireTestable() throws Declined {
+    void requireTestable() throws DeclinedException {
         KeyedPlanner.requirePure(others.stream());
         for (EqualColumns equality : equalities) {
             if (!SortKey.supports(type(equality, true))) {
-                throw new Declined("it compares columns of type " + type(equality, true));
+                throw new DeclinedException("it compares columns of type " + type(equality, true));
             }
         }
     }

@@ -7,7 +7,7 @@ import io.chunkwise.bucket.scan.BroadcastJoin;
 import io.chunkwise.bucket.scan.MergeJoin;
 import io.chunkwise.bucket.scan.ShuffledInput;
 import io.chunkwise.bucket.table.BucketTableSource;
-import io.chunkwise.planner.rules.Declined;
+import io.chunkwise.planner.rules.DeclinedException;
 import io.chunkwise.planner.rules.ExpressionTranslator;
 import io.chunkwise.planner.rules.StepInput;
 
@@ -53,7 +53,7 @@ final class JoinPlanner {
                 || (type != JoinRelType.FULL && left == (type != JoinRelType.RIGHT));
     }
 
-    KeyedPlan plan(KeyedPlanner inputs) throws Declined {
+    KeyedPlan plan(KeyedPlanner inputs) throws DeclinedException {
         condition.requireTestable();
         for (boolean left : List.of(true, false)) {
             RelNode other = side(!left);
@@ -94,7 +94,7 @@ final class JoinPlanner {
                 });
     }
 
-    private KeyedPlan merge(KeyedPlan left, KeyedPlan right) throws Declined {
+    private KeyedPlan merge(KeyedPlan left, KeyedPlan right) throws DeclinedException {
         List<BucketTableSource> sources = KeyedPlan.alignedSources(List.of(left, right));
         List<EqualColumns> onKey = new ArrayList<>();
         for (int part = 0; part < left.key().size(); part++) {
@@ -135,7 +135,8 @@ final class JoinPlanner {
                                 type.lowerName));
     }
 
-    private EqualColumns equalityOn(int part, KeyedPlan left, KeyedPlan right) throws Declined {
+    private EqualColumns equalityOn(int part, KeyedPlan left, KeyedPlan right)
+            throws DeclinedException {
         return condition.equalities().stream()
                 .filter(
                         equality ->
@@ -151,7 +152,7 @@ final class JoinPlanner {
                 .findFirst()
                 .orElseThrow(
                         () ->
-                                new Declined(
+                                new DeclinedException(
                                         "it does not equate the bucket columns "
                                                 + left.keyTable().bucketColumns().get(part)
                                                 + " and "
@@ -163,9 +164,9 @@ final class JoinPlanner {
     }
 
     private KeyedPlan broadcast(KeyedPlan streamed, boolean streamsLeft, StepInput table)
-            throws Declined {
+            throws DeclinedException {
         if (!canStream(type, streamsLeft)) {
-            throw new Declined("it keeps the unmatched rows of the small table");
+            throw new DeclinedException("it keeps the unmatched rows of the small table");
         }
         List<EqualColumns> keys = condition.hashableEqualities();
         KeyColumns tableKey =

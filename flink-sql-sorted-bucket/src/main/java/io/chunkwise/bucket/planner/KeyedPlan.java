@@ -3,7 +3,7 @@ package io.chunkwise.bucket.planner;
 import io.chunkwise.bucket.BucketTable;
 import io.chunkwise.bucket.scan.ScanStep;
 import io.chunkwise.bucket.table.BucketTableSource;
-import io.chunkwise.planner.rules.Declined;
+import io.chunkwise.planner.rules.DeclinedException;
 
 import java.util.Collection;
 import java.util.Collections;
@@ -35,9 +35,10 @@ record KeyedPlan(
     }
 
     /** The tables of several plans, provided that bucket i of each holds the same keys. */
-    static List<BucketTableSource> alignedSources(List<KeyedPlan> plans) throws Declined {
+    static List<BucketTableSource> alignedSources(List<KeyedPlan> plans) throws DeclinedException {
         if (!plans.stream().allMatch(plan -> plan.keyTable.hasKeyLike(plans.get(0).keyTable))) {
-            throw new Declined("the bucket keys have different types, and so different hashes");
+            throw new DeclinedException(
+                    "the bucket keys have different types, and so different hashes");
         }
         List<BucketTableSource> sources =
                 plans.stream().flatMap(plan -> plan.sources.stream()).toList();
@@ -45,15 +46,16 @@ record KeyedPlan(
                 sources.stream().map(source -> source.read().table().buckets()).toList();
         int fewest = Collections.min(counts);
         if (counts.stream().anyMatch(count -> count % fewest != 0)) {
-            throw new Declined("none of the bucket counts " + counts + " divides the others");
+            throw new DeclinedException(
+                    "none of the bucket counts " + counts + " divides the others");
         }
         return sources;
     }
 
     /** Declines unless rows with the same values in these columns have the same key. */
-    void requireKeyAmong(Collection<Integer> columns, String clause) throws Declined {
+    void requireKeyAmong(Collection<Integer> columns, String clause) throws DeclinedException {
         if (key.exact().stream().anyMatch(part -> Collections.disjoint(part, columns))) {
-            throw new Declined(
+            throw new DeclinedException(
                     "it does not "
                             + clause
                             + " the whole bucket key "

@@ -12,7 +12,7 @@ import io.chunkwise.bucket.scan.TableRead;
 import io.chunkwise.bucket.scan.UnionAll;
 import io.chunkwise.bucket.table.BucketTableSource;
 import io.chunkwise.expression.plan.Expression;
-import io.chunkwise.planner.rules.Declined;
+import io.chunkwise.planner.rules.DeclinedException;
 import io.chunkwise.planner.rules.ExpressionTranslator;
 import io.chunkwise.planner.rules.StepInput;
 
@@ -73,7 +73,7 @@ final class KeyedPlanner {
                 : null;
     }
 
-    KeyedPlan plan(RelNode node) throws Declined {
+    KeyedPlan plan(RelNode node) throws DeclinedException {
         BucketTableSource source = sourceOf(node);
         if (source != null) {
             return scan(node, source);
@@ -105,8 +105,8 @@ final class KeyedPlanner {
         throw unsupported(node);
     }
 
-    static Declined unsupported(RelNode node) {
-        return new Declined(
+    static DeclinedException unsupported(RelNode node) {
+        return new DeclinedException(
                 node.getTable() != null
                         ? "the input "
                                 + node.getTable().getQualifiedName()
@@ -151,7 +151,7 @@ final class KeyedPlanner {
                                                 .toList()));
     }
 
-    private KeyedPlan compute(FlinkLogicalCalc node) throws Declined {
+    private KeyedPlan compute(FlinkLogicalCalc node) throws DeclinedException {
         KeyedPlan input = plan(node.getInput());
         RexProgram program = node.getProgram();
         List<RexNode> projection = program.expandList(program.getProjectList());
@@ -171,7 +171,7 @@ final class KeyedPlanner {
                                 FunctionGenerator.rowType(node)));
     }
 
-    private KeyedPlan expand(FlinkLogicalExpand node) throws Declined {
+    private KeyedPlan expand(FlinkLogicalExpand node) throws DeclinedException {
         KeyedPlan input = plan(node.getInput());
         List<List<RexNode>> projections = node.projects();
         requirePure(projections.stream().flatMap(List::stream));
@@ -185,7 +185,7 @@ final class KeyedPlanner {
                                 FunctionGenerator.rowType(node)));
     }
 
-    private KeyedPlan union(FlinkLogicalUnion node) throws Declined {
+    private KeyedPlan union(FlinkLogicalUnion node) throws DeclinedException {
         RowType type = FunctionGenerator.rowType(node);
         List<KeyedPlan> inputs = new ArrayList<>();
         for (RelNode input : node.getInputs()) {
@@ -193,14 +193,14 @@ final class KeyedPlanner {
             RowType own = FunctionGenerator.rowType(input);
             if (!IntStream.range(0, type.getFieldCount())
                     .allMatch(at -> SortKey.areAlike(type.getTypeAt(at), own.getTypeAt(at)))) {
-                throw new Declined("the inputs of a union have different types");
+                throw new DeclinedException("the inputs of a union have different types");
             }
         }
         List<BucketTableSource> sources = KeyedPlan.alignedSources(inputs);
         KeyColumns key =
                 inputs.stream().map(KeyedPlan::key).reduce(KeyColumns::intersect).orElseThrow();
         if (key.padded().contains(Set.<Integer>of())) {
-            throw new Declined(
+            throw new DeclinedException(
                     "the inputs of a union do not have the bucket key in the same columns");
         }
         return new KeyedPlan(
@@ -215,10 +215,10 @@ final class KeyedPlanner {
                                 type));
     }
 
-    private KeyedPlan aggregate(FlinkLogicalAggregate node) throws Declined {
+    private KeyedPlan aggregate(FlinkLogicalAggregate node) throws DeclinedException {
         KeyedPlan input = plan(node.getInput());
         if (node.getGroupType() != Aggregate.Group.SIMPLE) {
-            throw new Declined("it has grouping sets");
+            throw new DeclinedException("it has grouping sets");
         }
         // Auxiliary columns are those that the planner has found to follow from the others.
         scala.Tuple2<int[], scala.collection.Seq<AggregateCall>> split =
@@ -282,7 +282,7 @@ final class KeyedPlanner {
                 step);
     }
 
-    private KeyedPlan inOrder(FlinkLogicalSort node) throws Declined {
+    private KeyedPlan inOrder(FlinkLogicalSort node) throws DeclinedException {
         KeyedPlan input = plan(node.getInput());
         List<Integer> columns = node.getCollation().getKeys();
         input.requireKeyAmong(columns, "sort by");
@@ -297,14 +297,14 @@ final class KeyedPlanner {
                 demands -> WindowPlanner.sortWithinKey(input.step().apply(demands), further));
     }
 
-    static void requirePortable(AggregateCall call) throws Declined {
+    static void requirePortable(AggregateCall call) throws DeclinedException {
         if (call.isDistinct() || call.isApproximate()) {
-            throw new Declined("it has the aggregate " + call);
+            throw new DeclinedException("it has the aggregate " + call);
         }
         ExpressionTranslator.requirePortable(call.getAggregation());
     }
 
-    static void requirePure(Stream<RexNode> expressions) throws Declined {
+    static void requirePure(Stream<RexNode> expressions) throws DeclinedException {
         for (RexNode expression : expressions.toList()) {
             ExpressionTranslator.requirePure(expression);
         }

@@ -9,7 +9,7 @@ import io.chunkwise.core.sink.SinkSizing;
 import io.chunkwise.core.source.PullReader;
 import io.chunkwise.expression.plan.Result;
 import io.chunkwise.planner.StepTable;
-import io.chunkwise.planner.rules.Declined;
+import io.chunkwise.planner.rules.DeclinedException;
 import io.chunkwise.planner.rules.ExpressionTranslator;
 import io.chunkwise.planner.rules.PartialAggregate;
 
@@ -41,7 +41,7 @@ final class PlannedScan {
     private final BucketScan scan;
 
     /** Translates a tree that {@link TreeChooser} gave, or that a compiled plan held. */
-    PlannedScan(RelNode tree) throws Declined {
+    PlannedScan(RelNode tree) throws DeclinedException {
         this.tree = tree;
         this.translator = new ExpressionTranslator(ShortcutUtils.unwrapContext(tree));
         KeyedPlanner planner = new KeyedPlanner(translator);
@@ -66,7 +66,7 @@ final class PlannedScan {
             this.partial = null;
         }
         if (!plan.usesKey() && plan.sources().size() > 1) {
-            throw new Declined("nothing above a union needs its keys");
+            throw new DeclinedException("nothing above a union needs its keys");
         }
         MemorySize budget =
                 optionValues(SharedOptions.SCAN_MEMORY_BUDGET)
@@ -154,7 +154,7 @@ final class PlannedScan {
         try {
             planner.plan(aggregate);
             return true;
-        } catch (Declined declined) {
+        } catch (DeclinedException declined) {
             if (aggregate.getGroupCount() > 0) {
                 BucketProgram.logDeclined(aggregate, declined);
             }

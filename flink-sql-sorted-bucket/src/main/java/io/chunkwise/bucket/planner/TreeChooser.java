@@ -1,7 +1,7 @@
 package io.chunkwise.bucket.planner;
 
 import io.chunkwise.bucket.scan.TableRead;
-import io.chunkwise.planner.rules.Declined;
+import io.chunkwise.planner.rules.DeclinedException;
 import io.chunkwise.planner.rules.StepInput;
 
 import org.apache.flink.table.api.TableConfig;
@@ -60,7 +60,7 @@ final class TreeChooser {
     /**
      * @param planInput optimizes a part that Flink computes
      */
-    ChosenTree choose(RelNode root, UnaryOperator<RelNode> planInput) throws Declined {
+    ChosenTree choose(RelNode root, UnaryOperator<RelNode> planInput) throws DeclinedException {
         List<RelNode> inputs = new ArrayList<>();
         RelNode tree = numberInputs(withInputs(root), inputs, planInput);
         return new ChosenTree(tree, !inputs.stream().allMatch(this::flinkWouldBroadcast));
@@ -86,7 +86,7 @@ final class TreeChooser {
                         .toList());
     }
 
-    private RelNode withInputs(RelNode node) throws Declined {
+    private RelNode withInputs(RelNode node) throws DeclinedException {
         if (node instanceof FlinkLogicalJoin join) {
             return chooseJoin(join);
         }
@@ -107,22 +107,22 @@ final class TreeChooser {
     /** A side of a join that can run in the reader. */
     private record BucketedSide(boolean isLeft, RelNode original, RelNode tree, KeyedPlan plan) {}
 
-    private RelNode chooseJoin(FlinkLogicalJoin join) throws Declined {
+    private RelNode chooseJoin(FlinkLogicalJoin join) throws DeclinedException {
         if (StepInput.isLookup(join.getRight())) {
-            throw new Declined("it is a lookup join");
+            throw new DeclinedException("it is a lookup join");
         }
         List<RelHint> hints =
                 join.getHints().stream()
                         .filter(hint -> JoinStrategy.isJoinStrategy(hint.hintName))
                         .toList();
-        Declined reason = new Declined("a hint asks for another join");
+        DeclinedException reason = new DeclinedException("a hint asks for another join");
         List<BucketedSide> sides = new ArrayList<>();
         for (boolean left : List.of(true, false)) {
             RelNode original = left ? join.getLeft() : join.getRight();
             try {
                 RelNode tree = withInputs(original);
                 sides.add(new BucketedSide(left, original, tree, planner.plan(tree)));
-            } catch (Declined declined) {
+            } catch (DeclinedException declined) {
                 reason = declined;
             }
         }
@@ -152,7 +152,7 @@ final class TreeChooser {
             try {
                 planner.plan(candidate);
                 return candidate;
-            } catch (Declined declined) {
+            } catch (DeclinedException declined) {
                 reason = declined;
             }
         }

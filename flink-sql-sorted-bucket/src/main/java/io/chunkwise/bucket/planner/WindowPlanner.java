@@ -10,7 +10,7 @@ import io.chunkwise.bucket.scan.Ranks;
 import io.chunkwise.bucket.scan.ScanStep;
 import io.chunkwise.expression.plan.Expression;
 import io.chunkwise.expression.plan.Operation;
-import io.chunkwise.planner.rules.Declined;
+import io.chunkwise.planner.rules.DeclinedException;
 
 import org.apache.flink.table.planner.plan.nodes.exec.spec.SortSpec;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalOverAggregate;
@@ -67,7 +67,7 @@ final class WindowPlanner {
 
         static RowOrder of(
                 RelNode input, KeyedPlan plan, ImmutableBitSet keys, RelCollation collation)
-                throws Declined {
+                throws DeclinedException {
             plan.requireKeyAmong(keys.asList(), "partition by");
             List<SortKey.OrderedColumn> partition =
                     keys.asList().stream()
@@ -89,7 +89,7 @@ final class WindowPlanner {
             for (SortKey.OrderedColumn column : order) {
                 if (column.position() >= type.getFieldCount()
                         || !SortKey.supports(type.getTypeAt(column.position()))) {
-                    throw new Declined(
+                    throw new DeclinedException(
                             "a window is partitioned or ordered by a type that cannot be a key");
                 }
             }
@@ -101,7 +101,8 @@ final class WindowPlanner {
         return order.isEmpty() ? input : new OrderWithinKey(input, order, false);
     }
 
-    static KeyedPlan window(FlinkLogicalOverAggregate node, KeyedPlan input) throws Declined {
+    static KeyedPlan window(FlinkLogicalOverAggregate node, KeyedPlan input)
+            throws DeclinedException {
         List<RowOrder> arrangements = new ArrayList<>();
         for (Group group : node.groups) {
             arrangements.add(RowOrder.of(node.getInput(), input, group.keys, group.orderKeys));
@@ -110,7 +111,7 @@ final class WindowPlanner {
                 if (isOffset(call)
                         && call.getArgList().size() > 1
                         && constantIndex(node, call) < 0) {
-                    throw new Declined(
+                    throw new DeclinedException(
                             "the offset of " + call.getAggregation() + " is no constant");
                 }
             }
@@ -148,9 +149,9 @@ final class WindowPlanner {
     }
 
     /** Plans a rank operator, which keeps the rows whose rank lies in a range. */
-    static KeyedPlan rank(FlinkLogicalRank node, KeyedPlan input) throws Declined {
+    static KeyedPlan rank(FlinkLogicalRank node, KeyedPlan input) throws DeclinedException {
         if (!(node.rankRange() instanceof ConstantRankRange range)) {
-            throw new Declined("the range of a rank is no constant");
+            throw new DeclinedException("the range of a rank is no constant");
         }
         RowOrder arrangement =
                 RowOrder.of(node.getInput(), input, node.partitionKey(), node.orderKey());

@@ -231,7 +231,8 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
      * a commit.
      */
     @Override
-    protected Gathered<StagedFiles> takeUnsequenced(OperatorStateStore state) throws Exception {
+    protected UncommittedResults<StagedFiles> takeUnsequenced(OperatorStateStore state)
+            throws Exception {
         if (overwrite == null) {
             return super.takeUnsequenced(state);
         }
@@ -246,7 +247,7 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
             results.addAll(StagedFiles.readUnsequenced(in, overwrite.alwaysReplaced()).results());
         }
         held.clear();
-        return new Gathered<>(results, results.isEmpty());
+        return new UncommittedResults<>(results, results.isEmpty());
     }
 
     @Override

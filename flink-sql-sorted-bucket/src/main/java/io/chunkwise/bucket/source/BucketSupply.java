@@ -47,7 +47,7 @@ final class BucketSupply implements SplitSupply<BucketSplit, Backlog<Boolean, Bu
     BucketSupply(BucketScan scan, Backlog<Boolean, BucketSplit> restored) {
         this.scan = scan;
         this.pending = new ArrayDeque<>(restored.splits());
-        this.planned = restored.searched();
+        this.planned = restored.searchPosition();
     }
 
     @Override

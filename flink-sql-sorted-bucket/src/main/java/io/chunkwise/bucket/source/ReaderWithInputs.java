@@ -2,7 +2,7 @@ package io.chunkwise.bucket.source;
 
 import io.chunkwise.bucket.scan.ScanInputs;
 import io.chunkwise.core.source.PullReader;
-import io.chunkwise.planner.input.TakesInput;
+import io.chunkwise.planner.input.InputReceiver;
 
 import org.apache.flink.api.connector.source.ReaderOutput;
 import org.apache.flink.api.connector.source.SourceReader;
@@ -24,7 +24,7 @@ import java.util.concurrent.CompletableFuture;
  * <p>Shuffled rows are sorted once, and then read bucket by bucket. So if the scan has shuffled
  * inputs, the reader waits for all its splits, and reads them in the order of their buckets.
  */
-final class ReaderWithInputs<T> implements SourceReader<T, BucketSplit>, TakesInput {
+final class ReaderWithInputs<T> implements SourceReader<T, BucketSplit>, InputReceiver {
 
     private final PullReader<T, BucketSplit> reader;
     private final ScanInputs inputs;

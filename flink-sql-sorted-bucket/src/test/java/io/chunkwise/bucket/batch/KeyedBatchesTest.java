@@ -10,6 +10,7 @@ import io.chunkwise.expression.eval.GeneratedFunctions;
 import io.chunkwise.expression.plan.Expression;
 import io.chunkwise.expression.plan.Operation;
 import io.chunkwise.expression.vector.Vector;
+import io.chunkwise.testing.Seeds;
 
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
@@ -67,7 +68,7 @@ class KeyedBatchesTest {
     }
 
     static LongStream seeds() {
-        return LongStream.range(0, Math.max(12, Integer.getInteger("chunkwise.seeds", 0)));
+        return Seeds.stream(12).asLongStream();
     }
 
     @ParameterizedTest

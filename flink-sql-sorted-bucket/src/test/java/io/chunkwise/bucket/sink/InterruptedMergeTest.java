@@ -9,7 +9,7 @@ import io.chunkwise.bucket.source.SortedBucketSource;
 import io.chunkwise.testing.DrivenJob;
 import io.chunkwise.testing.DrivenJob.Mode;
 import io.chunkwise.testing.DrivenJob.Run;
-import io.chunkwise.testing.DrivenJob.Saved;
+import io.chunkwise.testing.DrivenJob.SavedState;
 import io.chunkwise.testing.Project;
 import io.chunkwise.testing.SourceDriver;
 import io.chunkwise.testing.TestStorage;
@@ -115,7 +115,7 @@ class InterruptedMergeTest {
         try (Run first = job.start(1, null)) {
             checkpoints(first, 0, 3);
             List<BucketFile> small = files(table);
-            Saved merging = first.write(rows(3, 4)).save();
+            SavedState merging = first.write(rows(3, 4)).save();
             FutureTask<Boolean> meanwhile =
                     new FutureTask<>(
                             () -> {

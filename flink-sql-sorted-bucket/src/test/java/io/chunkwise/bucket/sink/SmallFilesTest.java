@@ -11,7 +11,7 @@ import io.chunkwise.bucket.source.SortedBucketSource;
 import io.chunkwise.testing.DrivenJob;
 import io.chunkwise.testing.DrivenJob.Mode;
 import io.chunkwise.testing.DrivenJob.Run;
-import io.chunkwise.testing.DrivenJob.Saved;
+import io.chunkwise.testing.DrivenJob.SavedState;
 import io.chunkwise.testing.SourceDriver;
 
 import org.apache.flink.configuration.MemorySize;
@@ -64,7 +64,7 @@ class SmallFilesTest {
 
     @Test
     void twoMergesOfTheSameFilesAndAReplayKeepEachRowOnce() throws Exception {
-        Saved last;
+        SavedState last;
         try (Run run = start(SortedBucketSink.appendTo(longs()), null)) {
             checkpoints(run, 0, 3);
             run.write(rows(3, 1)).save();
@@ -81,7 +81,7 @@ class SmallFilesTest {
     void aMergeDoesNotBringBackWhatAnOverwriteRemoved() throws Exception {
         try (Run run = start(SortedBucketSink.appendTo(longs()), null)) {
             checkpoints(run, 0, 3);
-            Saved withMerge = run.write(rows(3, 1)).save();
+            SavedState withMerge = run.write(rows(3, 1)).save();
             DrivenJob.run(SortedBucketSink.overwrite(longs()), rows(100, 1));
             run.complete(withMerge);
         }
@@ -137,7 +137,7 @@ class SmallFilesTest {
         return TestTable.longs(root, 1).build();
     }
 
-    private static Run start(SortedBucketSink sink, Saved from) throws Exception {
+    private static Run start(SortedBucketSink sink, SavedState from) throws Exception {
         return new DrivenJob(sink, Mode.CHECKPOINTED).start(1, from);
     }
 

@@ -10,7 +10,7 @@ import io.chunkwise.bucket.parquet.ParquetFile;
 import io.chunkwise.testing.DrivenJob;
 import io.chunkwise.testing.DrivenJob.Mode;
 import io.chunkwise.testing.DrivenJob.Run;
-import io.chunkwise.testing.DrivenJob.Saved;
+import io.chunkwise.testing.DrivenJob.SavedState;
 import io.chunkwise.testing.TestStorage;
 
 import org.apache.flink.table.api.DataTypes;
@@ -64,7 +64,7 @@ class TableCommitsTest {
     @Test
     void anOverwriteLosesToACommitSinceItsFirstPlanning() throws Exception {
         append(longs());
-        Saved saved;
+        SavedState saved;
         try (Run run =
                 new DrivenJob(SortedBucketSink.overwrite(longs()), Mode.CHECKPOINTED)
                         .start(1, null)) {
@@ -84,10 +84,10 @@ class TableCommitsTest {
 
     @Test
     void aCommitSweepsWhatWasStagedOverAWeekBeforeItsOwnFiles() throws Exception {
-        Saved abandoned = stagedDaysAgo(20);
-        Saved restored = stagedDaysAgo(10);
-        Saved asLate = stagedDaysAgo(9);
-        Saved waiting = stagedDaysAgo(6);
+        SavedState abandoned = stagedDaysAgo(20);
+        SavedState restored = stagedDaysAgo(10);
+        SavedState asLate = stagedDaysAgo(9);
+        SavedState waiting = stagedDaysAgo(6);
 
         restore(restored);
         restore(asLate);
@@ -258,17 +258,17 @@ class TableCommitsTest {
         DrivenJob.run(SortedBucketSink.appendTo(table), rows());
     }
 
-    private void restore(Saved saved) throws Exception {
+    private void restore(SavedState saved) throws Exception {
         new DrivenJob(SortedBucketSink.appendTo(longs()), Mode.CHECKPOINTED)
                 .start(1, saved)
                 .close();
     }
 
-    private Saved stagedDaysAgo(int days) throws Exception {
+    private SavedState stagedDaysAgo(int days) throws Exception {
         try (Run run =
                 new DrivenJob(SortedBucketSink.appendTo(longs()), Mode.CHECKPOINTED)
                         .start(1, null)) {
-            Saved saved = run.write(rows()).save();
+            SavedState saved = run.write(rows()).save();
             File newest =
                     Collections.max(
                             List.of(root.resolve("_chunkwise/staged").toFile().listFiles()),

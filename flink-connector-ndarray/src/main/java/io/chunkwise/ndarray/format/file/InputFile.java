@@ -90,7 +90,7 @@ public final class InputFile {
     public StoredChunk chunk(long offset, long count, ChunkDecoder decoder) throws IOException {
         ByteRange range = range(offset, count);
         return range.end() <= head.length
-                ? new StoredChunk.Held(path, borrowFromHead(range), decoder)
+                ? new StoredChunk.InMemory(path, borrowFromHead(range), decoder)
                 : new StoredChunk.Part(range, decoder);
     }
 

@@ -94,7 +94,7 @@ final class IndexedChunks implements ChunkGrid {
         InputFile input = file.input();
         long offset = file.offset(entry.address(), entry.length());
         return entry.length() <= TINY_BYTES
-                ? new StoredChunk.Held(
+                ? new StoredChunk.InMemory(
                         input.path(), Bytes.wrap(input.at(offset).bytes(entry.length())), decoder)
                 : input.chunk(offset, entry.length(), decoder);
     }

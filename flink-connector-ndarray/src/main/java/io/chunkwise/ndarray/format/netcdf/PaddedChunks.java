@@ -54,8 +54,9 @@ final class PaddedChunks implements ChunkGrid {
         if (Arrays.equals(inside, chunkShape)) {
             return chunk;
         }
-        if (chunk instanceof StoredChunk.Held held) {
-            return new StoredChunk.Held(held.file(), held.bytes(), padded(held.decoder(), inside));
+        if (chunk instanceof StoredChunk.InMemory held) {
+            return new StoredChunk.InMemory(
+                    held.file(), held.bytes(), padded(held.decoder(), inside));
         }
         return chunk instanceof StoredChunk.Part part
                 ? new StoredChunk.Part(part.range(), padded(part.decoder(), inside))

@@ -103,8 +103,8 @@ final class MaskedBand implements ChunkGrid {
         if (chunk instanceof StoredChunk.Part part) {
             return new StoredChunk.Part(part.range(), then(part.decoder(), hide));
         }
-        if (chunk instanceof StoredChunk.Held held) {
-            return new StoredChunk.Held(file, held.bytes(), then(held.decoder(), hide));
+        if (chunk instanceof StoredChunk.InMemory held) {
+            return new StoredChunk.InMemory(file, held.bytes(), then(held.decoder(), hide));
         }
         return new StoredChunk.Computed(file, () -> hide.apply(band.chunks().fill()));
     }

@@ -5,7 +5,7 @@ import io.chunkwise.ndarray.model.Attributes;
 import io.chunkwise.ndarray.model.Cells;
 import io.chunkwise.ndarray.model.Dimension;
 import io.chunkwise.ndarray.model.ElementType;
-import io.chunkwise.ndarray.model.Plane;
+import io.chunkwise.ndarray.model.MonotonicCoordinate;
 import io.chunkwise.ndarray.model.StoredChunk;
 import io.chunkwise.ndarray.model.Variable;
 
@@ -15,7 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** One coordinate of every pixel's centre: {@code origin + row * perRow + column * perColumn}. */
-final class PixelCentres implements Plane {
+final class PixelCentres implements MonotonicCoordinate {
 
     private static final ElementType FLOAT64 =
             new ElementType(ElementType.Kind.FLOAT, Double.BYTES);

@@ -75,7 +75,8 @@ final class ShardedChunks implements FileChunks {
         return new FileContent(
                 part == null
                         ? null
-                        : new StoredChunk.Held(file, storage.read(part.range()), part.decoder()));
+                        : new StoredChunk.InMemory(
+                                file, storage.read(part.range()), part.decoder()));
     }
 
     private StoredChunk.@Nullable Part part(Path file, Shard shard, long[] position)

@@ -63,7 +63,9 @@ final class ZarrChunks implements FileChunks {
         // Data that does not compress grows a little.
         int likely = plain + plain / 128 + 256;
         Bytes stored = storage.readWhole(file, likely, Math.max(likely, Limits.MAX_UNSIZED_BYTES));
-        return stored == null ? null : new FileContent(new StoredChunk.Held(file, stored, decoder));
+        return stored == null
+                ? null
+                : new FileContent(new StoredChunk.InMemory(file, stored, decoder));
     }
 
     @Override

@@ -4,6 +4,7 @@ import io.chunkwise.core.io.Storage;
 import io.chunkwise.core.memory.ByteBudget;
 import io.chunkwise.core.merge.SpillFolder;
 import io.chunkwise.core.prefetch.OrderedPrefetch;
+import io.chunkwise.core.source.UntimedOutput;
 import io.chunkwise.expression.vector.VectorRow;
 import io.chunkwise.ndarray.collection.Entry;
 import io.chunkwise.ndarray.grid.Block;
@@ -18,8 +19,6 @@ import io.chunkwise.ndarray.source.reader.BlockConsumer;
 import io.chunkwise.ndarray.source.split.ChangeGuard;
 import io.chunkwise.ndarray.source.split.ScanSplit;
 
-import org.apache.flink.api.common.eventtime.Watermark;
-import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.core.io.SimpleVersionedSerialization;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.util.function.ThrowingConsumer;
@@ -123,7 +122,7 @@ final class ScanPartReader implements Closeable {
 
     /** Hands over a row for each group that was gathered, and starts afresh. */
     void takeGroups(Consumer<RowData> groups) {
-        run.flush(new RowOutput(groups));
+        run.flush((UntimedOutput<RowData>) groups::accept);
     }
 
     /**
@@ -161,7 +160,7 @@ final class ScanPartReader implements Closeable {
                                                         block,
                                                         done,
                                                         Integer.MAX_VALUE,
-                                                        new RowOutput(rows));
+                                                        (UntimedOutput<RowData>) rows::accept);
                             }
                         });
             }
@@ -196,7 +195,7 @@ final class ScanPartReader implements Closeable {
                             .slices()
                             .get(0)
                             .entry();
-            Storage guarded = ChangeGuard.around(storage, scan.table(), entry);
+            Storage guarded = ChangeGuard.guardedStorage(storage, scan.table(), entry);
             ScanPlan plan = requireNonNull(plan(guarded, scan, entry));
             plan.requireReadable();
             BlockLoader loader = plan.loader(guarded, budget.size() / 4, chunksRead);
@@ -217,26 +216,5 @@ final class ScanPartReader implements Closeable {
             open.consumer().close();
             open = null;
         }
-    }
-
-    private record RowOutput(Consumer<RowData> rows) implements SourceOutput<RowData> {
-        @Override
-        public void collect(RowData row) {
-            rows.accept(row);
-        }
-
-        @Override
-        public void collect(RowData row, long timestamp) {
-            collect(row);
-        }
-
-        @Override
-        public void emitWatermark(Watermark watermark) {}
-
-        @Override
-        public void markIdle() {}
-
-        @Override
-        public void markActive() {}
     }
 }

@@ -61,7 +61,7 @@ final class InheritedMetadata {
 
     private final Map<String, ColumnLineage> columns;
     private final Map<String, ColumnLineage.Source> unchanged = new LinkedHashMap<>();
-    private final IdentityHashMap<Dataset, Dataset> spelledOut = new IdentityHashMap<>();
+    private final IdentityHashMap<Dataset, Dataset> withCrsMetadata = new IdentityHashMap<>();
 
     /**
      * @param columns by the names that the sink gives them
@@ -196,7 +196,8 @@ final class InheritedMetadata {
     }
 
     private Dataset dataset(ColumnLineage.Source source) {
-        return spelledOut.computeIfAbsent(source.grid().dataset(), Georeference::spelledOut);
+        return withCrsMetadata.computeIfAbsent(
+                source.grid().dataset(), Georeference::withCrsMetadata);
     }
 
     private static Map<String, Object> portable(Attributes attributes) {

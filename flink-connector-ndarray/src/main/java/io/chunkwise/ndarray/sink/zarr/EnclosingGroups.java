@@ -201,8 +201,8 @@ public record EnclosingGroups(List<Path> folders, int version) implements Serial
                 found.put(zarr == 3 ? name : name + "/" + file, document);
             }
         }
-        for (StoreFiles.Listed entry :
-                isGroup ? view.files().list(folder) : List.<StoreFiles.Listed>of()) {
+        for (StoreFiles.FolderEntry entry :
+                isGroup ? view.files().list(folder) : List.<StoreFiles.FolderEntry>of()) {
             // A link to an array is listed as a file.
             if (!entry.name().matches("\\..*|zarr\\.json")
                     && (entry.isFolder() || !view.files().list(prefix + entry.name()).isEmpty())) {

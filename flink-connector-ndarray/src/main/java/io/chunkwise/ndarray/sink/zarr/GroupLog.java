@@ -48,8 +48,9 @@ final class GroupLog extends ZarrLog {
      * deletes, so they are listed here if it is unfinished.
      */
     @Override
-    protected Intent<Details> readReleased(long number, JsonNode record) throws IOException {
-        Intent<Details> intent = super.readReleased(number, record);
+    protected Intent<Details> readFirstReleaseRecord(long number, JsonNode record)
+            throws IOException {
+        Intent<Details> intent = super.readFirstReleaseRecord(number, record);
         if (intent.details().lastOverwrite() != number
                 || head().done().contains(number)
                 || head().number() > number) {

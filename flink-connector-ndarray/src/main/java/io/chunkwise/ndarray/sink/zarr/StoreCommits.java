@@ -122,7 +122,7 @@ public final class StoreCommits extends FileCommitTarget<StagedBatch, ZarrLog.De
                         transaction);
         // Tiles that any other job has staged were planned for the old grid, so they are discarded
         // too.
-        transaction.spend(folder -> folder.startsWith(StagedBatch.Tiles.LABEL + "."));
+        transaction.deleteStaged(folder -> folder.startsWith(StagedBatch.Tiles.LABEL + "."));
     }
 
     /** Returns whether the store changes. */

@@ -163,7 +163,7 @@ public final class StoreCopy implements Closeable {
                             ZarrNodes old = ZarrNodes.list(log.store(), arrays);
                             old.metadata().forEach(transaction::withdraw);
                             old.data().forEach(transaction::remove);
-                            transaction.spend(
+                            transaction.deleteStaged(
                                     stagings.stream().map(Staging::folder).toList()::contains);
                             committing = true;
                             return new ZarrLog.Details(

@@ -36,10 +36,10 @@ record ZarrNodes(List<String> metadata, List<String> data) {
     private void addNode(StoreFiles files, String folder, List<String> arrays, boolean willBeArray)
             throws IOException {
         String prefix = folder.isEmpty() ? "" : folder + "/";
-        List<StoreFiles.Listed> entries = files.list(folder);
+        List<StoreFiles.FolderEntry> entries = files.list(folder);
         List<String> documents =
                 entries.stream()
-                        .map(StoreFiles.Listed::name)
+                        .map(StoreFiles.FolderEntry::name)
                         .filter(DOCUMENT.asMatchPredicate())
                         .toList();
         if (documents.isEmpty() && !folder.isEmpty() && !willBeArray) {
@@ -52,7 +52,7 @@ record ZarrNodes(List<String> metadata, List<String> data) {
             addFiles(files, prefix, entries, CHUNK.asMatchPredicate());
             return;
         }
-        for (StoreFiles.Listed entry : entries) {
+        for (StoreFiles.FolderEntry entry : entries) {
             String key = prefix + entry.name();
             if (!entry.isFolder()) {
                 if (!documents.contains(entry.name())
@@ -81,10 +81,10 @@ record ZarrNodes(List<String> metadata, List<String> data) {
     private void addFiles(
             StoreFiles files,
             String prefix,
-            List<StoreFiles.Listed> entries,
+            List<StoreFiles.FolderEntry> entries,
             Predicate<String> names)
             throws IOException {
-        for (StoreFiles.Listed entry : entries) {
+        for (StoreFiles.FolderEntry entry : entries) {
             String key = prefix + entry.name();
             if (names.test(entry.name()) && entry.isFolder()) {
                 addFiles(files, key + "/", files.list(key), names);

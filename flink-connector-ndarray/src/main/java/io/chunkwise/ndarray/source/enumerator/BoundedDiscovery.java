@@ -73,7 +73,7 @@ public final class BoundedDiscovery implements Discovery {
             return new Findings(planned, Map.of(), Long.MAX_VALUE);
         }
         if (all.isEmpty()) {
-            throw location.holdsNothing();
+            throw location.noDatasetsError();
         }
         List<Entry> entries = pinAll(spec.prune(storage, all));
         long large =

@@ -154,7 +154,7 @@ record EntryInspector(Storage storage, ScanSpec spec, @Nullable String timeColum
                 entry.with(
                         entry.pin()
                                 .with(
-                                        new Pin.SameCells(
+                                        new Pin.CellChecksumTest(
                                                 landmarks.stream().limit(1).toList(),
                                                 ChunkLayout.of(grid, extent),
                                                 extent)));

@@ -3,7 +3,7 @@ package io.chunkwise.ndarray.source.reader;
 import io.chunkwise.core.source.PullReader;
 import io.chunkwise.expression.step.SmallTable;
 import io.chunkwise.ndarray.source.split.ScanSplit;
-import io.chunkwise.planner.input.TakesInput;
+import io.chunkwise.planner.input.InputReceiver;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.ReaderOutput;
@@ -24,7 +24,7 @@ import java.util.List;
  * restore.
  */
 @Internal
-public final class AnalysisReader extends ForwardingReader implements TakesInput {
+public final class AnalysisReader extends ForwardingReader implements InputReceiver {
     private final AnalysisRun run;
     private final List<ScanSplit> sinceFlush = new ArrayList<>();
 

@@ -143,7 +143,7 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
                         .get(0)
                         .entry();
         TableBinding binding = table.spec().table();
-        Storage guarded = ChangeGuard.around(storage, binding, entry);
+        Storage guarded = ChangeGuard.guardedStorage(storage, binding, entry);
         Dataset dataset = requireNonNull(requireNonNull(binding.open(guarded, entry)).open(0));
         return new AlignedDataset(
                 guarded,

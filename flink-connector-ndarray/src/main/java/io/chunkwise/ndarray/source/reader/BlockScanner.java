@@ -110,7 +110,7 @@ public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
     }
 
     private OpenSlice open(Slice slice) throws IOException {
-        Storage guarded = ChangeGuard.around(storage, spec.table(), slice.entry());
+        Storage guarded = ChangeGuard.guardedStorage(storage, spec.table(), slice.entry());
         return open(slice, guarded, spec.table().open(guarded, slice.entry()));
     }
 

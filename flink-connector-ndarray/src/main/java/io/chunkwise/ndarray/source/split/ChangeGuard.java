@@ -26,9 +26,9 @@ import java.util.Map;
  *
  * <ol>
  *   <li>The enumerator pins each entry when it finds it, and the pin travels in the splits.
- *   <li>A reader does all its reading of the entry through {@link #around}, which shows this class
- *       the version of each file that was read. {@link FileGuard} judges a single file, and {@link
- *       StoreGuard} the files of a Zarr store.
+ *   <li>A reader does all its reading of the entry through {@link #guardedStorage}, which shows
+ *       this class the version of each file that was read. {@link FileGuard} judges a single file,
+ *       and {@link StoreGuard} the files of a Zarr store.
  *   <li>Where a version costs a request of its own, the version is checked later: before a
  *       checkpoint, and before the reader ends.
  * </ol>
@@ -66,7 +66,7 @@ public final class ChangeGuard implements ReadCheck {
      * Wraps a storage so that its reads of the entry are checked. Call this once for each opening
      * of the entry. The call does no I/O.
      */
-    public static Storage around(Storage storage, TableBinding table, Entry entry) {
+    public static Storage guardedStorage(Storage storage, TableBinding table, Entry entry) {
         return storage.checkedBy(new ChangeGuard(new PinnedEntry(storage, table, entry)));
     }
 

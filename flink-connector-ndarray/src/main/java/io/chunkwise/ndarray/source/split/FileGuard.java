@@ -30,7 +30,7 @@ final class FileGuard {
         this.pinned = pinned;
         this.path = path;
         this.accepted = listed;
-        if (pinned.entry().pin().appendTest() instanceof Pin.SameCells test) {
+        if (pinned.entry().pin().appendTest() instanceof Pin.CellChecksumTest test) {
             this.layout = test.layout();
         }
     }
@@ -49,7 +49,7 @@ final class FileGuard {
     }
 
     private boolean isExtension() throws IOException {
-        if (!(pinned.entry().pin().appendTest() instanceof Pin.SameCells test)) {
+        if (!(pinned.entry().pin().appendTest() instanceof Pin.CellChecksumTest test)) {
             // A store of many datasets only grows, but its catalogue moves in the file. So a new
             // version is safe only before the first read.
             return !opened;

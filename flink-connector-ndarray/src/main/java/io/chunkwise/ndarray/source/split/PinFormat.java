@@ -75,7 +75,7 @@ final class PinFormat {
     private static void write(
             Pin.@Nullable AppendTest test, List<DataFile> files, DataOutputView out)
             throws IOException {
-        if (test instanceof Pin.Untouched untouched) {
+        if (test instanceof Pin.ChunkVersionTest untouched) {
             out.writeByte(UNTOUCHED);
             write(untouched.chunk(), files, out);
             write(untouched.version(), out);
@@ -85,7 +85,7 @@ final class PinFormat {
                 out.writeLong(dimension.getValue());
             }
             out.writeInt(untouched.encodings());
-        } else if (test instanceof Pin.SameCells same) {
+        } else if (test instanceof Pin.CellChecksumTest same) {
             out.writeByte(SAME_CELLS);
             writeSamples(same.samples(), out);
             out.writeLong(same.layout());
@@ -101,9 +101,10 @@ final class PinFormat {
         return switch (kind) {
             case NO_TEST -> null;
             case UNTOUCHED ->
-                    new Pin.Untouched(
+                    new Pin.ChunkVersionTest(
                             readPath(files, in), readVersion(in), readLengths(in), in.readInt());
-            case SAME_CELLS -> new Pin.SameCells(readSamples(in), in.readLong(), readLongs(in));
+            case SAME_CELLS ->
+                    new Pin.CellChecksumTest(readSamples(in), in.readLong(), readLongs(in));
             default -> throw new IOException("The ndarray slice is corrupt: it has a test " + kind);
         };
     }

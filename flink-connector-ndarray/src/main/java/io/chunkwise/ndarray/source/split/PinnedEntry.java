@@ -55,7 +55,7 @@ record PinnedEntry(Storage storage, TableBinding table, Entry entry) {
     }
 
     /** Fails unless a watched entry still has the cells that were sampled when it was found. */
-    void requireSameCells(Grid now, Pin.SameCells test) throws IOException {
+    void requireSameCells(Grid now, Pin.CellChecksumTest test) throws IOException {
         for (CellSample sample : test.samples()) {
             if (sample.recheck(storage, now.dataset()) == null) {
                 throw new FileChangedException(

@@ -32,8 +32,8 @@ import static java.util.Objects.requireNonNull;
  *
  * <p>Four things show a change: a file that is newer than the pin, a missing chunk in a local
  * folder that is newer than the pin, another version of the root metadata or of the chunk that
- * {@link Pin.Untouched} names, and an overwrite in our sink's log. Each is an error unless an
- * {@link Append} accounts for it. Thread-safe.
+ * {@link Pin.ChunkVersionTest} names, and an overwrite in our sink's log. Each is an error unless
+ * an {@link Append} accounts for it. Thread-safe.
  */
 final class StoreGuard {
 
@@ -74,7 +74,7 @@ final class StoreGuard {
         this.pin = pinned.entry().pin();
         this.commit = requireNonNull(pin.commits().get(root));
         Map<Path, FileVersion> known = new HashMap<>(pin.versions());
-        if (pin.appendTest() instanceof Pin.Untouched test) {
+        if (pin.appendTest() instanceof Pin.ChunkVersionTest test) {
             known.put(test.chunk(), test.version());
         }
         known.keySet().removeIf(file -> !file.getPath().startsWith(prefix));
@@ -170,16 +170,16 @@ final class StoreGuard {
     private Append findAppend(Path changedFile) throws IOException {
         long now = System.currentTimeMillis();
         requireNoOverwriteBySink();
-        if (commit.wasFollowed(pinned.storage(), root, pinned.table().group())) {
+        if (commit.mayHaveMovedFiles(pinned.storage(), root, pinned.table().group())) {
             return new Append(now, true, null);
         }
-        if (pin.appendTest() instanceof Pin.SameCells test) {
+        if (pin.appendTest() instanceof Pin.CellChecksumTest test) {
             Grid grid = pinned.reopen();
             if (grid != null) {
                 pinned.requireSameCells(grid, test);
                 return new Append(now, false, null);
             }
-        } else if (pin.appendTest() instanceof Pin.Untouched test) {
+        } else if (pin.appendTest() instanceof Pin.ChunkVersionTest test) {
             Dataset grown = reopenIfExtended(test);
             if (grown != null) {
                 return new Append(now, false, grown);
@@ -194,7 +194,7 @@ final class StoreGuard {
         }
     }
 
-    private @Nullable Dataset reopenIfExtended(Pin.Untouched test) throws IOException {
+    private @Nullable Dataset reopenIfExtended(Pin.ChunkVersionTest test) throws IOException {
         FileVersion chunk = pinned.storage().version(test.chunk());
         if (chunk == null || !chunk.matches(test.version())) {
             return null;
@@ -220,7 +220,7 @@ final class StoreGuard {
      * @param missing whether the file is missing, so that only its folder shows a change
      */
     private boolean isTouchedByAppend(Dataset grown, Path file, boolean missing) {
-        Map<String, Long> old = ((Pin.Untouched) requireNonNull(pin.appendTest())).lengths();
+        Map<String, Long> old = ((Pin.ChunkVersionTest) requireNonNull(pin.appendTest())).lengths();
         if (grown.dimensions().stream().noneMatch(dimension -> hasGrown(dimension, old))) {
             return false;
         }

@@ -8,6 +8,7 @@ import io.chunkwise.ndarray.model.Dimension;
 import io.chunkwise.ndarray.model.Variable;
 import io.chunkwise.testing.Command;
 import io.chunkwise.testing.Project;
+import io.chunkwise.testing.Seeds;
 
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Tag;
@@ -49,7 +50,7 @@ class GribValuesTest {
     @Tag(Project.CONFORMANCE)
     void readsSeededFieldsAsEcCodesDoes(@TempDir Path folder) throws Exception {
         SoftAssertions softly = new SoftAssertions();
-        for (int seed = 1; seed <= Integer.getInteger("chunkwise.seeds", 1); seed++) {
+        for (int seed : Seeds.stream(1).map(index -> index + 1).toArray()) {
             String script = GribFixtures.file("make.py").toString();
             Command.run(folder, Map.of(), "/usr/bin/python3", script, ".", Integer.toString(seed))
                     .output();

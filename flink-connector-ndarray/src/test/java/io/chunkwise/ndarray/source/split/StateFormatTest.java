@@ -87,12 +87,12 @@ class StateFormatTest {
                 Stream.of(
                                 pin,
                                 pin.with(
-                                        new Pin.Untouched(
+                                        new Pin.ChunkVersionTest(
                                                 new Path(root, "v/0"),
                                                 version,
                                                 Map.of("t", 9L),
                                                 7)),
-                                pin.with(new Pin.SameCells(samples, 8, List.of(9L))))
+                                pin.with(new Pin.CellChecksumTest(samples, 8, List.of(9L))))
                         .map(each -> Slice.unopened(ENTRY.with(each)))
                         .toList();
         PullState<ScanSplit, ScanProgress> state =

@@ -49,12 +49,13 @@ public class ZarrLog extends IntentLog<ZarrLog.Details> {
     }
 
     @Override
-    protected final int releasedVersion() {
+    protected final int firstReleaseVersion() {
         return 2;
     }
 
     @Override
-    protected Intent<Details> readReleased(long number, JsonNode record) throws IOException {
+    protected Intent<Details> readFirstReleaseRecord(long number, JsonNode record)
+            throws IOException {
         JsonNode commit = record.required("commit");
         Map<String, SinkProgress> writers = new LinkedHashMap<>();
         for (Map.Entry<String, JsonNode> writer : commit.required("writers").properties()) {

@@ -13,7 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 
 /** A metric reporter that sums the rows that this JVM's sources have read. */
-public final class RowsRead implements MetricReporter, MetricReporterFactory {
+public final class RowsReadReporter implements MetricReporter, MetricReporterFactory {
 
     private static final Set<Counter> RUNNING = ConcurrentHashMap.newKeySet();
     private static final LongAdder FINISHED = new LongAdder();

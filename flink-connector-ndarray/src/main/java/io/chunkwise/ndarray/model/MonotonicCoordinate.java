@@ -8,7 +8,7 @@ import org.apache.flink.annotation.Internal;
  * values in the box.
  */
 @Internal
-public interface Plane extends ChunkGrid {
+public interface MonotonicCoordinate extends ChunkGrid {
 
     /** Exactly what the chunks hold at this index. */
     double valueAt(long[] index);

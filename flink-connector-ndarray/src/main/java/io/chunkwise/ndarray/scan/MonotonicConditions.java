@@ -5,7 +5,7 @@ import io.chunkwise.ndarray.cf.Values;
 import io.chunkwise.ndarray.filter.Condition;
 import io.chunkwise.ndarray.grid.IndexRanges;
 import io.chunkwise.ndarray.grid.Selection;
-import io.chunkwise.ndarray.model.Plane;
+import io.chunkwise.ndarray.model.MonotonicCoordinate;
 import io.chunkwise.ndarray.schema.Column;
 import io.chunkwise.ndarray.schema.Grid;
 import io.chunkwise.ndarray.schema.Origin;
@@ -23,17 +23,17 @@ import static java.util.Objects.requireNonNull;
 
 /** Evaluates comparisons on the coordinates of a rotated raster, which have two dimensions. */
 @Internal
-public final class PlaneConditions {
+public final class MonotonicConditions {
 
-    private PlaneConditions() {}
+    private MonotonicConditions() {}
 
     /** Whether {@link #select} can rule out cells by this column. */
-    public static boolean applyTo(Column column) {
-        return plane(column) != null;
+    public static boolean canPrune(Column column) {
+        return coordinateOf(column) != null;
     }
 
     static Selection select(Grid grid, Column column, Condition.Comparison comparison) {
-        Plane plane = requireNonNull(plane(column));
+        MonotonicCoordinate coordinate = requireNonNull(coordinateOf(column));
         List<Integer> axes = column.dimensions().stream().map(grid.dimensions()::indexOf).toList();
         return new Selection.Where(
                 box -> {
@@ -41,7 +41,7 @@ public final class PlaneConditions {
                     Set<Order> orders = new HashSet<>();
                     for (long row : ends(box.axis(axes.get(0)))) {
                         for (long cell : ends(box.axis(axes.get(1)))) {
-                            corner.doubles[0] = plane.valueAt(new long[] {row, cell});
+                            corner.doubles[0] = coordinate.valueAt(new long[] {row, cell});
                             orders.add(
                                     Double.isFinite(corner.doubles[0])
                                             ? comparison.literal().orderOf(corner, 0, column.type())
@@ -56,12 +56,13 @@ public final class PlaneConditions {
         return new long[] {indexes.first(), indexes.end() - 1};
     }
 
-    private static @Nullable Plane plane(Column column) {
+    private static @Nullable MonotonicCoordinate coordinateOf(Column column) {
         return column.type().is(LogicalTypeRoot.DOUBLE)
                         && column.dimensions().size() == 2
                         && column.origin() instanceof Origin.Stored stored
-                        && stored.field().variable().chunks() instanceof Plane plane
-                ? plane
+                        && stored.field().variable().chunks()
+                                instanceof MonotonicCoordinate coordinate
+                ? coordinate
                 : null;
     }
 }
