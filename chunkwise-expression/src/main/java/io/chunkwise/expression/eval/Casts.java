@@ -4,7 +4,7 @@ import io.chunkwise.expression.vector.Vector;
 
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
-/** Java's casts between numbers, which are Flink's too. */
+/** Java's casts to and from integers, which are Flink's too. */
 final class Casts {
     private Casts() {}
 
@@ -12,11 +12,7 @@ final class Casts {
         int size = into.size;
         LogicalTypeRoot target = into.type.getTypeRoot();
         if (from.kind == into.kind) {
-            if (into.kind == Vector.Kind.LONGS) {
-                System.arraycopy(from.longs, 0, into.longs, 0, size);
-            } else {
-                System.arraycopy(from.doubles, 0, into.doubles, 0, size);
-            }
+            System.arraycopy(from.longs, 0, into.longs, 0, size);
         } else if (target == LogicalTypeRoot.DOUBLE) {
             for (int i = 0; i < size; i++) {
                 into.doubles[i] = (double) from.longs[i];
@@ -38,14 +34,11 @@ final class Casts {
         narrow(into);
     }
 
-    /**
-     * Rounds or wraps 64-bit results to the vector's type. For the basic operations on floats, that
-     * gives just what computing in 32 bits does.
-     */
+    /** Wraps 64-bit integers to the vector's type. */
     static void narrow(Vector vector) {
         int size = vector.size;
         long[] longs = vector.longs;
-        double[] doubles = vector.doubles;
+
         int unusedBits =
                 switch (vector.type.getTypeRoot()) {
                     case TINYINT -> Long.SIZE - Byte.SIZE;
@@ -56,10 +49,6 @@ final class Casts {
         if (unusedBits > 0) {
             for (int i = 0; i < size; i++) {
                 longs[i] = (longs[i] << unusedBits) >> unusedBits;
-            }
-        } else if (vector.type.is(LogicalTypeRoot.FLOAT)) {
-            for (int i = 0; i < size; i++) {
-                doubles[i] = (float) doubles[i];
             }
         }
     }

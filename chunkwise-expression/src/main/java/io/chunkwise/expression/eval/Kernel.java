@@ -12,6 +12,7 @@ import java.util.function.IntConsumer;
 interface Kernel {
     void apply(Vector[] operands, Vector into);
 
+    /** The kernel of any call that is no {@link FloatFormula}. */
     static Kernel of(Expression.Call call) {
         Operation operation = call.operation();
         return switch (operation) {
@@ -35,10 +36,7 @@ interface Kernel {
                             (operands, into) ->
                                     Comparisons.compare(operation, operands[0], operands[1], into));
             default -> {
-                Kernel arithmetic =
-                        Vector.Kind.of(call.type()) == Vector.Kind.DOUBLES
-                                ? FloatArithmetic.kernel(operation)
-                                : IntegerArithmetic.kernel(operation);
+                Kernel arithmetic = IntegerArithmetic.kernel(operation);
                 yield strict(
                         (operands, into) -> {
                             arithmetic.apply(operands, into);

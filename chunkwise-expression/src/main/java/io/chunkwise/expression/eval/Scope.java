@@ -98,12 +98,32 @@ public final class Scope {
     }
 
     private BatchColumn compute(Expression expression) {
-        List<BatchColumn> own = expression.operands().stream().map(this::bind).toList();
-        Axes common = axesFor(own);
-        List<BatchColumn> operands = own.stream().map(operand -> map(operand, common)).toList();
-        Kernel kernel = kernel(expression);
+        Axes common = axesFor(expression.operands().stream().map(this::bind).toList());
+        if (expression instanceof Expression.Call call && FloatFormula.takes(call)) {
+            FloatFormula formula = new FloatFormula(call, part -> bind(part).axes().equals(common));
+            return computed(
+                    expression,
+                    common,
+                    formula,
+                    formula.inputs().stream()
+                            .map(
+                                    input ->
+                                            FloatFormula.isScalar(input)
+                                                    ? bind(input)
+                                                    : map(bind(input), common))
+                            .toList());
+        }
+        return computed(
+                expression,
+                common,
+                kernel(expression),
+                expression.operands().stream().map(operand -> map(bind(operand), common)).toList());
+    }
+
+    private static BatchColumn computed(
+            Expression expression, Axes axes, Kernel kernel, List<BatchColumn> operands) {
         Vector[] values = new Vector[operands.size()];
-        return new BatchColumn(common, expression.type()) {
+        return new BatchColumn(axes, expression.type()) {
             @Override
             protected Vector compute(Vector into) {
                 for (int i = 0; i < values.length; i++) {

@@ -67,29 +67,29 @@ final class Accumulators {
     }
 
     private static final class FloatSum extends OneWord {
-        private double[] sums = {};
+
+        private final GroupDoubles sums = new GroupDoubles(0);
 
         @Override
         public void grow(int capacity) {
             super.grow(capacity);
-            sums = Arrays.copyOf(sums, capacity);
+            sums.grow(capacity);
         }
 
         @Override
         void addValues(Vector values, GroupRun run) {
+            double[] doubles = values.doubles;
+            int from = run.firstCell;
             switch (run.spread) {
-                case ONE ->
-                        sums[run.group(0)] +=
-                                sum(values.doubles, run.firstCell, run.firstCell + run.length);
-                case CONSECUTIVE ->
-                        addEach(values.doubles, run.firstCell, sums, run.group(0), run.length);
-                case LISTED ->
-                        addListed(
-                                values.doubles,
-                                run.firstCell,
-                                run.groups,
-                                run.groupsAt,
-                                run.length);
+                case ONE -> sums.all()[run.group(0)] += sum(doubles, from, from + run.length);
+                case CONSECUTIVE -> {
+                    if (run.length == values.size) {
+                        addEach(doubles, sums.window(run.group(0), run.length), run.length);
+                    } else {
+                        addEach(doubles, from, sums.all(), run.group(0), run.length);
+                    }
+                }
+                case LISTED -> addListed(doubles, from, run.groups, run.groupsAt, run.length);
             }
         }
 
@@ -112,6 +112,12 @@ final class Accumulators {
             return (a + b) + (c + d);
         }
 
+        private static void addEach(double[] values, double[] sums, int length) {
+            for (int i = 0; i < length; i++) {
+                sums[i] += values[i];
+            }
+        }
+
         private static void addEach(
                 double[] values, int from, double[] sums, int first, int length) {
             for (int i = 0; i < length; i++) {
@@ -120,14 +126,15 @@ final class Accumulators {
         }
 
         private void addListed(double[] values, int from, long[] groups, int groupsAt, int length) {
+            double[] all = sums.all();
             for (int i = 0; i < length; i++) {
-                sums[(int) groups[groupsAt + i]] += values[from + i];
+                all[(int) groups[groupsAt + i]] += values[from + i];
             }
         }
 
         @Override
         Object result(int group) {
-            return sums[group];
+            return sums.all()[group];
         }
     }
 

@@ -1,34 +1,28 @@
 package io.chunkwise.expression.step;
 
+import io.chunkwise.expression.eval.Condition;
 import io.chunkwise.expression.eval.Scope;
 import io.chunkwise.expression.plan.Expression;
 import io.chunkwise.expression.vector.Axes;
 import io.chunkwise.expression.vector.Axis;
-import io.chunkwise.expression.vector.BatchColumn;
-import io.chunkwise.expression.vector.Vector;
 
 import org.jspecify.annotations.Nullable;
 
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * Picks cells by the values of a column. It picks only along that column's axes, so a mask of
+ * Passes some cells on to the later steps. It picks only along the axes that decide, so a mask of
  * latitude and longitude is applied once, and then serves every time step.
  */
 final class FilterStage implements Runnable {
-    /** Writes the numbers of the cells that it keeps, and returns how many there are. */
-    @FunctionalInterface
-    interface Picker {
-        int pick(Vector values, int[] cells);
-    }
-
     private final Scope scope;
-    private final BatchColumn column;
-    private final Picker picker;
+    private final Axes axes;
+    private final Consumer<Axis> picker;
     private final Function<Scope, Runnable> rest;
     private final Axis picked;
-    private int[] cells = {};
+
     private long pickedAt = -1;
 
     // The later steps are bound twice, so that a batch that passes whole keeps its shape.
@@ -36,34 +30,29 @@ final class FilterStage implements Runnable {
     private @Nullable Runnable afterSome;
 
     /**
-     * @param column over some of the scope's axes
+     * @param axes those of the scope's axes on which the choice depends
+     * @param picker moves an axis to the cells that it keeps of those axes
      * @param rest binds the later steps
      */
-    FilterStage(Scope scope, BatchColumn column, Picker picker, Function<Scope, Runnable> rest) {
+    FilterStage(Scope scope, Axes axes, Consumer<Axis> picker, Function<Scope, Runnable> rest) {
         this.scope = scope;
-        this.column = column;
+        this.axes = axes;
         this.picker = picker;
         this.rest = rest;
-        this.picked = scope.axes().newAxis(column.axes());
+        this.picked = scope.axes().newAxis(axes);
     }
 
-    static FilterStage of(Expression condition, Scope scope, Function<Scope, Runnable> rest) {
-        BatchColumn truth = scope.bind(condition);
-        return new FilterStage(
-                scope,
-                scope.map(truth, scope.axes().covering(truth.axes())),
-                FilterStage::pickTrue,
-                rest);
+    static FilterStage of(Expression expression, Scope scope, Function<Scope, Runnable> rest) {
+        Condition condition = new Condition(expression, scope);
+        return new FilterStage(scope, condition.axes(), condition::pick, rest);
     }
 
     @Override
     public void run() {
-        Axes axes = column.axes();
+
         if (axes.moves() != pickedAt) {
             pickedAt = axes.moves();
-            Vector values = column.values().requireNoFailure();
-            cells = cells.length < values.size ? new int[values.size] : cells;
-            picked.pick(cells, picker.pick(values, cells));
+            picker.accept(picked);
         }
         if (picked.length() == axes.size()) {
             afterAll = afterAll == null ? rest.apply(scope) : afterAll;
@@ -78,28 +67,5 @@ final class FilterStage implements Runnable {
                             : afterSome;
             afterSome.run();
         }
-    }
-
-    private static int pickTrue(Vector truth, int[] cells) {
-        long[] values = truth.longs;
-        int size = truth.size;
-        int count = 0;
-        if (truth.flagged) {
-            for (int i = 0; i < size; i++) {
-                cells[count] = i;
-                count += truth.flags[i] == 0 ? (int) values[i] : 0;
-            }
-            return count;
-        }
-        // Many batches pass whole or not at all, and a sum finds that out sooner.
-        long passed = 0;
-        for (int i = 0; i < size; i++) {
-            passed += values[i];
-        }
-        for (int i = 0; passed < size && count < passed; i++) {
-            cells[count] = i;
-            count += (int) values[i];
-        }
-        return (int) passed;
     }
 }

@@ -248,7 +248,7 @@ final class JoinStage implements Runnable {
 
         void pass() {
             if (count > 0) {
-                axis.pick(cells, count);
+                axis.pick(() -> cells, count);
                 count = 0;
                 batches++;
                 next.run();

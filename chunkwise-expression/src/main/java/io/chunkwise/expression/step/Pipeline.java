@@ -119,10 +119,12 @@ public final class Pipeline implements AutoCloseable {
         }
         Function<Scope, Runnable> rest = later -> bind(index + 1, table, later);
         if (step instanceof Step.Top top) {
+            BatchColumn keys = scope.bindToCells(top.key());
+            TopThreshold threshold = thresholds.computeIfAbsent(top, TopThreshold::new);
             return new FilterStage(
                     scope,
-                    scope.bindToCells(top.key()),
-                    thresholds.computeIfAbsent(top, TopThreshold::new)::pick,
+                    scope.axes(),
+                    axis -> threshold.pick(keys.values().requireNoFailure(), axis),
                     rest);
         }
         return FilterStage.of(((Step.Filter) step).condition(), scope, rest);

@@ -1,6 +1,7 @@
 package io.chunkwise.expression.step;
 
 import io.chunkwise.expression.plan.Step;
+import io.chunkwise.expression.vector.Axis;
 import io.chunkwise.expression.vector.Vector;
 
 import org.apache.flink.table.data.TimestampData;
@@ -27,6 +28,7 @@ final class TopThreshold {
 
     private final double sign;
     private double[] converted = {};
+    private int[] cells = {};
     private long nullsPassed;
 
     TopThreshold(Step.Top top) {
@@ -38,7 +40,9 @@ final class TopThreshold {
                         || top.key().type().is(LogicalTypeFamily.TIMESTAMP);
     }
 
-    int pick(Vector keys, int[] cells) {
+    /** Moves the axis to the cells that may be among the best. */
+    void pick(Vector keys, Axis axis) {
+        cells = cells.length < keys.size ? new int[keys.size] : cells;
         double[] values = asDoubles(keys);
         int count = 0;
         double threshold = threshold();
@@ -65,7 +69,7 @@ final class TopThreshold {
             cells[kept] = cells[i];
             kept += sign * values[cells[i]] > threshold ? 0 : 1;
         }
-        return kept;
+        axis.pick(() -> cells, kept);
     }
 
     /**

@@ -2,6 +2,10 @@ package io.chunkwise.expression.vector;
 
 import org.apache.flink.annotation.Internal;
 
+import org.jspecify.annotations.Nullable;
+
+import java.util.function.Supplier;
+
 /**
  * An axis of the current batch. The source moves its own axes from batch to batch. A filter or a
  * join makes a further axis, which lists the cells that it picked from those of some parent axes,
@@ -14,8 +18,10 @@ public final class Axis {
 
     final Axes parents;
 
-    /** For each index, the number of a cell among those of the parents. */
-    int[] picked = {};
+    /** For each index, the number of a cell among those of the parents. Null until it is needed. */
+    private int @Nullable [] picked;
+
+    private Supplier<int[]> picker = () -> new int[0];
 
     int length;
 
@@ -50,15 +56,25 @@ public final class Axis {
         length = newLength;
     }
 
-    /** Goes on to the first {@code count} of these cells of the parents. */
-    public void pick(int[] cells, int count) {
-        picked = cells;
+    /**
+     * Goes on to the first {@code count} of some cells of the parents.
+     *
+     * @param cells lists them. It is called at most once, and only before the parents move again.
+     */
+    public void pick(Supplier<int[]> cells, int count) {
+        picker = cells;
+        picked = null;
         length = count;
         moves++;
         reshapes++;
     }
 
-    /** Whether it is one of these axes, or stands in for one. */
+    int[] picked() {
+        picked = picked == null ? picker.get() : picked;
+        return picked;
+    }
+
+    /** Whether this axis is one of the given axes, or stands in for one. */
     boolean covers(Axes axes) {
         return axes.contains(this)
                 || parents.list().stream().anyMatch(parent -> parent.covers(axes));

@@ -32,12 +32,17 @@ public abstract class BatchColumn {
 
     /** Its values, which the caller must not change. */
     public final Vector values() {
-        long moves = axes.moves();
-        if (moves != computedAt) {
+        long version = version();
+        if (version != computedAt) {
             current = compute(buffer.reset(axes.size()));
-            computedAt = moves;
+            computedAt = version;
         }
         return current;
+    }
+
+    /** A number that grows whenever the values may have changed. */
+    long version() {
+        return axes.moves();
     }
 
     /** Fills the vector and returns it, or returns another that holds the values already. */

@@ -124,13 +124,14 @@ public final class CellMapping {
         int stride = source.stride(axis);
         boolean picks = stride < 0 && matters(axis);
         if (picks && hasSourceStrides(axis.parents)) {
-            return axis.picked;
+            return axis.picked();
         }
         int[] offsets = new int[axis.length];
         if (picks) {
             int[] ofParents = offsets(axis.parents.list());
+            int[] picked = axis.picked();
             for (int i = 0; i < offsets.length; i++) {
-                offsets[i] = ofParents[axis.picked[i]];
+                offsets[i] = ofParents[picked[i]];
             }
         } else if (stride > 0) {
             for (int i = 0; i < offsets.length; i++) {

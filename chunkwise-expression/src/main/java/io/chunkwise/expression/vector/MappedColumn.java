@@ -16,6 +16,14 @@ public final class MappedColumn extends BatchColumn {
         this.mapping = new CellMapping(source.axes(), target);
     }
 
+    /**
+     * A move along an axis that the source lacks changes nothing, so a constant is filled in once.
+     */
+    @Override
+    long version() {
+        return source.version() + axes().reshapes();
+    }
+
     @Override
     protected Vector compute(Vector into) {
         Vector from = source.values();

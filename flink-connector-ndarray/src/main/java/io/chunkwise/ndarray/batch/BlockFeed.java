@@ -33,6 +33,7 @@ public final class BlockFeed {
     private final List<StoredColumn> stored = new ArrayList<>();
     private final Pipeline.Inlet inlet;
     private @Nullable Block viewed;
+    private long blockCells;
 
     /**
      * A block must hold the regions of the placements, and then those of each alignment.
@@ -99,7 +100,8 @@ public final class BlockFeed {
     @SuppressWarnings("ReferenceEquality") // Whether this very memory is viewed already.
     public int push(Block block, long done, Consumer<RowData> output) throws IOException {
         if (block != viewed) {
-            if (done >= block.box().size()) {
+            blockCells = block.box().size();
+            if (done >= blockCells) {
                 return 0;
             }
             view(block);
@@ -114,7 +116,7 @@ public final class BlockFeed {
         } catch (UncheckedIOException e) {
             throw e.getCause();
         }
-        if (done + cells < block.box().size()) {
+        if (done + cells < blockCells) {
             cursor.advance();
         } else {
             view(null);

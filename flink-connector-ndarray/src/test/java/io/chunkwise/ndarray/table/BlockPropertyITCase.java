@@ -9,6 +9,7 @@ import io.chunkwise.testing.TestCluster;
 import org.apache.flink.test.junit5.MiniClusterExtension;
 import org.apache.flink.types.Row;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -75,6 +76,35 @@ class BlockPropertyITCase {
                     .as(text)
                     .isEqualTo(texts(sql.rows(byRows(text)), Object::toString));
         }
+    }
+
+    /** The values come from a coordinate, so none is NULL, and comparisons take their fast path. */
+    @Test
+    void formulasAndCountsOfExtremeValues() throws IOException {
+        Sql sql = session(0);
+        String values =
+                "(SELECT x, lat, CASE x WHEN 0 THEN -1.7976931348623157E308 WHEN 1 THEN -0E0 ELSE 1E0 END * (CASE WHEN lat > 0 THEN 2E0 ELSE 1E0 END) AS v FROM a@)";
+        String longFormula =
+                IntStream.range(0, 30)
+                        .mapToObj(term -> "(lat - x * " + term + "E0)")
+                        .collect(Collectors.joining(" * 0.5E0 + "));
+        List<String> queries = new ArrayList<>();
+        queries.add(
+                "SELECT v, SQRT(v), LEAST(SQRT(v), v), LEAST(v, SQRT(v)), "
+                        + longFormula
+                        + " FROM "
+                        + values);
+        for (String test :
+                List.of("SQRT(v) < 1E0", "SQRT(v) <= 1E0", "SQRT(v) > 1.0", "SQRT(v) >= 1.0")) {
+            queries.add("SELECT COUNT(*) FROM " + values + " WHERE " + test);
+        }
+        for (String query : queries) {
+            assertThat(texts(sql.rows(onBlocks(query)), Object::toString))
+                    .as(query)
+                    .isEqualTo(texts(sql.rows(byRows(query)), Object::toString));
+        }
+        assertThat(sql.rows(onBlocks("SELECT DISTINCT CAST(v AS STRING) FROM " + values)))
+                .contains(Row.of("-Infinity"), Row.of("-1.7976931348623157E308"));
     }
 
     @ParameterizedTest
