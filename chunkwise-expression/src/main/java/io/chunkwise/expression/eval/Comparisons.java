@@ -29,7 +29,7 @@ final class Comparisons {
         }
     }
 
-    /** Whether {@link #count} takes this call. */
+    /** Whether {@link #count} supports this call. */
     static boolean canCount(Expression.Call call) {
         return switch (call.operation()) {
             case LESS, NOT_LESS, LESS_OR_EQUAL, NOT_LESS_OR_EQUAL ->
@@ -65,41 +65,41 @@ final class Comparisons {
         return count;
     }
 
-    private static void less(Vector left, Vector right, long yes, long[] out, int size) {
-        long no = yes ^ 1;
+    private static void less(Vector left, Vector right, long ifTrue, long[] out, int size) {
+        long ifFalse = ifTrue ^ 1;
         if (left.kind == Vector.Kind.DOUBLES) {
             for (int i = 0; i < size; i++) {
-                out[i] = left.doubles[i] < right.doubles[i] ? yes : no;
+                out[i] = left.doubles[i] < right.doubles[i] ? ifTrue : ifFalse;
             }
         } else {
             for (int i = 0; i < size; i++) {
-                out[i] = left.longs[i] < right.longs[i] ? yes : no;
+                out[i] = left.longs[i] < right.longs[i] ? ifTrue : ifFalse;
             }
         }
     }
 
-    private static void lessOrEqual(Vector left, Vector right, long yes, long[] out, int size) {
-        long no = yes ^ 1;
+    private static void lessOrEqual(Vector left, Vector right, long ifTrue, long[] out, int size) {
+        long ifFalse = ifTrue ^ 1;
         if (left.kind == Vector.Kind.DOUBLES) {
             for (int i = 0; i < size; i++) {
-                out[i] = left.doubles[i] <= right.doubles[i] ? yes : no;
+                out[i] = left.doubles[i] <= right.doubles[i] ? ifTrue : ifFalse;
             }
         } else {
             for (int i = 0; i < size; i++) {
-                out[i] = left.longs[i] <= right.longs[i] ? yes : no;
+                out[i] = left.longs[i] <= right.longs[i] ? ifTrue : ifFalse;
             }
         }
     }
 
-    private static void equal(Vector left, Vector right, long yes, long[] out, int size) {
-        long no = yes ^ 1;
+    private static void equal(Vector left, Vector right, long ifTrue, long[] out, int size) {
+        long ifFalse = ifTrue ^ 1;
         if (left.kind == Vector.Kind.DOUBLES) {
             for (int i = 0; i < size; i++) {
-                out[i] = left.doubles[i] == right.doubles[i] ? yes : no;
+                out[i] = left.doubles[i] == right.doubles[i] ? ifTrue : ifFalse;
             }
         } else {
             for (int i = 0; i < size; i++) {
-                out[i] = left.longs[i] == right.longs[i] ? yes : no;
+                out[i] = left.longs[i] == right.longs[i] ? ifTrue : ifFalse;
             }
         }
     }

@@ -13,12 +13,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the cells for which an expression is TRUE. It counts them first, and lists them only if a
- * later step asks which they are. Many batches pass whole or not at all, and a COUNT never asks.
+ * later step asks which they are. The list is not needed when all or none of a batch's cells pass,
+ * or when the cells are only counted.
  */
 @Internal
 public final class Condition {
 
-    /** A comparison of floats, whose matches can be counted without storing a truth value each. */
+    /**
+     * A comparison of floats, whose matches can be counted without storing a truth value for each
+     * cell.
+     */
     private record FloatComparison(Operation operation, BatchColumn left, BatchColumn right) {}
 
     private final BatchColumn truth;

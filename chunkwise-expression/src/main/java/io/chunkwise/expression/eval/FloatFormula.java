@@ -32,9 +32,10 @@ import java.util.function.Predicate;
 final class FloatFormula implements Kernel {
 
     /**
-     * Another expression may share such an operation, but repeating it costs less than a vector.
+     * The operations that are inlined into an enclosing formula. Another expression may need the
+     * same result, but computing it twice costs less than storing it in a vector.
      */
-    private static final Set<Operation> CHEAP =
+    private static final Set<Operation> CHEAP_OPERATIONS =
             EnumSet.of(
                     Operation.ADD,
                     Operation.SUBTRACT,
@@ -52,9 +53,9 @@ final class FloatFormula implements Kernel {
                     Operation.RADIANS);
 
     /** The JIT compiler does not unroll a long loop, and leaves a very long one interpreted. */
-    private static final int MOST_VALUES = 24;
+    private static final int MOST_VARIABLES = 24;
 
-    private static final String CLASS =
+    private static final String CLASS_TEMPLATE =
             """
             public final class Formula implements java.util.function.ObjIntConsumer {
               public void accept(Object arrays, int size) {
@@ -76,7 +77,7 @@ final class FloatFormula implements Kernel {
     private final StringBuilder inLoop = new StringBuilder();
     private final String result;
     private final double[][] arrays;
-    private int values;
+    private int variableCount;
 
     /** Compiled at the first batch, since an enclosing formula may make this one needless. */
     private @Nullable ObjIntConsumer<double[][]> loop;
@@ -92,7 +93,7 @@ final class FloatFormula implements Kernel {
     }
 
     /** Whether the call is arithmetic from floats to a float. */
-    static boolean takes(Expression.Call call) {
+    static boolean canCompute(Expression.Call call) {
         return isFloat(call) && call.operands().stream().allMatch(FloatFormula::isFloat);
     }
 
@@ -127,9 +128,9 @@ final class FloatFormula implements Kernel {
         if (variable == null) {
             variable =
                     expression instanceof Expression.Call call
-                                    && values < MOST_VALUES
-                                    && CHEAP.contains(call.operation())
-                                    && takes(call)
+                                    && variableCount < MOST_VARIABLES
+                                    && CHEAP_OPERATIONS.contains(call.operation())
+                                    && canCompute(call)
                                     && hasSameCells.test(call)
                             ? compute(call)
                             : read(expression);
@@ -139,7 +140,7 @@ final class FloatFormula implements Kernel {
     }
 
     private String read(Expression input) {
-        String variable = "v" + values++;
+        String variable = "v" + variableCount++;
         String array = "inputs[" + inputs.size() + "]";
         inputs.add(input);
         if (isScalar(input)) {
@@ -152,7 +153,7 @@ final class FloatFormula implements Kernel {
     }
 
     private String compute(Expression.Call call) {
-        String variable = "v" + values++;
+        String variable = "v" + variableCount++;
         Object[] operands = call.operands().stream().map(this::variableOf).toArray();
         String value = String.format(Locale.ROOT, template(call.operation()), operands);
         // For the basic operations, rounding the double gives just what computing in 32 bits does.
@@ -181,14 +182,14 @@ final class FloatFormula implements Kernel {
             case DEGREES -> "Math.toDegrees(%s)";
             case RADIANS -> "Math.toRadians(%s)";
             case SIGN -> "Math.signum(%s)";
-            case LOG2, COT -> sameName(SqlFunctionUtils.class, operation);
+            case LOG2, COT -> libraryCall(SqlFunctionUtils.class, operation);
             case ABS, FLOOR, CEIL, EXP, LOG10, SIN, COS, TAN, ASIN, ACOS, ATAN, SINH, COSH, TANH ->
-                    sameName(Math.class, operation);
+                    libraryCall(Math.class, operation);
             default -> throw new IllegalArgumentException(operation + " is no function of floats.");
         };
     }
 
-    private static String sameName(Class<?> library, Operation operation) {
+    private static String libraryCall(Class<?> library, Operation operation) {
         return library.getName() + "." + operation.name().toLowerCase(Locale.ROOT) + "(%s)";
     }
 
@@ -197,7 +198,7 @@ final class FloatFormula implements Kernel {
                 CompileUtils.compile(
                         SqlFunctionUtils.class.getClassLoader(),
                         "Formula",
-                        String.format(Locale.ROOT, CLASS, beforeLoop, inLoop, result));
+                        String.format(Locale.ROOT, CLASS_TEMPLATE, beforeLoop, inLoop, result));
         return InstantiationUtil.instantiate(compiled);
     }
 }

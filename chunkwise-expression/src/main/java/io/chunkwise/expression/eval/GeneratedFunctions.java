@@ -33,7 +33,7 @@ import java.util.Map;
 @Internal
 public final class GeneratedFunctions implements AutoCloseable {
     private final ClassLoader loader;
-    private final Map<Expression.Generated, FlatMapFunction<RowData, RowData>> opened =
+    private final Map<Expression.Generated, FlatMapFunction<RowData, RowData>> openFunctions =
             new HashMap<>();
 
     /** The class loader must know the functions that a user has defined. */
@@ -53,7 +53,8 @@ public final class GeneratedFunctions implements AutoCloseable {
     }
 
     Kernel kernel(Expression.Generated expression) {
-        FlatMapFunction<RowData, RowData> function = opened.computeIfAbsent(expression, this::open);
+        FlatMapFunction<RowData, RowData> function =
+                openFunctions.computeIfAbsent(expression, this::open);
         LogicalType type = expression.type();
         RowData.FieldGetter field = RowData.createFieldGetter(type.copy(true), 0);
         // Generated code reuses the arrays, maps and rows that it builds.
@@ -105,7 +106,7 @@ public final class GeneratedFunctions implements AutoCloseable {
     @Override
     public void close() {
         try {
-            for (FlatMapFunction<RowData, RowData> function : opened.values()) {
+            for (FlatMapFunction<RowData, RowData> function : openFunctions.values()) {
                 FunctionUtils.closeFunction(function);
             }
         } catch (Exception e) {

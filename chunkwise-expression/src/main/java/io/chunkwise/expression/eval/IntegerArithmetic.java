@@ -7,7 +7,7 @@ import io.chunkwise.expression.vector.Vector;
 final class IntegerArithmetic {
     private IntegerArithmetic() {}
 
-    /** A function of one operand gets it twice. */
+    /** A function of one operand gets that operand as both {@code a} and {@code b}. */
     @FunctionalInterface
     private interface Loop {
         void run(long[] a, long[] b, long[] out, int size);

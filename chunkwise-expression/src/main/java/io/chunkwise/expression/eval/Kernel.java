@@ -12,12 +12,12 @@ import java.util.function.IntConsumer;
 interface Kernel {
     void apply(Vector[] operands, Vector into);
 
-    /** The kernel of any call that is no {@link FloatFormula}. */
+    /** The kernel of a call that {@link FloatFormula} does not compute. */
     static Kernel of(Expression.Call call) {
         Operation operation = call.operation();
         return switch (operation) {
-            case AND -> (operands, into) -> Logic.connect(operands[0], operands[1], 0, into);
-            case OR -> (operands, into) -> Logic.connect(operands[0], operands[1], 1, into);
+            case AND -> (operands, into) -> Logic.andOr(operands[0], operands[1], 0, into);
+            case OR -> (operands, into) -> Logic.andOr(operands[0], operands[1], 1, into);
             case IS_NULL -> (operands, into) -> Logic.isNull(operands[0], into);
             case IS_TRUE -> (operands, into) -> Logic.isTrue(operands[0], into);
             case IF ->
@@ -62,7 +62,7 @@ interface Kernel {
                 });
     }
 
-    /** The kernel, for a result that is NULL or fails wherever an operand does. */
+    /** Wraps a kernel so that its result is NULL or fails wherever an operand does. */
     private static Kernel strict(Kernel kernel) {
         return (operands, into) -> {
             for (Vector operand : operands) {

@@ -11,7 +11,7 @@ final class Logic {
      *
      * @param decisive the value of an operand that decides the result: 0 for AND, and 1 for OR
      */
-    static void connect(Vector left, Vector right, long decisive, Vector into) {
+    static void andOr(Vector left, Vector right, long decisive, Vector into) {
         long[] a = left.longs;
         long[] b = right.longs;
         long[] out = into.longs;

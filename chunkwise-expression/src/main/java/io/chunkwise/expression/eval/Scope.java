@@ -14,17 +14,20 @@ import java.util.Map;
 
 import static java.util.Objects.requireNonNull;
 
-/** The cells that reach one step of a plan, and the columns that can be computed for them. */
+/**
+ * The cells that reach one step of a plan, and the columns that can be computed for them. To
+ * <i>bind</i> an expression is to make the column that computes it for each batch.
+ */
 @Internal
 public final class Scope {
     private final Axes sourceAxes;
     private final Axes axes;
     private final GeneratedFunctions functions;
     private final Map<Integer, BatchColumn> columns;
-    private final Map<Expression, BatchColumn> bound;
-    private final Map<Mapped, BatchColumn> mapped = new HashMap<>();
+    private final Map<Expression, BatchColumn> boundColumns;
+    private final Map<MappingKey, BatchColumn> mappedColumns = new HashMap<>();
 
-    private record Mapped(BatchColumn column, Axes target) {}
+    private record MappingKey(BatchColumn column, Axes target) {}
 
     /** The scope of a source's batches, with its columns by their numbers in the plan. */
     public Scope(Axes axes, Map<Integer, BatchColumn> columns, GeneratedFunctions functions) {
@@ -36,22 +39,22 @@ public final class Scope {
             Axes axes,
             GeneratedFunctions functions,
             Map<Integer, BatchColumn> columns,
-            Map<Expression, BatchColumn> bound) {
+            Map<Expression, BatchColumn> boundColumns) {
         this.sourceAxes = sourceAxes;
         this.axes = axes;
         this.functions = functions;
         this.columns = new HashMap<>(columns);
-        this.bound = new HashMap<>(bound);
+        this.boundColumns = new HashMap<>(boundColumns);
     }
 
-    /** Every combination of indexes along these is one cell. */
+    /** Every combination of indexes along these axes is one cell. */
     public Axes axes() {
         return axes;
     }
 
-    /** The scope of a later step, whose cells are those of other axes. */
+    /** The scope of a later step, whose cells lie along {@code newAxes}. */
     public Scope over(Axes newAxes, Map<Integer, BatchColumn> newColumns) {
-        Scope later = new Scope(sourceAxes, newAxes, functions, columns, bound);
+        Scope later = new Scope(sourceAxes, newAxes, functions, columns, boundColumns);
         later.columns.putAll(newColumns);
         return later;
     }
@@ -65,31 +68,31 @@ public final class Scope {
         if (expression instanceof Expression.Reference reference) {
             return column(reference.column());
         }
-        BatchColumn column = bound.get(expression);
+        BatchColumn column = boundColumns.get(expression);
         if (column == null) {
             column = compute(expression);
-            bound.put(expression, column);
+            boundColumns.put(expression, column);
         }
         return column;
     }
 
-    /** The expression with a value for each cell. */
+    /** The expression's values, with one for each cell of this scope. */
     public BatchColumn bindToCells(Expression expression) {
         return map(bind(expression), axes);
     }
 
-    /** The column over axes that cover its own. */
+    /** The column laid out over the target axes, which must cover the column's axes. */
     public BatchColumn map(BatchColumn column, Axes target) {
         return column.axes().equals(target)
                 ? column
-                : mapped.computeIfAbsent(
-                        new Mapped(column, target), absent -> new MappedColumn(column, target));
+                : mappedColumns.computeIfAbsent(
+                        new MappingKey(column, target), absent -> new MappedColumn(column, target));
     }
 
     /**
-     * The axes over which to compute a function of these columns. One that lacks some axis of the
-     * source is computed before any filter, since its values then serve many cells. Any other is
-     * computed only for the cells that are left.
+     * The axes over which to compute a function of these columns. A function that is constant along
+     * some axis of the source is computed before any filter, since each of its values serves many
+     * cells. Any other function is computed only for the cells that are left.
      */
     public Axes axesFor(List<BatchColumn> operands) {
         Axes union = operands.stream().map(BatchColumn::axes).reduce(Axes.NONE, Axes::union);
@@ -99,9 +102,9 @@ public final class Scope {
 
     private BatchColumn compute(Expression expression) {
         Axes common = axesFor(expression.operands().stream().map(this::bind).toList());
-        if (expression instanceof Expression.Call call && FloatFormula.takes(call)) {
+        if (expression instanceof Expression.Call call && FloatFormula.canCompute(call)) {
             FloatFormula formula = new FloatFormula(call, part -> bind(part).axes().equals(common));
-            return computed(
+            return computedColumn(
                     expression,
                     common,
                     formula,
@@ -113,14 +116,14 @@ public final class Scope {
                                                     : map(bind(input), common))
                             .toList());
         }
-        return computed(
+        return computedColumn(
                 expression,
                 common,
                 kernel(expression),
                 expression.operands().stream().map(operand -> map(bind(operand), common)).toList());
     }
 
-    private static BatchColumn computed(
+    private static BatchColumn computedColumn(
             Expression expression, Axes axes, Kernel kernel, List<BatchColumn> operands) {
         Vector[] values = new Vector[operands.size()];
         return new BatchColumn(axes, expression.type()) {
@@ -139,8 +142,8 @@ public final class Scope {
         if (expression instanceof Expression.Constant constant) {
             return (operands, into) -> into.set(0, constant.value());
         }
-        if (expression instanceof Expression.Own own) {
-            return Kernel.of(own.function());
+        if (expression instanceof Expression.BatchFunctionCall batchCall) {
+            return Kernel.of(batchCall.function());
         }
         return expression instanceof Expression.Call call
                 ? Kernel.of(call)

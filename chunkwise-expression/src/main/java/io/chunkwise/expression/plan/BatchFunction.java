@@ -7,9 +7,15 @@ import org.apache.flink.annotation.Internal;
 import java.io.Serializable;
 import java.util.function.IntConsumer;
 
-/** A scalar function of our own that reads vectors, and is NULL wherever an argument is. */
+/**
+ * A Chunkwise scalar function that reads a batch's vectors directly. Its result is NULL wherever an
+ * argument is NULL.
+ */
 @Internal
 public interface BatchFunction extends Serializable {
-    /** What computes one cell of this batch. It may throw, which fails that cell alone. */
+    /**
+     * Returns a callback that takes a cell's number and writes that cell of {@code into}. The
+     * callback may throw, which fails that cell alone.
+     */
     IntConsumer onBatch(Vector[] arguments, Vector into);
 }

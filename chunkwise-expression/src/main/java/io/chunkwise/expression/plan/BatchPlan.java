@@ -8,9 +8,9 @@ import java.util.List;
 /**
  * Steps that each take cells and pass some on, and what becomes of the cells after the last.
  *
- * <p>Columns are numbered across the whole plan. The source gives some, and each join adds those of
- * its table. There is no step for a projection: an expression is written out where it is used, and
- * equal expressions are computed once.
+ * <p>Columns are numbered across the whole plan. The source's columns come first, and each join
+ * adds the columns of its table. There is no step for a projection: an expression is written out
+ * where it is used, and equal expressions are computed once.
  */
 @Internal
 public record BatchPlan(List<Step> steps, Result result) implements Serializable {

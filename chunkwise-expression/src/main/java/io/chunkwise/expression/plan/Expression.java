@@ -22,7 +22,7 @@ public sealed interface Expression extends Serializable {
         return List.of();
     }
 
-    /** The numbers of the columns that it reads, perhaps with repeats. */
+    /** The numbers of the columns that the expression reads, perhaps with repeats. */
     default IntStream columns() {
         return operands().stream().flatMapToInt(Expression::columns);
     }
@@ -38,7 +38,7 @@ public sealed interface Expression extends Serializable {
     /** A number, a truth value as 1 or 0, or a NULL of any type. */
     record Constant(@Nullable Number value, LogicalType type) implements Expression {}
 
-    /** An operation that has a loop of its own. */
+    /** A call of an {@link Operation}, which runs as a loop over primitive arrays. */
     record Call(Operation operation, List<Expression> operands, LogicalType type)
             implements Expression {
         public static Call of(Operation operation, LogicalType type, Expression... operands) {
@@ -51,8 +51,8 @@ public sealed interface Expression extends Serializable {
         }
     }
 
-    /** A function of our own that reads vectors. */
-    record Own(BatchFunction function, List<Expression> operands, LogicalType type)
+    /** A call of a Chunkwise function that reads vectors directly. */
+    record BatchFunctionCall(BatchFunction function, List<Expression> operands, LogicalType type)
             implements Expression {}
 
     /**

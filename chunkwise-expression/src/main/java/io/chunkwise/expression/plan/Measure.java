@@ -15,16 +15,16 @@ import java.util.List;
 import static java.util.Objects.requireNonNull;
 
 /**
- * One statistic of the values of a group that are not NULL.
+ * One statistic of a group's values, leaving out the NULLs.
  *
  * @param arguments none to count the cells, and several only for a summary
- * @param summaries their kind, if the statistic is a summary
+ * @param summaries the kind of summary to keep; null unless the statistic is {@code SUMMARY}
  */
 @Internal
 public record Measure(
         Statistic statistic, List<Expression> arguments, Summary.@Nullable Kind summaries)
         implements Serializable {
-    /** All but a count are NULL for no values. */
+    /** For a group without values, a sum, a minimum, a maximum and a summary are NULL. */
     public enum Statistic {
         COUNT,
         /** In 38 digits for decimals, and in 64 bits for all other types. */
@@ -33,7 +33,7 @@ public record Measure(
         MAX,
         /** Of doubles: the count, the mean, and the sum of the squared distances from the mean. */
         MOMENTS,
-        /** Whatever a function of our own keeps. */
+        /** The {@link Summary} of a Chunkwise aggregate function. */
         SUMMARY
     }
 
@@ -46,7 +46,7 @@ public record Measure(
         return arguments.isEmpty() ? null : arguments.get(0);
     }
 
-    /** The fields that it takes in a partial row. */
+    /** The types of this measure's fields in a row of {@link Result.Partials}. */
     public List<LogicalType> fieldTypes() {
         Expression value = value();
         return switch (statistic) {

@@ -8,7 +8,7 @@ import org.apache.flink.annotation.Internal;
  */
 @Internal
 public enum Operation {
-    // Integers wrap around, and dividing one by zero fails.
+    // Integers wrap around, and dividing an integer by zero fails.
     ADD,
     SUBTRACT,
     MULTIPLY,

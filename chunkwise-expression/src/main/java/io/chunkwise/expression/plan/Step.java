@@ -16,11 +16,11 @@ public sealed interface Step extends Serializable {
     enum JoinKind {
         /** Each cell once for each row that matches. */
         INNER,
-        /** Those, and each cell without a match once, with NULLs. */
+        /** As {@code INNER}, and also each cell without a match once, with NULLs. */
         LEFT,
         /** Each cell that has a match. */
         SEMI,
-        /** Each cell that has none. */
+        /** Each cell that has no match. */
         ANTI
     }
 
@@ -46,8 +46,8 @@ public sealed interface Step extends Serializable {
     }
 
     /**
-     * Drops cells that cannot be among the first {@code count} in an order. It passes on more than
-     * those, so a sort must follow.
+     * Drops cells that cannot be among the first {@code count} in an order. The step may pass on
+     * more than {@code count} cells, so a sort must follow.
      *
      * @param key the first key of the order: a number, a date or a timestamp
      * @param keepsTies whether further keys decide between cells that are equal in this one

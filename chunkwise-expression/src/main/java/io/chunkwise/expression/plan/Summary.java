@@ -8,29 +8,35 @@ import org.apache.flink.table.types.logical.LogicalType;
 import java.io.Serializable;
 import java.util.List;
 
-/** What an aggregate function of our own keeps of some of a group's cells. */
+/**
+ * The state that a Chunkwise aggregate function keeps for the cells of one group that a reader has
+ * seen. The reader emits the state in a row of {@link Result.Partials}, called a partial row.
+ */
 @Internal
 public interface Summary {
     /** Takes in one cell of the function's arguments, none of which is NULL. */
     void add(Vector[] arguments, int cell);
 
-    /** Writes itself to one cell of the fields of a partial row. */
+    /** Writes the summary to one cell of the fields of a partial row. */
     void write(Vector[] fields, int cell);
 
-    /** About how much memory it takes. */
+    /** About how much memory the summary takes. */
     long bytes();
 
-    /** Calls with equal kinds and arguments share their summaries. */
+    /** Makes empty summaries. Calls with equal kinds and arguments share their summaries. */
     interface Kind extends Serializable {
         Summary start();
 
-        /** All are nullable, since a group may have no cell without a NULL. */
+        /**
+         * The types of the fields that a summary writes. All are nullable, since a group has no
+         * summary if each of its cells has a NULL argument.
+         */
         List<LogicalType> fieldTypes(List<LogicalType> arguments);
     }
 
     /**
-     * An aggregate function whose work readers can begin. Flink finishes it by calling the same
-     * function with the fields of the partial rows as its arguments.
+     * An aggregate function whose work readers can begin. Flink finishes the work by calling the
+     * same function with the fields of the partial rows as its arguments.
      */
     interface Aggregate {
         Kind summaries();

@@ -6,11 +6,17 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.Arrays;
 
-/** A running measure of one argument. This class leaves out the NULLs and counts them. */
+/**
+ * A running measure of one argument. This class counts the NULLs, and gives only the other values
+ * to its subclass. A <i>run</i> is a stretch of consecutive cells; see {@link GroupRun}.
+ */
 abstract class Accumulator implements RunningMeasure {
     private final GroupRun validRun = new GroupRun();
 
-    /** For each group, its NULLs. They are mostly none, and so cheaper to count than its values. */
+    /**
+     * The number of NULLs in each group. Most groups have none, so counting NULLs is cheaper than
+     * counting values.
+     */
     private long[] nulls = {};
 
     private long[] validGroups = {};

@@ -8,7 +8,10 @@ import java.util.Arrays;
 
 import static java.util.Objects.requireNonNull;
 
-/** The accumulator of each statistic. */
+/**
+ * The accumulator of each statistic. Each takes in its values by the <i>run</i>, which is a stretch
+ * of consecutive cells; see {@link GroupRun}.
+ */
 final class Accumulators {
     private Accumulators() {}
 
@@ -51,8 +54,8 @@ final class Accumulators {
         }
     }
 
-    /** Keeps one 64-bit word for each group, and is NULL for no values. */
-    private abstract static class OneWord extends Accumulator {
+    /** Keeps one 64-bit word for each group, and gives NULL for a group without values. */
+    private abstract static class OneWordAccumulator extends Accumulator {
         abstract Object result(int group);
 
         @Override
@@ -66,7 +69,7 @@ final class Accumulators {
         }
     }
 
-    private static final class FloatSum extends OneWord {
+    private static final class FloatSum extends OneWordAccumulator {
 
         private final GroupDoubles sums = new GroupDoubles(0);
 
@@ -139,7 +142,7 @@ final class Accumulators {
     }
 
     /** Wraps around, as Flink's sums do. */
-    private static final class IntegerSum extends OneWord {
+    private static final class IntegerSum extends OneWordAccumulator {
         private long[] sums = {};
 
         @Override
@@ -170,10 +173,10 @@ final class Accumulators {
     }
 
     /**
-     * Is NaN only if all values are. Flink's own result is NaN if that comes first, so this is what
-     * Flink gives for some order of the rows.
+     * The result is NaN only if all values are NaN. Flink's own result is NaN if the first value
+     * is, so this is what Flink gives for some order of the rows.
      */
-    private static final class FloatExtreme extends OneWord {
+    private static final class FloatExtreme extends OneWordAccumulator {
         /** A minimum is kept as the maximum of the negated values. */
         private final double sign;
 
@@ -232,7 +235,7 @@ final class Accumulators {
         }
     }
 
-    private static final class IntegerExtreme extends OneWord {
+    private static final class IntegerExtreme extends OneWordAccumulator {
         /** Flips all bits for a minimum, which reverses the order of longs. */
         private final long flip;
 

@@ -39,7 +39,7 @@ final class Aggregation {
         return bytes;
     }
 
-    /** What adds the current cells of a scope. */
+    /** Returns an action that adds the scope's current cells to their groups. */
     Runnable bind(Scope scope) {
         return new Adder(scope);
     }
@@ -83,15 +83,16 @@ final class Aggregation {
         }
     }
 
+    /** Adds a batch to the measures, one run of consecutive cells at a time. */
     private final class Adder implements Runnable {
         private final BatchColumn groups;
         private final BatchColumn groupOfEachCell;
         private final CellMapping mapping;
-        private final List<RunningMeasure> fed = new ArrayList<>();
+        private final List<RunningMeasure> measuresWithArguments = new ArrayList<>();
         private final List<List<BatchColumn>> arguments = new ArrayList<>();
         private final List<Vector[]> values = new ArrayList<>();
         private final GroupRun run = new GroupRun();
-        private long checkedAt = -1;
+        private long movesAtLastCheck = -1;
         private boolean consecutive;
 
         Adder(Scope scope) {
@@ -99,11 +100,11 @@ final class Aggregation {
             this.groupOfEachCell = scope.map(groups, scope.axes());
             this.mapping = new CellMapping(groups.axes(), scope.axes());
             for (int measure = 0; measure < accumulators.size(); measure++) {
-                List<Expression> own = plan.measures().get(measure).arguments();
-                if (!own.isEmpty()) {
-                    fed.add(accumulators.get(measure));
-                    arguments.add(own.stream().map(scope::bindToCells).toList());
-                    values.add(new Vector[own.size()]);
+                List<Expression> expressions = plan.measures().get(measure).arguments();
+                if (!expressions.isEmpty()) {
+                    measuresWithArguments.add(accumulators.get(measure));
+                    arguments.add(expressions.stream().map(scope::bindToCells).toList());
+                    values.add(new Vector[expressions.size()]);
                 }
             }
         }
@@ -141,19 +142,21 @@ final class Aggregation {
 
         private void add(GroupRun next) {
             cells.add(next);
-            for (int i = 0; i < fed.size(); i++) {
-                Vector[] own = values.get(i);
-                // A batch's runs come in order, so its arguments are fetched for the first.
-                for (int argument = 0; next.firstCell == 0 && argument < own.length; argument++) {
-                    own[argument] = arguments.get(i).get(argument).values().requireNoFailure();
+            for (int i = 0; i < measuresWithArguments.size(); i++) {
+                Vector[] vectors = values.get(i);
+                // A batch's runs come in order, so its arguments are fetched at the first run.
+                for (int argument = 0;
+                        next.firstCell == 0 && argument < vectors.length;
+                        argument++) {
+                    vectors[argument] = arguments.get(i).get(argument).values().requireNoFailure();
                 }
-                fed.get(i).add(own, next);
+                measuresWithArguments.get(i).add(vectors, next);
             }
         }
 
         private boolean isConsecutive(Vector numbers) {
-            if (checkedAt != groups.axes().moves()) {
-                checkedAt = groups.axes().moves();
+            if (movesAtLastCheck != groups.axes().moves()) {
+                movesAtLastCheck = groups.axes().moves();
                 int cell = 1;
                 while (cell < numbers.size && numbers.longs[cell] == numbers.longs[0] + cell) {
                     cell++;

@@ -2,11 +2,12 @@ package io.chunkwise.expression.step;
 
 import java.util.Arrays;
 
-/** How many cells each group has. */
+/** Counts the cells of each group, one run of consecutive cells at a time. */
 final class CellCounts {
     private long[] counts = {};
 
-    // A run of consecutive groups mostly comes again for each time step, so it is counted once.
+    // The same consecutive groups usually come again for each time step. So only the repeats are
+    // counted, and are added to each group's count later.
     private int repeatedFirst;
     private int repeatedLength;
     private long repeats;

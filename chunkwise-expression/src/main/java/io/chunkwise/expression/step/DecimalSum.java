@@ -13,7 +13,7 @@ import static java.util.Objects.requireNonNull;
 
 /**
  * Sums decimals of up to 18 digits exactly, in 128 bits. Even the most rows that a long can count
- * leave the sum within the 38 digits of its type.
+ * leave the sum within the 38 digits of its type. A <i>run</i> is a stretch of consecutive cells.
  */
 final class DecimalSum extends Accumulator {
 

@@ -13,59 +13,65 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * Passes some cells on to the later steps. It picks only along the axes that decide, so a mask of
- * latitude and longitude is applied once, and then serves every time step.
+ * Passes some cells on to the later steps. It picks only along the axes on which the choice
+ * depends, so a mask of latitude and longitude is applied once, and then serves every time step.
  */
 final class FilterStage implements Runnable {
     private final Scope scope;
     private final Axes axes;
     private final Consumer<Axis> picker;
-    private final Function<Scope, Runnable> rest;
-    private final Axis picked;
+    private final Function<Scope, Runnable> bindLaterSteps;
+    private final Axis pickedAxis;
 
-    private long pickedAt = -1;
+    private long movesAtLastPick = -1;
 
     // The later steps are bound twice, so that a batch that passes whole keeps its shape.
-    private @Nullable Runnable afterAll;
-    private @Nullable Runnable afterSome;
+    private @Nullable Runnable stepsForAllCells;
+    private @Nullable Runnable stepsForPickedCells;
 
     /**
-     * @param axes those of the scope's axes on which the choice depends
-     * @param picker moves an axis to the cells that it keeps of those axes
-     * @param rest binds the later steps
+     * @param axes the scope's axes on which the choice depends
+     * @param picker moves the given axis to the cells of {@code axes} that are kept
+     * @param bindLaterSteps makes the action that runs the later steps on a scope's cells
      */
-    FilterStage(Scope scope, Axes axes, Consumer<Axis> picker, Function<Scope, Runnable> rest) {
+    FilterStage(
+            Scope scope,
+            Axes axes,
+            Consumer<Axis> picker,
+            Function<Scope, Runnable> bindLaterSteps) {
         this.scope = scope;
         this.axes = axes;
         this.picker = picker;
-        this.rest = rest;
-        this.picked = scope.axes().newAxis(axes);
+        this.bindLaterSteps = bindLaterSteps;
+        this.pickedAxis = scope.axes().newAxis(axes);
     }
 
-    static FilterStage of(Expression expression, Scope scope, Function<Scope, Runnable> rest) {
+    static FilterStage of(
+            Expression expression, Scope scope, Function<Scope, Runnable> bindLaterSteps) {
         Condition condition = new Condition(expression, scope);
-        return new FilterStage(scope, condition.axes(), condition::pick, rest);
+        return new FilterStage(scope, condition.axes(), condition::pick, bindLaterSteps);
     }
 
     @Override
     public void run() {
 
-        if (axes.moves() != pickedAt) {
-            pickedAt = axes.moves();
-            picker.accept(picked);
+        if (axes.moves() != movesAtLastPick) {
+            movesAtLastPick = axes.moves();
+            picker.accept(pickedAxis);
         }
-        if (picked.length() == axes.size()) {
-            afterAll = afterAll == null ? rest.apply(scope) : afterAll;
-            afterAll.run();
-        } else if (picked.length() > 0) {
-            afterSome =
-                    afterSome == null
-                            ? rest.apply(
+        if (pickedAxis.length() == axes.size()) {
+            stepsForAllCells =
+                    stepsForAllCells == null ? bindLaterSteps.apply(scope) : stepsForAllCells;
+            stepsForAllCells.run();
+        } else if (pickedAxis.length() > 0) {
+            stepsForPickedCells =
+                    stepsForPickedCells == null
+                            ? bindLaterSteps.apply(
                                     scope.over(
-                                            scope.axes().without(axes).union(Axes.of(picked)),
+                                            scope.axes().without(axes).union(Axes.of(pickedAxis)),
                                             Map.of()))
-                            : afterSome;
-            afterSome.run();
+                            : stepsForPickedCells;
+            stepsForPickedCells.run();
         }
     }
 }

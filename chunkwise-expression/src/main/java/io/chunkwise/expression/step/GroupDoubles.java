@@ -5,9 +5,9 @@ import java.util.Arrays;
 /**
  * A double for each group, with a window onto consecutive groups that starts at index 0.
  *
- * <p>The JIT compiler makes vector instructions of a loop only if all its arrays have the same
- * index. A batch's values start at 0, so its groups must too. The same groups mostly come again for
- * the next time step, and then nothing is copied.
+ * <p>The JIT compiler turns a loop into vector instructions only if the loop uses one index for all
+ * its arrays. A batch's values start at index 0, so the window holds a copy of its groups that does
+ * too. The same groups mostly come again for the next time step, and then nothing is copied.
  */
 final class GroupDoubles {
 

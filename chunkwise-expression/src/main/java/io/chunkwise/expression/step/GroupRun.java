@@ -1,8 +1,15 @@
 package io.chunkwise.expression.step;
 
-/** Neighbouring cells of a batch, and the groups that they fall into. It is reused. */
+/**
+ * A <i>run</i>, which is a stretch of consecutive cells of a batch, and the groups that those cells
+ * fall into. One object is reused for many runs.
+ */
 final class GroupRun {
-    /** The first two have faster loops, and are the shapes of most reductions along a dimension. */
+    /**
+     * Whether the cells fall into one group, into consecutive groups, or into any listed groups.
+     * The first two cases have faster loops, and are the shapes of most reductions along a
+     * dimension.
+     */
     enum Spread {
         ONE,
         CONSECUTIVE,
@@ -12,8 +19,8 @@ final class GroupRun {
     Spread spread = Spread.ONE;
 
     /**
-     * Holds the first cell's group at {@link #groupsAt}, and the others after it unless there is
-     * one.
+     * Holds the first cell's group at {@link #groupsAt}, followed by the groups of the other cells
+     * unless the spread is {@code ONE}.
      */
     long[] groups = {};
 

@@ -17,13 +17,16 @@ final class GroupTable {
     private static final int FEWEST_SLOTS = 1 << 12;
     private static final int BYTES_PER_OBJECT = 128;
 
-    /** A group's words: a bit for each key that is NULL, and then a code for each key. */
+    /**
+     * The number of words for each group: one with a bit for each key that is NULL, and then a code
+     * for each key.
+     */
     private final int width;
 
-    private final long[] wanted;
+    private final long[] wantedWords;
     private final Map<Object, Integer> codes = new HashMap<>();
     private final List<Object> objects = new ArrayList<>();
-    private final RecentGroups recent = new RecentGroups();
+    private final RecentGroups recentGroups = new RecentGroups();
     private long[] words = {};
 
     /** An open hash table of group numbers, each plus one. */
@@ -34,7 +37,7 @@ final class GroupTable {
 
     GroupTable(int keys) {
         this.width = keys + 1;
-        this.wanted = new long[width];
+        this.wantedWords = new long[width];
     }
 
     int size() {
@@ -49,7 +52,7 @@ final class GroupTable {
     /** Gives each cell the number of its group. */
     void number(Vector[] keys, Vector into) {
         if (keys.length == 1 && !keys[0].flagged && keys[0].kind != Vector.Kind.OBJECTS) {
-            numberByOne(keys[0], into.longs, into.size);
+            numberBySingleKey(keys[0], into.longs, into.size);
             return;
         }
         for (int cell = 0; cell < into.size; cell++) {
@@ -57,26 +60,26 @@ final class GroupTable {
                 into.longs[cell] = into.longs[cell - 1];
                 continue;
             }
-            wanted[0] = 0;
+            wantedWords[0] = 0;
             for (int key = 0; key < keys.length; key++) {
-                wanted[0] |= keys[key].flagsAt(cell) == 0 ? 0 : 1L << key;
-                wanted[key + 1] = code(keys[key], cell);
+                wantedWords[0] |= keys[key].flagsAt(cell) == 0 ? 0 : 1L << key;
+                wantedWords[key + 1] = code(keys[key], cell);
             }
             into.longs[cell] = findOrAdd();
         }
     }
 
     /**
-     * The loop of a histogram, where each cell is looked up. Most find their key among the recent
-     * ones.
+     * The fast path for one primitive key, as in a histogram. Most cells find their key in {@link
+     * RecentGroups}.
      */
-    private void numberByOne(Vector key, long[] groups, int count) {
+    private void numberBySingleKey(Vector key, long[] groups, int count) {
         int cell = 0;
-        while ((cell = recent.number(key, cell, count, groups)) < count) {
-            wanted[0] = 0;
-            wanted[1] = code(key, cell);
+        while ((cell = recentGroups.number(key, cell, count, groups)) < count) {
+            wantedWords[0] = 0;
+            wantedWords[1] = code(key, cell);
             int group = findOrAdd();
-            recent.put(wanted[1], group);
+            recentGroups.put(wantedWords[1], group);
             groups[cell++] = group;
         }
     }
@@ -93,7 +96,10 @@ final class GroupTable {
         return true;
     }
 
-    /** A number that only identical values share, but for NULL, whose code is 0. */
+    /**
+     * A number that only identical values share. NULL is the exception: its code is 0, like that of
+     * one other value.
+     */
     private long code(Vector key, int cell) {
         if (key.flagsAt(cell) != 0) {
             return 0;
@@ -135,17 +141,17 @@ final class GroupTable {
     }
 
     private int findOrAdd() {
-        int slot = firstSlot(wanted, 0);
+        int slot = firstSlot(wantedWords, 0);
         for (; slots[slot] != 0; slot = (slot + 1) & (slots.length - 1)) {
             int at = (slots[slot] - 1) * width;
-            if (Arrays.equals(words, at, at + width, wanted, 0, width)) {
+            if (Arrays.equals(words, at, at + width, wantedWords, 0, width)) {
                 return slots[slot] - 1;
             }
         }
         if (words.length == size * width) {
             words = Arrays.copyOf(words, Math.max(16, size * 3 / 2) * width);
         }
-        System.arraycopy(wanted, 0, words, size * width, width);
+        System.arraycopy(wantedWords, 0, words, size * width, width);
         slots[slot] = ++size;
         if (2 * size > slots.length) {
             grow();

@@ -13,13 +13,14 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Finds the groups of the cells of batch after batch, or remembers them by their {@link FewValues}.
+ * Finds the group of each cell of a batch. For a batch whose keys have a {@link BatchSignature},
+ * the groups are remembered under that signature.
  */
 final class Grouping {
 
     private final GroupTable table;
-    private final Map<FewValues, Vector> memos = new HashMap<>();
-    private long memoBytes;
+    private final Map<BatchSignature, Vector> groupsBySignature = new HashMap<>();
+    private long rememberedBytes;
 
     Grouping(int keys) {
         this.table = new GroupTable(keys);
@@ -30,10 +31,13 @@ final class Grouping {
     }
 
     long bytes() {
-        return table.bytes() + memoBytes;
+        return table.bytes() + rememberedBytes;
     }
 
-    /** The number of each cell's group. It has failed where a key has. */
+    /**
+     * A column with the number of each cell's group. A cell of the column fails wherever a key
+     * fails.
+     */
     BatchColumn bind(List<Expression> expressions, Scope scope) {
         List<BatchColumn> keys = expressions.stream().map(scope::bind).toList();
         Axes axes = scope.axesFor(keys);
@@ -42,14 +46,14 @@ final class Grouping {
         return new BatchColumn(axes, new BigIntType(false)) {
             @Override
             protected Vector compute(Vector into) {
-                FewValues values = keys.size() < 2 ? null : FewValues.of(keys, axes);
-                if (values == null) {
+                BatchSignature signature = keys.size() < 2 ? null : BatchSignature.of(keys, axes);
+                if (signature == null) {
                     return number(mapped, into);
                 }
-                return memos.computeIfAbsent(
-                        values,
+                return groupsBySignature.computeIfAbsent(
+                        signature,
                         absent -> {
-                            memoBytes += values.bytes() + (long) Long.BYTES * into.size;
+                            rememberedBytes += signature.bytes() + (long) Long.BYTES * into.size;
                             return number(mapped, new Vector(into.type).reset(into.size));
                         });
             }

@@ -26,9 +26,10 @@ import java.util.stream.Stream;
  * Joins cells with a small table.
  *
  * <p>Matching involves only the axes on which the join's keys and conditions depend, and is done
- * again only when one of those has moved. It looks up candidates by the hash of the keys, and then
- * filters them like any other cells, one group of conditions after another. So a range of latitudes
- * is tested once for each latitude and row, and longitudes only for the pairs that are left.
+ * again only when one of those axes has moved. The stage looks up candidates by the hash of the
+ * keys, and then filters them like any other cells, one group of conditions after another. So a
+ * range of latitudes is tested once for each latitude and row, and longitudes only for the pairs
+ * that are left.
  */
 final class JoinStage implements Runnable {
     /** A cell may match any number of rows, so pairs go on in batches of about this many cells. */
@@ -43,26 +44,30 @@ final class JoinStage implements Runnable {
     private final List<BatchColumn> keys;
     private final Pairs candidates;
     private final Pairs results;
-    private final BitSet matched = new BitSet();
+    private final BitSet matchedCells = new BitSet();
 
     /** The cells' columns on which a match depends. */
-    private final List<BatchColumn> deciding;
+    private final List<BatchColumn> decidingColumns;
 
-    private final Map<FewValues, Matches> remembered = new HashMap<>();
+    private final Map<BatchSignature, Matches> matchesBySignature = new HashMap<>();
     private long rememberedBytes;
-    private long matchedAt = -1;
+    private long movesAtLastMatch = -1;
 
     @SuppressWarnings("ArrayRecordComponent") // Never compared or changed.
     private record Matches(int[] cells, long[] rows) {}
 
-    JoinStage(Step.Join join, SmallTable table, Scope scope, Function<Scope, Runnable> rest) {
+    JoinStage(
+            Step.Join join,
+            SmallTable table,
+            Scope scope,
+            Function<Scope, Runnable> bindLaterSteps) {
         this.join = join;
         this.table = table;
         List<Expression> keyValues = join.keys().stream().map(Step.JoinKey::value).toList();
         this.keyAxes = axesOf(keyValues, scope);
         this.matchedAxes = keyAxes.union(axesOf(join.conditions(), scope));
         this.keys = keyValues.stream().map(key -> scope.map(scope.bind(key), keyAxes)).toList();
-        this.deciding =
+        this.decidingColumns =
                 columnsOf(
                                 Stream.concat(keyValues.stream(), join.conditions().stream())
                                         .toList(),
@@ -70,50 +75,52 @@ final class JoinStage implements Runnable {
                         .toList();
         this.results = new Pairs(scope.axes(), matchedAxes);
         this.candidates = new Pairs(matchedAxes, keyAxes);
-        results.next = rest.apply(results.scopeAfter(scope));
-        candidates.next = bindTests(tests(scope), candidates.scopeAfter(scope));
+        results.laterSteps = bindLaterSteps.apply(results.scopeAfter(scope));
+        candidates.laterSteps = bindTests(tests(scope), candidates.scopeAfter(scope));
     }
 
     @Override
     public void run() {
-        if (matchedAxes.moves() == matchedAt && results.batches <= 1) {
+        if (matchedAxes.moves() == movesAtLastMatch && results.batches <= 1) {
             if (results.batches == 1) {
-                results.next.run();
+                results.laterSteps.run();
             }
             return;
         }
-        matchedAt = matchedAxes.moves();
+        movesAtLastMatch = matchedAxes.moves();
         results.begin();
-        FewValues values = FewValues.of(deciding, matchedAxes);
-        Matches known = values == null ? null : remembered.get(values);
+        BatchSignature signature = BatchSignature.of(decidingColumns, matchedAxes);
+        Matches known = signature == null ? null : matchesBySignature.get(signature);
         if (known != null) {
             for (int i = 0; i < known.cells().length; i++) {
                 results.add(known.cells()[i], known.rows()[i]);
             }
         } else {
             match();
-            if (values != null && results.batches == 0 && rememberedBytes < MOST_REMEMBERED_BYTES) {
-                remembered.put(
-                        values,
+            if (signature != null
+                    && results.batches == 0
+                    && rememberedBytes < MOST_REMEMBERED_BYTES) {
+                matchesBySignature.put(
+                        signature,
                         new Matches(
                                 Arrays.copyOf(results.cells, results.count),
                                 Arrays.copyOf(results.rows, results.count)));
                 rememberedBytes +=
-                        values.bytes() + (long) (Integer.BYTES + Long.BYTES) * results.count;
+                        signature.bytes() + (long) (Integer.BYTES + Long.BYTES) * results.count;
             }
         }
-        results.pass();
+        results.passOn();
     }
 
     private void match() {
-        matched.clear();
+        matchedCells.clear();
         candidates.begin();
         findCandidates();
-        candidates.pass();
+        candidates.passOn();
         if (join.kind() != Step.JoinKind.INNER) {
             boolean wanted = join.kind() == Step.JoinKind.SEMI;
             for (int cell = 0, size = matchedAxes.size(); cell < size; cell++) {
-                if (matched.get(cell) == wanted) {
+                if (matchedCells.get(cell) == wanted) {
                     results.add(cell, SmallTable.NO_ROW);
                 }
             }
@@ -147,7 +154,9 @@ final class JoinStage implements Runnable {
                 .mapToObj(scope::column);
     }
 
-    /** What a candidate must pass, with the tests that depend on the same axes joined by AND. */
+    /**
+     * The tests that a candidate must pass. Tests that depend on the same axes are joined by AND.
+     */
     private List<Expression> tests(Scope scope) {
         Map<Axes, Expression> byAxes = new LinkedHashMap<>();
         BinaryOperator<Expression> and =
@@ -180,7 +189,7 @@ final class JoinStage implements Runnable {
             Vector cell = cells.values();
             Vector row = rows.values();
             for (int i = 0; i < cell.size; i++) {
-                matched.set((int) cell.longs[i]);
+                matchedCells.set((int) cell.longs[i]);
                 if (takesRows) {
                     results.add((int) cell.longs[i], row.longs[i]);
                 }
@@ -200,11 +209,14 @@ final class JoinStage implements Runnable {
         };
     }
 
-    /** Pairs of a cell of some axes and a row of the table, which become an axis themselves. */
+    /**
+     * Pairs of a cell and a row of the table. The pairs form a new axis, which stands in for the
+     * axes of their cells.
+     */
     private final class Pairs {
         final Axis axis;
         final Axes otherAxes;
-        Runnable next = () -> {};
+        Runnable laterSteps = () -> {};
         int[] cells = new int[16];
         long[] rows = new long[16];
 
@@ -214,7 +226,7 @@ final class JoinStage implements Runnable {
         /** The pairs that wait to be passed on. */
         int count;
 
-        private int most;
+        private int pairsPerBatch;
 
         Pairs(Axes all, Axes paired) {
             this.axis = all.newAxis(paired);
@@ -231,12 +243,12 @@ final class JoinStage implements Runnable {
 
         void begin() {
             batches = 0;
-            most = Math.max(1, MOST_CELLS / otherAxes.size());
+            pairsPerBatch = Math.max(1, MOST_CELLS / otherAxes.size());
         }
 
         void add(int cell, long row) {
-            if (count == most) {
-                pass();
+            if (count == pairsPerBatch) {
+                passOn();
             }
             if (count == cells.length) {
                 cells = Arrays.copyOf(cells, 2 * count);
@@ -246,12 +258,12 @@ final class JoinStage implements Runnable {
             rows[count++] = row;
         }
 
-        void pass() {
+        void passOn() {
             if (count > 0) {
                 axis.pick(() -> cells, count);
                 count = 0;
                 batches++;
-                next.run();
+                laterSteps.run();
             }
         }
     }

@@ -10,13 +10,16 @@ import java.util.Arrays;
 
 import static java.util.Objects.requireNonNull;
 
-/** The least or greatest timestamp, decimal or string of each group. */
+/**
+ * The least or greatest timestamp, decimal or string of each group. A <i>run</i> is a stretch of
+ * consecutive cells.
+ */
 final class ObjectExtreme extends Accumulator {
 
     /** A reference and a small object. */
     private static final int VALUE_BYTES = 40;
 
-    /** The objects that a string has around its bytes. */
+    /** The memory that a string takes in addition to its bytes. */
     private static final int STRING_BYTES = 128;
 
     private final int sign;

@@ -28,7 +28,7 @@ public final class Pages implements Closeable {
     private @Nullable FileChannel file;
     private long heapBytes;
 
-    /** Takes over the folder. */
+    /** Takes ownership of the spill folder, and closes it in {@link #close}. */
     public Pages(ByteBudget budget, long allowance, SpillFolder spills) {
         this.allowance = allowance;
         this.lease = budget.reserve(0);

@@ -23,8 +23,8 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 
 /**
- * One reader's run of a plan. It holds what lasts from one source of batches to the next, such as
- * partial results. Used by one thread.
+ * Executes a plan for one reader. It holds what lasts from one source of batches to the next, such
+ * as partial results. Used by one thread.
  *
  * <p>A source {@link #connect}s its axes and columns once. For each batch it then moves the axes,
  * and calls {@link Inlet#push}.
@@ -58,8 +58,8 @@ public final class Pipeline implements AutoCloseable {
     /** Where one source's batches enter. */
     public final class Inlet {
         private final Scope scope;
-        private @Nullable Aggregation boundTo;
-        private @Nullable Runnable first;
+        private @Nullable Aggregation boundAggregation;
+        private @Nullable Runnable firstStep;
 
         private Inlet(Scope scope) {
             this.scope = scope;
@@ -67,13 +67,14 @@ public final class Pipeline implements AutoCloseable {
 
         /** Takes the current batch through the steps. A row is valid only until the next one. */
         public void push(Consumer<RowData> rows) {
-            if (first == null || boundTo != aggregation) {
-                boundTo = aggregation;
-                // A scope of its own lets the columns of the last partial results go with them.
-                first = bind(0, 0, scope.over(scope.axes(), Map.of()));
+            if (firstStep == null || boundAggregation != aggregation) {
+                boundAggregation = aggregation;
+                // Binding to a copy of the scope lets the columns of flushed partial results be
+                // collected.
+                firstStep = bind(0, 0, scope.over(scope.axes(), Map.of()));
             }
             output = rows;
-            first.run();
+            firstStep.run();
         }
     }
 
@@ -102,7 +103,7 @@ public final class Pipeline implements AutoCloseable {
         functions.close();
     }
 
-    /** What runs the steps from one on, for the cells of a scope. */
+    /** Returns an action that runs the steps from {@code index} on, for the cells of a scope. */
     private Runnable bind(int index, int table, Scope scope) {
         if (index == plan.steps().size()) {
             if (plan.result() instanceof Result.Batches batches) {
@@ -117,7 +118,7 @@ public final class Pipeline implements AutoCloseable {
             return new JoinStage(
                     join, tables.get(table), scope, later -> bind(index + 1, table + 1, later));
         }
-        Function<Scope, Runnable> rest = later -> bind(index + 1, table, later);
+        Function<Scope, Runnable> bindLaterSteps = later -> bind(index + 1, table, later);
         if (step instanceof Step.Top top) {
             BatchColumn keys = scope.bindToCells(top.key());
             TopThreshold threshold = thresholds.computeIfAbsent(top, TopThreshold::new);
@@ -125,9 +126,9 @@ public final class Pipeline implements AutoCloseable {
                     scope,
                     scope.axes(),
                     axis -> threshold.pick(keys.values().requireNoFailure(), axis),
-                    rest);
+                    bindLaterSteps);
         }
-        return FilterStage.of(((Step.Filter) step).condition(), scope, rest);
+        return FilterStage.of(((Step.Filter) step).condition(), scope, bindLaterSteps);
     }
 
     private Runnable bindBatches(Result.Batches batches, Scope scope) {

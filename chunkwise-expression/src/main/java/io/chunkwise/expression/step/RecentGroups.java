@@ -9,14 +9,18 @@ import io.chunkwise.expression.vector.Vector;
 final class RecentGroups {
     private static final int BITS = 12;
 
-    /** Parts a negative double from its positive twin, in bits that short doubles leave 0. */
-    private static final int NEGATIVE = 0x30;
+    /**
+     * Flips bits of a negative code's slot, so that the doubles x and -x get different slots.
+     * Doubles with few significant bits leave these bits 0.
+     */
+    private static final int SIGN_FLIP = 0x30;
 
     private final long[] codes = new long[1 << BITS];
     private final int[] groups = new int[1 << BITS];
 
     RecentGroups() {
-        // An unused slot holds a code that belongs in another. That is 0, except in the slot of 0.
+        // An unused slot holds a code that belongs in another slot. That code is 0, except in the
+        // slot of 0.
         codes[slot(0)] = 1;
     }
 
@@ -26,7 +30,8 @@ final class RecentGroups {
     }
 
     /**
-     * Writes the groups of the cells from one on, and returns the first cell whose key is not here.
+     * Writes the groups of the cells that start at {@code from}. Stops at the first cell whose key
+     * is not in the table, and returns that cell, or else {@code to}.
      */
     int number(Vector key, int from, int to, long[] into) {
         long[] known = codes;
@@ -45,9 +50,12 @@ final class RecentGroups {
         return to;
     }
 
-    /** Neighbouring integers, and neighbouring short doubles, get different slots. */
+    /**
+     * Neighbouring integers, and neighbouring doubles with few significant bits, get different
+     * slots.
+     */
     private static int slot(long code) {
-        return (int) (code ^ (code >>> 40) ^ (code >>> 52) ^ ((code >> 63) & NEGATIVE))
+        return (int) (code ^ (code >>> 40) ^ (code >>> 52) ^ ((code >> 63) & SIGN_FLIP))
                 & ((1 << BITS) - 1);
     }
 }

@@ -7,10 +7,10 @@ interface RunningMeasure {
     /** Makes room for this many groups. */
     void grow(int capacity);
 
-    /** About how much memory it takes with room for this many groups. */
+    /** About how much memory the results take with room for this many groups. */
     long bytes(int capacity);
 
-    /** Takes in a run of the measure's arguments. */
+    /** Takes in the measure's arguments for a run of consecutive cells. */
     void add(Vector[] arguments, GroupRun run);
 
     /** Writes the results of consecutive groups, given the number of cells of every group. */

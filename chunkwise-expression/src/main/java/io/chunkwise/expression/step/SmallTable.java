@@ -26,13 +26,14 @@ import java.util.function.Supplier;
  */
 @Internal
 public final class SmallTable {
-    /** In place of the address of a row. */
+    /** The address that stands for no row. */
     public static final long NO_ROW = -1;
 
-    // A record holds the address of the next in its chain, the hash, the row's length, and the row.
-    private static final int HASH = Long.BYTES;
-    private static final int LENGTH = HASH + Long.BYTES;
-    private static final int ROW = LENGTH + Integer.BYTES;
+    // A record holds the address of the next record in its chain, the hash, the row's length, and
+    // the row.
+    private static final int HASH_OFFSET = Long.BYTES;
+    private static final int LENGTH_OFFSET = HASH_OFFSET + Long.BYTES;
+    private static final int ROW_OFFSET = LENGTH_OFFSET + Integer.BYTES;
 
     private static final int PAGE_BYTES = 256 << 10;
     private static final int CHAINS_PER_PAGE = PAGE_BYTES / Long.BYTES;
@@ -45,9 +46,9 @@ public final class SmallTable {
     private final Vector[] key;
     private final List<MemorySegment[]> pages = new ArrayList<>();
     private final List<MemorySegment> chains = new ArrayList<>();
-    private int usedOfLastPage;
+    private int lastPageUsedBytes;
     private long rows;
-    private long lastAdded = NO_ROW;
+    private long lastRowAddress = NO_ROW;
     private int chainShift;
 
     public SmallTable(Step.Join join, Pages memory) {
@@ -72,20 +73,24 @@ public final class SmallTable {
         BinaryRowData binary = serializer.toBinaryRow(row);
         int length = binary.getSizeInBytes();
         if (pages.isEmpty()
-                || usedOfLastPage + ROW + length > pages.get(pages.size() - 1)[0].size()) {
-            pages.add(new MemorySegment[] {memory.allocate(Math.max(PAGE_BYTES, ROW + length))});
-            usedOfLastPage = 0;
+                || lastPageUsedBytes + ROW_OFFSET + length
+                        > pages.get(pages.size() - 1)[0].size()) {
+            pages.add(
+                    new MemorySegment[] {
+                        memory.allocate(Math.max(PAGE_BYTES, ROW_OFFSET + length))
+                    });
+            lastPageUsedBytes = 0;
         }
-        long address = (long) (pages.size() - 1) << Integer.SIZE | usedOfLastPage;
+        long address = (long) (pages.size() - 1) << Integer.SIZE | lastPageUsedBytes;
         MemorySegment page = page(address);
-        page.putLong(usedOfLastPage, lastAdded);
-        page.putLong(usedOfLastPage + HASH, hash(key, 0));
-        page.putInt(usedOfLastPage + LENGTH, length);
+        page.putLong(lastPageUsedBytes, lastRowAddress);
+        page.putLong(lastPageUsedBytes + HASH_OFFSET, hash(key, 0));
+        page.putInt(lastPageUsedBytes + LENGTH_OFFSET, length);
         page.put(
-                usedOfLastPage + ROW,
+                lastPageUsedBytes + ROW_OFFSET,
                 BinarySegmentUtils.copyToBytes(binary.getSegments(), binary.getOffset(), length));
-        usedOfLastPage += ROW + length;
-        lastAdded = address;
+        lastPageUsedBytes += ROW_OFFSET + length;
+        lastRowAddress = address;
         rows++;
     }
 
@@ -100,7 +105,7 @@ public final class SmallTable {
             }
             chains.add(page);
         }
-        for (long row = lastAdded; row != NO_ROW; ) {
+        for (long row = lastRowAddress; row != NO_ROW; ) {
             long earlier = page(row).getLong((int) row);
             long slot = hashAt(row) >>> chainShift;
             page(row).putLong((int) row, chainPage(slot).getLong(chainOffset(slot)));
@@ -118,7 +123,7 @@ public final class SmallTable {
         return hash;
     }
 
-    /** A hash with one more word, whose high bits are the best mixed. */
+    /** Mixes one more word into a hash. The high bits of the result are the best mixed. */
     static long mix(long hash, long word) {
         long both = Long.rotateLeft(hash, 23) ^ word;
         return (both ^ (both >>> Integer.SIZE)) * MULTIPLIER;
@@ -152,8 +157,8 @@ public final class SmallTable {
                     }
                     view.pointTo(
                             pages.get((int) (row >>> Integer.SIZE)),
-                            (int) row + ROW,
-                            page(row).getInt((int) row + LENGTH));
+                            (int) row + ROW_OFFSET,
+                            page(row).getInt((int) row + LENGTH_OFFSET));
                     if (isDouble && !view.isNullAt(field)) {
                         into.doubles[i] = view.getDouble(field);
                     } else if (i > 0
@@ -183,7 +188,7 @@ public final class SmallTable {
     }
 
     private long hashAt(long row) {
-        return page(row).getLong((int) row + HASH);
+        return page(row).getLong((int) row + HASH_OFFSET);
     }
 
     /** An address has the number of its page in the high half, and its offset in the low one. */

@@ -7,7 +7,10 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.Arrays;
 
-/** A {@link Summary} for each group that has a cell in which no argument is NULL. */
+/**
+ * A {@link Summary} for each group that has a cell in which no argument is NULL. A <i>run</i> is a
+ * stretch of consecutive cells.
+ */
 final class Summaries implements RunningMeasure {
     private final Summary.Kind kind;
     private @Nullable Summary[] summaries = {};

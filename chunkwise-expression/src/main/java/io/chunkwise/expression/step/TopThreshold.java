@@ -14,20 +14,23 @@ import java.util.PriorityQueue;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Remembers the best keys so far, and picks the cells that reach them. It holds no rows, so nothing
- * is lost in a failure, and Flink's sort alone decides between close keys.
+ * Remembers the best keys so far, and picks the cells whose keys may be as good. It holds no rows,
+ * so nothing is lost in a failure, and Flink's sort alone decides between close keys.
  */
 final class TopThreshold {
     private final Step.Top top;
 
-    /** The lowest ranks so far, with the highest of them first. A low rank sorts early. */
-    private final PriorityQueue<Double> best = new PriorityQueue<>(Comparator.reverseOrder());
+    /**
+     * The lowest ranks so far, with the highest of them first. A key's <i>rank</i> is its value as
+     * a double, negated for a descending order, so a low rank sorts early.
+     */
+    private final PriorityQueue<Double> bestRanks = new PriorityQueue<>(Comparator.reverseOrder());
 
     /** Whether different keys may have one rank, or further keys decide between equal ones. */
     private final boolean keepsTies;
 
     private final double sign;
-    private double[] converted = {};
+    private double[] convertedKeys = {};
     private int[] cells = {};
     private long nullsPassed;
 
@@ -56,9 +59,9 @@ final class TopThreshold {
             }
             cells[count++] = i;
             if (!Double.isNaN(rank)) {
-                best.add(rank);
-                if (best.size() > top.count()) {
-                    best.remove();
+                bestRanks.add(rank);
+                if (bestRanks.size() > top.count()) {
+                    bestRanks.remove();
                 }
                 threshold = threshold();
             }
@@ -73,8 +76,8 @@ final class TopThreshold {
     }
 
     /**
-     * The next cell that may reach the threshold. NaN has no place in Flink's order, so it always
-     * does.
+     * The next cell that may reach the threshold. NaN has no place in Flink's order, so a NaN is
+     * never skipped.
      */
     private int skipWorse(double[] values, int from, int size, double threshold) {
         double factor = sign;
@@ -86,9 +89,11 @@ final class TopThreshold {
         return size;
     }
 
-    /** NaN, which every rank passes, until there are enough keys. */
+    /**
+     * The worst of the best ranks. Until there are enough keys it is NaN, which every rank passes.
+     */
     private double threshold() {
-        return best.size() < top.count() ? Double.NaN : best.element();
+        return bestRanks.size() < top.count() ? Double.NaN : bestRanks.element();
     }
 
     /** NULLs become infinite, and so tie with infinite values. Such ties are all kept. */
@@ -96,13 +101,13 @@ final class TopThreshold {
         if (keys.kind == Vector.Kind.DOUBLES && !keys.flagged) {
             return keys.doubles;
         }
-        converted = converted.length < keys.size ? new double[keys.size] : converted;
-        double ofNull =
+        convertedKeys = convertedKeys.length < keys.size ? new double[keys.size] : convertedKeys;
+        double nullValue =
                 sign * (top.nullsFirst() ? Double.NEGATIVE_INFINITY : Double.POSITIVE_INFINITY);
         for (int i = 0; i < keys.size; i++) {
-            converted[i] =
+            convertedKeys[i] =
                     keys.flagsAt(i) != 0
-                            ? ofNull
+                            ? nullValue
                             : switch (keys.kind) {
                                 case DOUBLES -> keys.doubles[i];
                                 case LONGS -> (double) keys.longs[i];
@@ -112,6 +117,6 @@ final class TopThreshold {
                                                         .getMillisecond();
                             };
         }
-        return converted;
+        return convertedKeys;
     }
 }

@@ -43,12 +43,17 @@ public final class Axes {
         return of(Stream.of(axes).filter(axis -> !other.contains(axis)));
     }
 
-    /** Those of these axes that are among the others, or stand in for any of them. */
+    /**
+     * The axes of this set that are in {@code others}, or stand in for an axis of {@code others}.
+     */
     public Axes covering(Axes others) {
         return of(Stream.of(axes).filter(axis -> axis.covers(others)));
     }
 
-    /** A new axis that picks cells from some of these, and varies faster than all. */
+    /**
+     * A new axis that picks cells from {@code parents}, and varies faster than every axis of this
+     * set.
+     */
     public Axis newAxis(Axes parents) {
         return new Axis(axes.length == 0 ? 0 : axes[axes.length - 1].rank + 1, parents);
     }
@@ -84,6 +89,7 @@ public final class Axes {
         return moves;
     }
 
+    /** A number that grows whenever the length or the picked cells of any of the axes change. */
     long reshapes() {
         long reshapes = 0;
         for (Axis axis : axes) {
@@ -92,7 +98,10 @@ public final class Axes {
         return reshapes;
     }
 
-    /** The distance in a vector between neighbours along an axis, or -1 if it is none of these. */
+    /**
+     * The distance in a vector between neighbours along an axis, or -1 if the axis is not in this
+     * set.
+     */
     int stride(Axis wanted) {
         int stride = 1;
         for (int i = axes.length - 1; i >= 0; i--) {

@@ -7,9 +7,11 @@ import org.jspecify.annotations.Nullable;
 import java.util.function.Supplier;
 
 /**
- * An axis of the current batch. The source moves its own axes from batch to batch. A filter or a
- * join makes a further axis, which lists the cells that it picked from those of some parent axes,
- * and which stands in for the parents in all later steps.
+ * An axis of the current batch. An axis <i>moves</i> when it goes on to other indexes, and the
+ * source moves its axes from batch to batch.
+ *
+ * <p>A filter or a join makes a further axis, which lists the cells that the step <i>picked</i>
+ * among the cells of some parent axes. That axis stands in for its parents in all later steps.
  */
 @Internal
 public final class Axis {
@@ -18,8 +20,11 @@ public final class Axis {
 
     final Axes parents;
 
-    /** For each index, the number of a cell among those of the parents. Null until it is needed. */
-    private int @Nullable [] picked;
+    /**
+     * For each index, the number of the picked cell among the parents' cells. Null until a step
+     * needs the list.
+     */
+    private int @Nullable [] pickedCells;
 
     private Supplier<int[]> picker = () -> new int[0];
 
@@ -45,10 +50,6 @@ public final class Axis {
         return length;
     }
 
-    public long moves() {
-        return moves;
-    }
-
     /** Goes on to other indexes of the source. */
     public void move(int newLength) {
         moves++;
@@ -59,19 +60,20 @@ public final class Axis {
     /**
      * Goes on to the first {@code count} of some cells of the parents.
      *
-     * @param cells lists them. It is called at most once, and only before the parents move again.
+     * @param cells lists the picked cells. It is called at most once, and only before the parents
+     *     move again.
      */
     public void pick(Supplier<int[]> cells, int count) {
         picker = cells;
-        picked = null;
+        pickedCells = null;
         length = count;
         moves++;
         reshapes++;
     }
 
-    int[] picked() {
-        picked = picked == null ? picker.get() : picked;
-        return picked;
+    int[] pickedCells() {
+        pickedCells = pickedCells == null ? picker.get() : pickedCells;
+        return pickedCells;
     }
 
     /** Whether this axis is one of the given axes, or stands in for one. */

@@ -13,7 +13,7 @@ public abstract class BatchColumn {
     private final Axes axes;
     private final Vector buffer;
     private Vector current;
-    private long computedAt = -1;
+    private long computedVersion = -1;
 
     protected BatchColumn(Axes axes, LogicalType type) {
         this.axes = axes;
@@ -21,7 +21,7 @@ public abstract class BatchColumn {
         this.current = buffer;
     }
 
-    /** The axes along which its values may vary. */
+    /** The axes along which the column's values may vary. */
     public final Axes axes() {
         return axes;
     }
@@ -30,12 +30,12 @@ public abstract class BatchColumn {
         return buffer.type;
     }
 
-    /** Its values, which the caller must not change. */
+    /** The values for the current batch, which the caller must not change. */
     public final Vector values() {
         long version = version();
-        if (version != computedAt) {
+        if (version != computedVersion) {
             current = compute(buffer.reset(axes.size()));
-            computedAt = version;
+            computedVersion = version;
         }
         return current;
     }

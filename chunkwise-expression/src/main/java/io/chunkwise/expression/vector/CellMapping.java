@@ -6,12 +6,15 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Where each cell of some target axes finds its value in a vector over other axes. The target's
- * cells are cut into runs of one length, so that most values are copied or repeated in bulk.
+ * Tells where each cell of the target axes finds its value in a vector over the source axes. The
+ * target's cells are cut into <i>runs</i>, which are stretches of consecutive cells and all have
+ * one length, so that most values are copied or repeated in bulk.
  */
 @Internal
 public final class CellMapping {
-    /** A call for each shorter run would cost more than an index for each cell. */
+    /**
+     * With shorter runs, a method call for each run would cost more than an index for each cell.
+     */
     private static final int SHORTEST_RUN = 8;
 
     /** How the cells of a run lie in the source, from the run's start. */
@@ -23,7 +26,7 @@ public final class CellMapping {
 
     private final Axes source;
     private final Axes target;
-    private long mappedAt = -1;
+    private long reshapesAtLastUpdate = -1;
     private RunKind kind = RunKind.REPEATED;
     private int[] starts = {};
     private int[] indexes = {};
@@ -55,10 +58,10 @@ public final class CellMapping {
     /** Brings the mapping up to date with the current batch. */
     public void update() {
         long reshapes = target.reshapes();
-        if (reshapes == mappedAt) {
+        if (reshapes == reshapesAtLastUpdate) {
             return;
         }
-        mappedAt = reshapes;
+        reshapesAtLastUpdate = reshapes;
         List<Axis> outer = new ArrayList<>(target.list());
         kind = RunKind.REPEATED;
         runLength = 1;
@@ -67,17 +70,17 @@ public final class CellMapping {
             if (axis.length == 1) {
                 continue;
             }
-            RunKind along =
-                    !matters(axis)
+            RunKind axisKind =
+                    !affectsOffset(axis)
                             ? RunKind.REPEATED
                             : source.stride(axis) == runLength
                                     ? RunKind.CONSECUTIVE
                                     : RunKind.INDEXED;
-            if (runLength > 1 && (along != kind || along == RunKind.INDEXED)) {
+            if (runLength > 1 && (axisKind != kind || axisKind == RunKind.INDEXED)) {
                 break;
             }
-            kind = along;
-            indexes = along == RunKind.INDEXED ? offsets(axis) : indexes;
+            kind = axisKind;
+            indexes = axisKind == RunKind.INDEXED ? offsets(axis) : indexes;
             runLength *= axis.length;
             outer.remove(i);
         }
@@ -91,12 +94,12 @@ public final class CellMapping {
     }
 
     /** Whether an index along the axis can lead anywhere but to the source's first cell. */
-    private boolean matters(Axis axis) {
+    private boolean affectsOffset(Axis axis) {
         if (source.contains(axis)) {
             return axis.length > 1;
         }
         for (Axis parent : axis.parents.list()) {
-            if (matters(parent)) {
+            if (affectsOffset(parent)) {
                 return true;
             }
         }
@@ -107,12 +110,12 @@ public final class CellMapping {
     private int[] offsets(List<Axis> axes) {
         int[] sums = {0};
         for (Axis axis : axes) {
-            int[] own = offsets(axis);
+            int[] axisOffsets = offsets(axis);
             int length = axis.length;
             int[] longer = new int[sums.length * length];
             for (int outer = 0; outer < sums.length; outer++) {
                 for (int i = 0; i < length; i++) {
-                    longer[outer * length + i] = sums[outer] + own[i];
+                    longer[outer * length + i] = sums[outer] + axisOffsets[i];
                 }
             }
             sums = longer;
@@ -122,16 +125,16 @@ public final class CellMapping {
 
     private int[] offsets(Axis axis) {
         int stride = source.stride(axis);
-        boolean picks = stride < 0 && matters(axis);
+        boolean picks = stride < 0 && affectsOffset(axis);
         if (picks && hasSourceStrides(axis.parents)) {
-            return axis.picked();
+            return axis.pickedCells();
         }
         int[] offsets = new int[axis.length];
         if (picks) {
-            int[] ofParents = offsets(axis.parents.list());
-            int[] picked = axis.picked();
+            int[] parentOffsets = offsets(axis.parents.list());
+            int[] picked = axis.pickedCells();
             for (int i = 0; i < offsets.length; i++) {
-                offsets[i] = ofParents[picked[i]];
+                offsets[i] = parentOffsets[picked[i]];
             }
         } else if (stride > 0) {
             for (int i = 0; i < offsets.length; i++) {
@@ -141,10 +144,10 @@ public final class CellMapping {
         return offsets;
     }
 
-    /** Whether a cell's number among those of the axes is also its offset in the source. */
+    /** Whether a cell's number among the cells of these axes is also its offset in the source. */
     private boolean hasSourceStrides(Axes axes) {
         for (Axis axis : axes.list()) {
-            if (axis.length == 1 ? matters(axis) : source.stride(axis) != axes.stride(axis)) {
+            if (axis.length == 1 ? affectsOffset(axis) : source.stride(axis) != axes.stride(axis)) {
                 return false;
             }
         }

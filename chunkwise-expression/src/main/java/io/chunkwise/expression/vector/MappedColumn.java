@@ -4,7 +4,11 @@ import org.apache.flink.annotation.Internal;
 
 import java.util.Arrays;
 
-/** A column over other axes: repeated along those that it lacks, and picked where a step chose. */
+/**
+ * A source column laid out over other axes. Its values are repeated along the axes that the source
+ * lacks, and gathered along an axis that picks cells. They are copied one run of consecutive cells
+ * at a time; see {@link CellMapping}.
+ */
 @Internal
 public final class MappedColumn extends BatchColumn {
     private final BatchColumn source;

@@ -17,7 +17,7 @@ public final class Vector {
 
     /**
      * The flag of a cell whose computation failed. That is an error only if the cell reaches a
-     * result, which {@code 1 / x} does not beside {@code x <> 0}.
+     * result. For example, the filter {@code x <> 0} drops the cells where {@code 1 / x} fails.
      */
     public static final byte FAILED = 2;
 

@@ -103,7 +103,7 @@ final class NativeCalls {
         }
         if (call.getOperator() instanceof BridgingSqlFunction bridge
                 && bridge.getDefinition() instanceof BatchFunction function) {
-            return new Expression.Own(
+            return new Expression.BatchFunctionCall(
                     function, call.getOperands().stream().map(translator).toList(), type);
         }
         String name = builtInName(call);

@@ -15,16 +15,17 @@ import static java.util.Objects.requireNonNull;
 
 /**
  * The shapes and values of some columns that each vary along only some axes of a batch, as latitude
- * and longitude do. They are few, so they are a cheap key by which to remember what was worked out
- * for each cell of the batch. The same box of another block then needs no such work.
+ * and longitude do. The values are few, so they make a cheap key under which to cache what was
+ * computed for each cell of the batch. Another batch with the same signature, such as the same box
+ * of another block, reuses the result.
  */
 @SuppressWarnings("ArrayRecordComponent") // Compared by content, and never changed.
-record FewValues(long[] words, List<Object> objects) {
+record BatchSignature(long[] words, List<Object> objects) {
     /**
-     * Null unless the columns lie along the axes, have far fewer values than those have cells, and
-     * have no flags.
+     * Returns null unless the columns lie along the axes, have far fewer values than the axes have
+     * cells, and have no flags.
      */
-    static @Nullable FewValues of(List<BatchColumn> columns, Axes axes) {
+    static @Nullable BatchSignature of(List<BatchColumn> columns, Axes axes) {
         List<Axis> all = axes.list();
         int length = 1;
         for (BatchColumn column : columns) {
@@ -55,17 +56,17 @@ record FewValues(long[] words, List<Object> objects) {
                 }
             }
         }
-        return new FewValues(words, objects);
+        return new BatchSignature(words, objects);
     }
 
-    /** About how much memory it takes as the key of a map. */
+    /** About how much memory the signature takes as the key of a map. */
     long bytes() {
         return 256 + (long) Long.BYTES * words.length + 64L * objects.size();
     }
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof FewValues values
+        return other instanceof BatchSignature values
                 && Arrays.equals(words, values.words)
                 && objects.equals(values.objects);
     }
