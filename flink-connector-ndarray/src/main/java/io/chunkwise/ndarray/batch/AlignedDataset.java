@@ -23,12 +23,12 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * The open dataset of an {@link AlignedTable}, with its indexes by the values of its keys.
- * Thread-safe.
+ * The open dataset of an {@link AlignedTable}, with hash tables that find an index along each
+ * joined dimension by the values of the join's keys. Thread-safe.
  */
 @Internal
 public final class AlignedDataset {
-    /** The keys along a dimension are held on the heap. */
+    /** The greatest length of a joined dimension, since the keys along it are held on the heap. */
     public static final long LONGEST_AXIS = 1 << 20;
 
     private final Storage storage;
@@ -67,13 +67,14 @@ public final class AlignedDataset {
     /** Matches the coordinates of one of the scan's datasets with those of this one. */
     public Alignment alignWith(Storage scanStorage, ScanPlan scan) throws IOException {
         Box selected = plan.selected().filter(box -> box.size() > 0).orElse(null);
-        IndexMap only = new IndexMap(-1, new int[] {selected == null ? IndexMap.NO_MATCH : 0});
+        IndexMap singleIndex =
+                new IndexMap(-1, new int[] {selected == null ? IndexMap.NO_MATCH : 0});
         List<IndexMap> maps =
-                new ArrayList<>(Collections.nCopies(plan.grid().dimensions().size(), only));
+                new ArrayList<>(Collections.nCopies(plan.grid().dimensions().size(), singleIndex));
         for (int i = 0; selected != null && i < indexes.size(); i++) {
-            KeyIndex own = indexes.get(i);
+            KeyIndex keyIndex = indexes.get(i);
             List<Expression> keys = table.links().get(i).scanKeys();
-            IndexRanges wanted = selected.axis(own.axis);
+            IndexRanges wanted = selected.axis(keyIndex.axis);
             int[] matches =
                     Stream.of(
                                     CoordinateScan.keys(
@@ -82,7 +83,7 @@ public final class AlignedDataset {
                                             scan.produced(),
                                             keys,
                                             classes))
-                            .mapToInt(own::find)
+                            .mapToInt(keyIndex::find)
                             .map(index -> wanted.contains(index) ? index : IndexMap.NO_MATCH)
                             .toArray();
             int scanAxis =
@@ -90,7 +91,7 @@ public final class AlignedDataset {
                             .mapToInt(scan.grid().dimensions()::indexOf)
                             .findFirst()
                             .orElse(-1);
-            maps.set(own.axis, new IndexMap(scanAxis, matches));
+            maps.set(keyIndex.axis, new IndexMap(scanAxis, matches));
         }
         return new Alignment(this, scan, maps, selected != null);
     }

@@ -24,7 +24,8 @@ import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Which cell of an aligned dataset each cell of one of the scan's datasets matches. Thread-safe.
+ * Maps each cell of one of the scan's datasets to the cell that it matches in an {@link
+ * AlignedDataset}. Thread-safe.
  */
 @Internal
 public final class Alignment {
@@ -35,7 +36,7 @@ public final class Alignment {
 
     /**
      * @param maps one for each of the aligned dataset's dimensions
-     * @param hasCells whether its own filter leaves any of its cells
+     * @param hasCells whether the aligned dataset's filter leaves any of its cells
      */
     Alignment(AlignedDataset dataset, ScanPlan scan, List<IndexMap> maps, boolean hasCells) {
         this.dataset = dataset;
@@ -80,7 +81,7 @@ public final class Alignment {
             int all = requireNonNull(map.indexes()).length;
             for (long start = 0; start < all; start += length) {
                 IndexRanges matched =
-                        matched(map, IndexRanges.of(start, Math.min(all, start + length)));
+                        matchedIndexes(map, IndexRanges.of(start, Math.min(all, start + length)));
                 widest = Math.max(widest, matched.isEmpty() ? 0 : matched.end() - matched.first());
             }
             cells = Limits.product(cells, widest);
@@ -91,7 +92,7 @@ public final class Alignment {
     /** A loader of the aligned dataset's cells, for {@link #piece}. */
     public BlockLoader loader(long cacheAllowance, LongAdder chunksRead) {
         // Where blocks take the same indexes of both datasets, chunks that fit them need no cache.
-        boolean same =
+        boolean sameIndexes =
                 maps.stream().map(IndexMap::scanAxis).distinct().filter(axis -> axis >= 0).count()
                                 == scan.grid().dimensions().size()
                         && maps.stream()
@@ -111,7 +112,7 @@ public final class Alignment {
                 maps.stream()
                         .mapToInt(
                                 map ->
-                                        same && map.scanAxis() >= 0
+                                        sameIndexes && map.scanAxis() >= 0
                                                 ? scan.tiling()
                                                         .axes()
                                                         .get(map.scanAxis())
@@ -129,22 +130,22 @@ public final class Alignment {
 
     /** The aligned dataset's cells that a box of the scan matches. */
     public Piece<Block> piece(Box box, BlockLoader loader) throws IOException {
-        Box own =
+        Box alignedBox =
                 new Box(
                         maps.stream()
                                 .map(
                                         map ->
-                                                matched(
+                                                matchedIndexes(
                                                         map,
                                                         map.scanAxis() < 0
                                                                 ? IndexRanges.of(0, 1)
                                                                 : box.axis(map.scanAxis())))
                                 .toList());
-        return loader.piece(own, Storage.isRemote(dataset.plan().grid().dataset().path()));
+        return loader.piece(alignedBox, Storage.isRemote(dataset.plan().grid().dataset().path()));
     }
 
     /** Whether each cell of the current batch has a match. */
-    BatchColumn matches(BatchCursor cursor) {
+    BatchColumn matchColumn(BatchCursor cursor) {
         int[] scanAxes =
                 maps.stream()
                         .mapToInt(IndexMap::scanAxis)
@@ -181,7 +182,7 @@ public final class Alignment {
         return true;
     }
 
-    private static IndexRanges matched(IndexMap map, IndexRanges scanIndexes) {
+    private static IndexRanges matchedIndexes(IndexMap map, IndexRanges scanIndexes) {
         return IndexRanges.of(
                 scanIndexes.stream()
                         .map(map::apply)

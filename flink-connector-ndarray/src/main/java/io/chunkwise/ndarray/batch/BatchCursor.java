@@ -24,9 +24,9 @@ final class BatchCursor {
     private Box box = new Box(List.of());
 
     /**
-     * @param firstAxisFastest whether to take a part of a map through all its time steps before the
-     *     next part, so that whatever was computed for it serves them all. Otherwise the cells come
-     *     in C order.
+     * @param firstAxisFastest whether batches advance along the first axis first. A part of a map
+     *     then goes through all its time steps before the next part, so what was computed for that
+     *     part serves every step. Otherwise the cells come in C order.
      */
     BatchCursor(int rank, boolean firstAxisFastest) {
         this.axes = IntStream.range(0, rank).mapToObj(Axis::new).toArray(Axis[]::new);

@@ -30,13 +30,14 @@ import java.util.stream.IntStream;
 public final class BlockFeed {
     private final BatchCursor cursor;
     private final Axes axes;
-    private final List<StoredColumn> stored = new ArrayList<>();
+    private final List<StoredColumn> storedColumns = new ArrayList<>();
     private final Pipeline.Inlet inlet;
-    private @Nullable Block viewed;
+    private @Nullable Block currentBlock;
     private long blockCells;
 
     /**
-     * A block must hold the regions of the placements, and then those of each alignment.
+     * Each pushed block must hold a region for each placement, followed by the regions of each
+     * alignment's dataset.
      *
      * @param columns the dataset's columns, by their numbers in the plan
      */
@@ -60,20 +61,25 @@ public final class BlockFeed {
                 (number, column) -> inputs.put(number, add(grid, column, identity, placements, 0)));
         int firstRegion = placements.size();
         for (Alignment alignment : alignments) {
-            ScanPlan own = alignment.dataset().plan();
+            ScanPlan alignedPlan = alignment.dataset().plan();
             int number = alignment.dataset().table().firstColumn();
-            for (Column column : own.produced()) {
+            for (Column column : alignedPlan.produced()) {
                 inputs.put(
                         number++,
-                        add(own.grid(), column, alignment.maps(), own.placements(), firstRegion));
+                        add(
+                                alignedPlan.grid(),
+                                column,
+                                alignment.maps(),
+                                alignedPlan.placements(),
+                                firstRegion));
             }
-            inputs.put(number, alignment.matches(cursor));
-            firstRegion += own.placements().size();
+            inputs.put(number, alignment.matchColumn(cursor));
+            firstRegion += alignedPlan.placements().size();
         }
         this.inlet = pipeline.connect(axes, inputs);
     }
 
-    /** Some columns by their places in the list. */
+    /** Maps each of the given places in the list to its column. */
     public static Map<Integer, Column> numbered(List<Column> columns, IntStream places) {
         return places.distinct().boxed().collect(Collectors.toMap(place -> place, columns::get));
     }
@@ -89,7 +95,7 @@ public final class BlockFeed {
                         .map(placement -> firstRegion + placements.indexOf(placement))
                         .orElse(-1);
         StoredColumn added = new StoredColumn(grid, column, maps, region, cursor);
-        stored.add(added);
+        storedColumns.add(added);
         return added;
     }
 
@@ -99,7 +105,7 @@ public final class BlockFeed {
      */
     @SuppressWarnings("ReferenceEquality") // Whether this very memory is viewed already.
     public int push(Block block, long done, Consumer<RowData> output) throws IOException {
-        if (block != viewed) {
+        if (block != currentBlock) {
             blockCells = block.box().size();
             if (done >= blockCells) {
                 return 0;
@@ -125,7 +131,7 @@ public final class BlockFeed {
     }
 
     private void view(@Nullable Block block) {
-        viewed = block;
-        stored.forEach(column -> column.view(block));
+        currentBlock = block;
+        storedColumns.forEach(column -> column.view(block));
     }
 }

@@ -60,8 +60,9 @@ public final class CoordinateScan implements AutoCloseable {
     }
 
     /**
-     * The values of some keys for each index along their one dimension, or once if they have none.
-     * They are equal where Flink's joins find them so, and null where a key is NULL.
+     * The values of some join keys for each index along their one dimension, or a single value if
+     * the keys have no dimension. Two values are equal if Flink's joins would find them equal, and
+     * a value is null where any key is NULL.
      */
     public static @Nullable Object[] keys(
             Storage storage,
@@ -122,8 +123,8 @@ public final class CoordinateScan implements AutoCloseable {
     }
 
     /**
-     * Boxes all integers alike, and all floats, since a cast between them leaves no trace in a
-     * plan.
+     * Reads every integer as a Long and every float as a Double, since a plan leaves out the casts
+     * that only widen a number.
      */
     private static Function<RowData, Object> getter(LogicalType type, int field) {
         return switch (Vector.Kind.of(type)) {

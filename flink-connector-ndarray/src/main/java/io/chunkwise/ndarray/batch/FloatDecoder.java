@@ -32,11 +32,15 @@ abstract class FloatDecoder {
     private static final VarHandle SHORTS =
             MethodHandles.byteArrayViewVarHandle(short[].class, ByteOrder.LITTLE_ENDIAN);
 
-    /** A table of all values pays only for a variable with several times as many cells. */
+    /**
+     * A {@link LookupTable} pays only if the variable has several cells for each of the table's
+     * entries.
+     */
     private static final int CELLS_PER_TABLE_ENTRY = 8;
 
     /**
-     * Null unless the column's values are the variable's own, with nothing to convert or refuse.
+     * Returns null unless the column is a nullable float that takes a variable's values, with no
+     * value to convert or refuse.
      */
     static @Nullable FloatDecoder of(Column column) {
         if (!(column.origin() instanceof Origin.Stored stored)
@@ -54,7 +58,7 @@ abstract class FloatDecoder {
             boolean large =
                     Box.whole(column.dimensions()).size()
                             >= (long) CELLS_PER_TABLE_ENTRY << (Byte.SIZE * width);
-            return large && (wide || !field.isPacked()) ? new Tabulated(field) : null;
+            return large && (wide || !field.isPacked()) ? new LookupTable(field) : null;
         }
         double[] missing = field.missingFloats();
         if (field.type().kind() != ElementType.Kind.FLOAT
@@ -66,7 +70,7 @@ abstract class FloatDecoder {
         return width == Float.BYTES ? new Float32(fill) : wide ? new Float64(fill) : null;
     }
 
-    /** The stored value, beside NaN, that means "missing". */
+    /** The stored value that means "missing". NaN always does too. */
     final double fill;
 
     private FloatDecoder(double fill) {
@@ -130,11 +134,11 @@ abstract class FloatDecoder {
     }
 
     /** Cells of one or two bytes, whose every possible value has been masked and unpacked once. */
-    private static final class Tabulated extends FloatDecoder {
+    private static final class LookupTable extends FloatDecoder {
         private final boolean bytes;
         private final double[] table;
 
-        Tabulated(Field field) {
+        LookupTable(Field field) {
             super(Double.NaN);
             ElementType type = field.type();
             this.bytes = type.width() == 1;

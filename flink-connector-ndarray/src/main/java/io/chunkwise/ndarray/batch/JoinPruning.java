@@ -31,7 +31,8 @@ import java.util.function.Predicate;
 
 /**
  * Narrows blocks to the cells that may match the plan's small tables, before anything but their
- * coordinates is read. It runs the joins with only those keys and conditions that need no more.
+ * coordinates is read. It runs the joins with only those keys and conditions that need nothing but
+ * coordinates and the small tables.
  */
 @Internal
 public final class JoinPruning implements AutoCloseable {
@@ -43,7 +44,7 @@ public final class JoinPruning implements AutoCloseable {
     private final CoordinateScan scan;
 
     /** Blocks that differ only along other dimensions, such as time, have the same answer. */
-    private final LruCache<Box, Box> narrowed = new LruCache<>(MOST_REMEMBERED);
+    private final LruCache<Box, Box> narrowedBoxes = new LruCache<>(MOST_REMEMBERED);
 
     public JoinPruning(
             Storage storage,
@@ -52,9 +53,9 @@ public final class JoinPruning implements AutoCloseable {
             List<SmallTable> tables,
             ClassLoader classes) {
         Grid grid = plan.grid();
-        List<Column> own = plan.produced();
+        List<Column> scanColumns = plan.produced();
         List<Step> steps = new ArrayList<>();
-        List<SmallTable> used = new ArrayList<>();
+        List<SmallTable> usedTables = new ArrayList<>();
         List<Expression> expressions = new ArrayList<>();
         for (int i = 0; i < joins.size(); i++) {
             Step.Join join = joins.get(i);
@@ -65,12 +66,14 @@ public final class JoinPruning implements AutoCloseable {
                                     .allMatch(
                                             column ->
                                                     join.isOfTable(column)
-                                                            || (column < own.size()
-                                                                    && own.get(column)
+                                                            || (column < scanColumns.size()
+                                                                    && scanColumns
+                                                                            .get(column)
                                                                             .origin()
                                                                             .isCoordinate()));
             List<Expression> keys = join.keys().stream().map(Step.JoinKey::value).toList();
-            // The table's index is on all of its keys, so it cannot be searched by some.
+            // The table's index is on all of its keys, so it cannot be searched by only some of
+            // them.
             if ((join.kind() == Step.JoinKind.INNER || join.kind() == Step.JoinKind.SEMI)
                     && keys.stream().allMatch(isOfCoordinates)) {
                 List<Expression> conditions =
@@ -82,22 +85,22 @@ public final class JoinPruning implements AutoCloseable {
                                 join.firstColumn(),
                                 join.keys(),
                                 conditions));
-                used.add(tables.get(i));
+                usedTables.add(tables.get(i));
                 expressions.addAll(keys);
                 expressions.addAll(conditions);
             }
         }
         this.axes =
-                Analysis.dimensionsOf(expressions, own).stream()
+                Analysis.dimensionsOf(expressions, scanColumns).stream()
                         .map(grid.dimensions()::indexOf)
                         .toList();
         Map<Integer, Column> columns =
                 new HashMap<>(
                         BlockFeed.numbered(
-                                own,
+                                scanColumns,
                                 expressions.stream()
                                         .flatMapToInt(Expression::columns)
-                                        .filter(column -> column < own.size())));
+                                        .filter(column -> column < scanColumns.size())));
         List<Expression> indexes = new ArrayList<>();
         for (int axis : axes) {
             // No column of the plan has a negative number.
@@ -113,46 +116,54 @@ public final class JoinPruning implements AutoCloseable {
                         grid,
                         columns,
                         new Pipeline(
-                                new BatchPlan(steps, new Result.Rows(indexes)), used, classes));
+                                new BatchPlan(steps, new Result.Rows(indexes)),
+                                usedTables,
+                                classes));
     }
 
-    /** A box within the given one that holds all its cells that may match. It may be empty. */
+    /**
+     * A box within the given one that holds all its cells that may match, or nothing if no cell can
+     * match.
+     */
     public Optional<Box> narrow(Box box) throws IOException {
-        Box shadow = box.map(axis -> axes.contains(axis) ? box.axis(axis) : IndexRanges.of(0, 1));
-        Box kept = narrowed.get(shadow, () -> match(shadow));
+        Box projection =
+                box.map(axis -> axes.contains(axis) ? box.axis(axis) : IndexRanges.of(0, 1));
+        Box kept = narrowedBoxes.get(projection, () -> match(projection));
         return kept.size() == 0
                 ? Optional.empty()
                 : Optional.of(
                         box.map(axis -> axes.contains(axis) ? kept.axis(axis) : box.axis(axis)));
     }
 
-    private Box match(Box shadow) throws IOException {
+    private Box match(Box projection) throws IOException {
         BitSet[] matched = axes.stream().map(axis -> new BitSet()).toArray(BitSet[]::new);
         boolean[] any = {false};
         try {
             scan.run(
-                    shadow,
+                    projection,
                     row -> {
                         any[0] = true;
                         for (int i = 0; i < matched.length; i++) {
                             matched[i].set(
-                                    (int) (row.getLong(i) - shadow.axis(axes.get(i)).first()));
+                                    (int) (row.getLong(i) - projection.axis(axes.get(i)).first()));
                         }
                     });
         } catch (RuntimeException e) {
-            // A condition has failed, perhaps on a cell that a filter rejects. The scan will tell.
-            return shadow;
+            // A condition has failed, perhaps on a cell that a filter rejects. Keep the whole box,
+            // and let the scan report a real failure.
+            return projection;
         }
         if (!any[0]) {
             return new Box(List.of(IndexRanges.of(0, 0)));
         }
-        return shadow.map(
+        return projection.map(
                 axis ->
                         axes.contains(axis)
                                 ? IndexRanges.of(
                                         matched[axes.indexOf(axis)].stream()
-                                                .mapToLong(bit -> bit + shadow.axis(axis).first()))
-                                : shadow.axis(axis));
+                                                .mapToLong(
+                                                        bit -> bit + projection.axis(axis).first()))
+                                : projection.axis(axis));
     }
 
     @Override

@@ -23,17 +23,21 @@ import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
 
 /**
- * A dataset's column, decoded for the cells of the current batch. It is NULL for cells without a
- * match.
+ * A dataset's column, decoded for the cells of the current batch. A column of an aligned dataset is
+ * NULL for cells without a match. Cells are decoded by the <i>run</i>, which is a stretch of
+ * consecutive cells along the batch's fastest axis.
  */
 final class StoredColumn extends BatchColumn {
     private final BatchCursor cursor;
     private final ColumnReader reader;
-    private final @Nullable FloatDecoder floats;
+    private final @Nullable FloatDecoder floatDecoder;
     private final int regionIndex;
 
-    /** For each of the column's dimensions, its place in the dataset's grid, and its index. */
-    private final int[] ownAxes;
+    /**
+     * For each of the column's dimensions, its axis in the dataset's grid. {@link #maps} has the
+     * same order.
+     */
+    private final int[] gridAxes;
 
     private final IndexMap[] maps;
 
@@ -62,10 +66,10 @@ final class StoredColumn extends BatchColumn {
         super(cursor.axes(scanAxes(grid, column, gridMaps)), column.type());
         this.cursor = cursor;
         this.reader = new ColumnReader(column, grid.dimensions(), grid.dataset().path());
-        this.floats = FloatDecoder.of(column);
+        this.floatDecoder = FloatDecoder.of(column);
         this.regionIndex = regionIndex;
-        this.ownAxes = column.dimensions().stream().mapToInt(grid.dimensions()::indexOf).toArray();
-        this.maps = IntStream.of(ownAxes).mapToObj(gridMaps::get).toArray(IndexMap[]::new);
+        this.gridAxes = column.dimensions().stream().mapToInt(grid.dimensions()::indexOf).toArray();
+        this.maps = IntStream.of(gridAxes).mapToObj(gridMaps::get).toArray(IndexMap[]::new);
         this.scanAxes = scanAxes(grid, column, gridMaps).toArray();
         this.start = new long[grid.dimensions().size()];
         this.places = new int[IntStream.of(scanAxes).max().orElse(-1) + 1];
@@ -80,7 +84,7 @@ final class StoredColumn extends BatchColumn {
                 .sorted();
     }
 
-    /** Reads from this block from now on. Null lets go of the last one. */
+    /** Makes the column read from this block. Null releases the previous block. */
     void view(@Nullable Block block) {
         region = block == null || regionIndex < 0 ? null : block.regions().get(regionIndex);
         if (region == null) {
@@ -166,20 +170,20 @@ final class StoredColumn extends BatchColumn {
     private void decode(int dimension, int step, Vector into, int at, int length)
             throws IOException {
         for (int i = 0; i < maps.length; i++) {
-            start[ownAxes[i]] =
+            start[gridAxes[i]] =
                     maps[i].at(cursor, maps[i].scanAxis() < 0 ? 0 : places[maps[i].scanAxis()]);
-            if (start[ownAxes[i]] == IndexMap.NO_MATCH) {
+            if (start[gridAxes[i]] == IndexMap.NO_MATCH) {
                 Arrays.fill(into.writableFlags(), at, at + length, Vector.NULL);
                 return;
             }
         }
-        if (floats != null) {
+        if (floatDecoder != null) {
             Cells cells = requireNonNull(region).cells();
             long position = region.base();
-            for (int i = 0; i < ownAxes.length; i++) {
-                position += start[ownAxes[i]] * cells.stride(i);
+            for (int i = 0; i < gridAxes.length; i++) {
+                position += start[gridAxes[i]] * cells.stride(i);
             }
-            floats.decode(
+            floatDecoder.decode(
                     cells.bytes(),
                     (int) position,
                     dimension < 0 ? 0 : step * cells.stride(dimension),
@@ -188,7 +192,7 @@ final class StoredColumn extends BatchColumn {
                     length);
             return;
         }
-        int axis = dimension < 0 ? -1 : ownAxes[dimension];
+        int axis = dimension < 0 ? -1 : gridAxes[dimension];
         if (step < 0) {
             start[axis] -= length - 1;
         }

@@ -38,7 +38,10 @@ public final class BitReader {
         this.position = position;
     }
 
-    /** A reader of its own for the next bits. This one moves on to the first byte after them. */
+    /**
+     * Returns a separate reader for the next bits. This reader moves on to the first byte after
+     * them.
+     */
     public BitReader take(long bits) throws IOException {
         require(bits);
         BitReader taken = new BitReader(data, end, position);
@@ -66,7 +69,7 @@ public final class BitReader {
         readAdding(bits, 0, into, from, to);
     }
 
-    /** As above, and adds a base to each. */
+    /** Fills {@code into[from..to)} with integers of 0 to 32 bits, and adds a base to each. */
     public void readAdding(int bits, int base, int[] into, int from, int to) {
         long at = position;
         for (int i = from; i < to; i++, at += bits) {
@@ -76,7 +79,8 @@ public final class BitReader {
     }
 
     /**
-     * Shifts each of {@code into[from..to)} left, and fills the new low bits with the next ones.
+     * Shifts each of {@code into[from..to)} left, and fills the new low bits with the next bits of
+     * the data.
      */
     public void append(int bits, int[] into, int from, int to) {
         if (bits == 0) {
@@ -105,7 +109,8 @@ public final class BitReader {
         long at = position;
         long codeStart = at;
         for (int i = from; i < to; ) {
-            // With the bits reversed, clearing the lowest one is all that a code waits for.
+            // With the bits reversed, the only work that one code must finish before the next is to
+            // clear the lowest set bit.
             long ones = Long.reverse(peek(at)) & ((1L << PEEKED_BITS) - 1);
             if (ones == 0 && at >= (long) end * Byte.SIZE) {
                 throw cutShort();
@@ -151,7 +156,10 @@ public final class BitReader {
         return word;
     }
 
-    /** Two shifts, because Java takes a shift by 64 for one by 0. */
+    /**
+     * The word's highest bits. This takes two shifts, because Java treats a shift by 64 as a shift
+     * by 0.
+     */
     private static int top(long word, int bits) {
         return (int) ((word >>> 1) >>> (Long.SIZE - 1 - bits));
     }

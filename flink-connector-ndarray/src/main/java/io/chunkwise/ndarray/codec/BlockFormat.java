@@ -19,7 +19,10 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.zip.DataFormatException;
 
-/** Compressed blocks whose decoded length is known beforehand. */
+/**
+ * Compressed blocks whose decoded length is known beforehand. In this package, a <i>block</i> is a
+ * compressor's unit of bytes, and not a block of the grid.
+ */
 @Internal
 public enum BlockFormat {
     BLOSCLZ(256),
@@ -48,7 +51,7 @@ public enum BlockFormat {
         }
     }
 
-    /** Leaves the block open. */
+    /** Decodes into a new buffer. The caller still closes the block. */
     public Bytes decode(Bytes block, int decodedLength) throws IOException {
         requireReachable(block, decodedLength);
         Bytes decoded = Bytes.allocate(decodedLength);

@@ -24,7 +24,7 @@ public final class Blosc implements Codec {
     private static final int WIDEST_SPLIT_TYPE = 16;
     private static final int SHORTEST_SPLIT = 128;
 
-    /** By the code in the top three bits of the flags. LZ4HC writes LZ4's format. */
+    /** Indexed by the code in the top three bits of the flags. LZ4HC writes LZ4's format. */
     private static final List<BlockFormat> FORMATS =
             List.of(
                     BlockFormat.BLOSCLZ,
@@ -86,7 +86,9 @@ public final class Blosc implements Codec {
         return decoded;
     }
 
-    /** A block is a series of equal streams, each behind its compressed length. */
+    /**
+     * A block is a series of streams of one decoded length, each preceded by its compressed length.
+     */
     private static void decompress(
             Bytes encoded, int start, int streams, BlockFormat format, Bytes target)
             throws IOException {

@@ -15,7 +15,7 @@ final class BloscLz {
     private static final int FAR_MATCH = 8191;
 
     private final Bytes block;
-    private int read;
+    private int position;
 
     private BloscLz(Bytes block) {
         this.block = block;
@@ -29,16 +29,16 @@ final class BloscLz {
     private int decompressInto(Bytes target) throws DataFormatException {
         byte[] out = target.array();
         int written = 0;
-        while (read < block.length()) {
+        while (position < block.length()) {
             // The first control byte's top bits hold the format version.
-            int control = read == 0 ? next() & LOW_BITS : next();
+            int control = position == 0 ? next() & LOW_BITS : next();
             int at = target.offset() + written;
             long length;
             if (control <= LOW_BITS) {
                 length = control + 1L;
-                require(length <= block.length() - read && length <= target.length() - written);
-                System.arraycopy(block.array(), block.offset() + read, out, at, (int) length);
-                read += (int) length;
+                require(length <= block.length() - position && length <= target.length() - written);
+                System.arraycopy(block.array(), block.offset() + position, out, at, (int) length);
+                position += (int) length;
             } else {
                 length = matchLength(control);
                 int distance = matchDistance(control);
@@ -72,13 +72,13 @@ final class BloscLz {
     }
 
     private int next() throws DataFormatException {
-        require(read < block.length());
-        return block.array()[block.offset() + read++] & 0xff;
+        require(position < block.length());
+        return block.array()[block.offset() + position++] & 0xff;
     }
 
     private void require(boolean inBounds) throws DataFormatException {
         if (!inBounds) {
-            throw new DataFormatException("out of bounds at byte " + read);
+            throw new DataFormatException("out of bounds at byte " + position);
         }
     }
 }

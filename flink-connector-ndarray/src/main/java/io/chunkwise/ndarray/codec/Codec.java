@@ -16,8 +16,8 @@ public interface Codec {
     /**
      * Decodes without changing the input.
      *
-     * @param encoded the caller closes it afterwards; a result that is part of it must be {@link
-     *     Bytes#narrow narrowed} from it
+     * @param encoded the input, which the caller closes afterwards; a result that is part of the
+     *     input must be {@link Bytes#narrow narrowed} from it
      * @param decodedLength the length that the result must have, or {@link #UNKNOWN}
      */
     Bytes decode(Bytes encoded, int decodedLength) throws IOException;

@@ -43,7 +43,7 @@ public final class CodecChain {
         return lengths[codecs.size()];
     }
 
-    /** Takes over the stored bytes; no more than two buffers are held at once. */
+    /** Takes ownership of the stored bytes. No more than two buffers are held at once. */
     public Bytes decode(Bytes stored) throws IOException {
         Bytes bytes = stored;
         for (int i = codecs.size() - 1; i >= 0; i--) {
@@ -56,7 +56,7 @@ public final class CodecChain {
         return bytes;
     }
 
-    /** A length that a header claims, once it is known to be safe to allocate. */
+    /** Returns a length that a header claims, after checking that it is safe to allocate. */
     static int claimedLength(long claimed, int expected) throws IOException {
         checkLength(claimed, expected);
         if (expected == Codec.UNKNOWN && (claimed < 0 || claimed > Limits.MAX_UNSIZED_BYTES)) {
@@ -66,7 +66,7 @@ public final class CodecChain {
         return (int) claimed;
     }
 
-    /** All that a decompressing stream yields, which has then checked its trailer. */
+    /** Reads a decompressing stream to its end, which also makes the stream check its trailer. */
     static Bytes drain(InputStream decoded, int expected) throws IOException {
         if (expected == Codec.UNKNOWN) {
             byte[] all = decoded.readNBytes(Limits.MAX_UNSIZED_BYTES + 1);

@@ -72,7 +72,7 @@ public final class Jpeg2000 {
         }
     }
 
-    /** The library allocates whatever the header claims. */
+    /** Checks the image's size first, since the library allocates whatever the header claims. */
     private static void requireSize(ByteBuffer header, int count) throws IOException {
         if (header.limit() < COMPONENTS_AT + Short.BYTES || header.getInt(0) != START) {
             throw new IOException("it holds no JPEG 2000 codestream");

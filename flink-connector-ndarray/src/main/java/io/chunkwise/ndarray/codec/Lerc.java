@@ -29,7 +29,7 @@ public final class Lerc {
     private static final int CHECKSUMMED_FROM = 14;
     private static final int LARGEST_TILE = 32;
 
-    /** By their numbers in a header. */
+    /** The element types, indexed by their numbers in a header. */
     private static final List<ElementType> TYPES =
             List.of(
                     new ElementType(ElementType.Kind.INT, 1),
@@ -68,7 +68,8 @@ public final class Lerc {
     /**
      * What a blob must hold.
      *
-     * @param bands if they are bytes, libtiff may store the last, an alpha band, as the mask
+     * @param bands the number of bands. If they hold bytes, libtiff may store the last one, an
+     *     alpha band, as the mask.
      */
     public record Layout(int rows, int columns, int bands, ElementType type) {}
 
@@ -107,7 +108,10 @@ public final class Lerc {
         type = TYPES.get(typeNumber);
     }
 
-    /** Rows of little-endian pixels. As in libtiff, a pixel that is not valid is NaN, or else 0. */
+    /**
+     * Rows of little-endian pixels. As in libtiff, a pixel that is not valid is NaN for floats, and
+     * 0 for integers.
+     */
     public static Bytes decode(Bytes blob, Layout layout) throws IOException {
         try {
             return new Lerc(blob).decode(layout);
@@ -142,7 +146,10 @@ public final class Lerc {
         return decoded;
     }
 
-    /** Runs of bytes: a positive count of them follows, or one that repeats so many times. */
+    /**
+     * Reads the run-length coded mask. A positive count is followed by that many bytes, and a
+     * negative count by one byte that repeats.
+     */
     private void readMask() throws IOException {
         int pixels = rows * columns;
         int length = in.getInt();
@@ -207,7 +214,7 @@ public final class Lerc {
     }
 
     /**
-     * @param tile its valid pixels
+     * @param tile the numbers of the tile's valid pixels
      */
     private void readTile(Pixels pixels, int[] tile, int band, double greatest) throws IOException {
         int flags = in.get() & 0xff;

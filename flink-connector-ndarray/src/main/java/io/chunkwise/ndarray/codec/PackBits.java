@@ -4,7 +4,9 @@ import io.chunkwise.core.memory.Bytes;
 
 import java.util.Arrays;
 
-/** Runs of one byte and stretches of literal ones, each behind a signed count. */
+/**
+ * TIFF's PackBits: a signed count is followed either by literal bytes or by one byte that repeats.
+ */
 final class PackBits {
 
     private PackBits() {}

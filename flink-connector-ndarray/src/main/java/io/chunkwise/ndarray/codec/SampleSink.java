@@ -2,7 +2,9 @@ package io.chunkwise.ndarray.codec;
 
 import org.apache.flink.annotation.Internal;
 
-/** Receives a decoder's integers a run at a time, so that no whole array of them is ever held. */
+/**
+ * Receives a decoder's integers a stretch at a time, so that no whole array of them is ever held.
+ */
 @Internal
 @FunctionalInterface
 public interface SampleSink {

@@ -158,20 +158,25 @@ public record Shuffle(int width) implements Codec {
 
     /** Interleaves the even lanes of two words. */
     public static long lows(long first, long second, int laneBits, long evenLanes) {
-        return first ^ (differing(first, second, laneBits, evenLanes) << laneBits);
+        return first ^ (differingBits(first, second, laneBits, evenLanes) << laneBits);
     }
 
     /** Interleaves the odd lanes of two words. */
     public static long highs(long first, long second, int laneBits, long evenLanes) {
-        return second ^ differing(first, second, laneBits, evenLanes);
+        return second ^ differingBits(first, second, laneBits, evenLanes);
     }
 
-    /** The JIT computes this once for both of the above. */
-    private static long differing(long first, long second, int laneBits, long evenLanes) {
+    /**
+     * The JIT compiler computes this once for a pair of calls to {@link #lows} and {@link #highs}.
+     */
+    private static long differingBits(long first, long second, int laneBits, long evenLanes) {
         return ((first >>> laneBits) ^ second) & evenLanes;
     }
 
-    /** The same for single bits. The number of elements must be a multiple of 8. */
+    /**
+     * Undoes a shuffle of single bits instead of bytes. The number of elements must be a multiple
+     * of 8.
+     */
     static void unshuffleBits(Bytes from, Bytes to, int width) {
         byte[] in = from.array();
         byte[] out = to.array();

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
 
-/** Prices and loads the blocks of one grid. Thread-safe. */
+/** Loads the blocks of one grid, and tells beforehand how much memory each needs. Thread-safe. */
 @Internal
 public final class BlockLoader {
 
@@ -31,14 +31,14 @@ public final class BlockLoader {
             long cacheAllowance,
             LongAdder chunksRead) {
         this.placements = placements;
-        long sharing =
+        long cachedVariables =
                 placements.stream()
                         .filter(placement -> placement.isSharedBetweenBlocks(grid, blockShape))
                         .count();
         for (Placement placement : placements) {
             long allowance =
                     placement.isSharedBetweenBlocks(grid, blockShape)
-                            ? Math.max(1, cacheAllowance / sharing)
+                            ? Math.max(1, cacheAllowance / cachedVariables)
                             : 0;
             readers.add(new RegionReader(storage, placement, allowance, chunksRead));
         }
@@ -76,9 +76,10 @@ public final class BlockLoader {
             this.fetchBytes = new int[readers.size()];
             for (int i = 0; i < readers.size(); i++) {
                 RegionReader reader = readers.get(i);
-                Box own = cells.get(i);
-                fetchBytes[i] = remote && own.size() > 0 ? reader.fetchBytes(own) : 0;
-                reads.add(shared -> reader.read(own, shared));
+                Box variableBox = cells.get(i);
+                fetchBytes[i] =
+                        remote && variableBox.size() > 0 ? reader.fetchBytes(variableBox) : 0;
+                reads.add(shared -> reader.read(variableBox, shared));
             }
         }
 

@@ -13,8 +13,9 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 
 /**
- * Chooses the block, which is the unit of prefetching and of splits. Where the widest variables are
- * chunked alike it is their chunk, so rows view decoded chunks and nothing is copied.
+ * Chooses the shape of a block, which is the unit of prefetching and of splits. The <i>lead</i>
+ * variables, which are the data variables with the most dimensions, decide the shape. Where they
+ * are chunked alike a block is their chunk, so rows view decoded chunks and nothing is copied.
  */
 @Internal
 public final class BlockShapes {
@@ -22,7 +23,10 @@ public final class BlockShapes {
     /** Small chunks of one file are fetched together up to this size. */
     private static final long GROWN_BYTES = 1 << 20;
 
-    /** Cells of a block whose values only repeat along some dimension. */
+    /**
+     * A block grows up to this many cells along a dimension that the lead variables lack, where
+     * their values only repeat.
+     */
     private static final long GROWN_CELLS = 1 << 20;
 
     /** Differently chunked variables are assembled into blocks of up to this size. */
@@ -30,7 +34,7 @@ public final class BlockShapes {
 
     private final List<Dimension> grid;
     private final List<Placement> placements;
-    private final List<Placement> leads;
+    private final List<Placement> leadVariables;
     private final int[] shape;
 
     private BlockShapes(List<Dimension> grid, List<Placement> placements) {
@@ -39,7 +43,7 @@ public final class BlockShapes {
         List<Placement> data =
                 placements.stream().filter(placement -> !placement.coordinate()).toList();
         int rank = data.stream().mapToInt(BlockShapes::rank).max().orElse(0);
-        this.leads = data.stream().filter(placement -> rank(placement) == rank).toList();
+        this.leadVariables = data.stream().filter(placement -> rank(placement) == rank).toList();
         this.shape = new int[grid.size()];
     }
 
@@ -75,7 +79,7 @@ public final class BlockShapes {
                                         along -> (double) joinedChunks[along] / shape[along]))
                         .orElse(-1);
         if (axis < 0
-                || 2 * bytes(leads) > ASSEMBLED_BYTES
+                || 2 * bytes(leadVariables) > ASSEMBLED_BYTES
                 || Limits.product(IntStream.of(shape).asLongStream().toArray()) > 2 * GROWN_CELLS) {
             return false;
         }
@@ -87,10 +91,10 @@ public final class BlockShapes {
         Arrays.setAll(
                 shape,
                 axis -> clamp(axis, leadChunks(axis).reduce(1, BlockShapes::commonMultiple)));
-        if (bytes(leads) > ASSEMBLED_BYTES) {
+        if (bytes(leadVariables) > ASSEMBLED_BYTES) {
             Arrays.setAll(shape, axis -> clamp(axis, leadChunks(axis).max().orElse(1)));
         }
-        while (bytes(leads) > ASSEMBLED_BYTES && halveLongest()) {
+        while (bytes(leadVariables) > ASSEMBLED_BYTES && halveLongest()) {
             // Each halving makes some chunk serve more blocks, so stop as soon as the block fits.
         }
         for (int axis = shape.length - 1; axis >= 0; axis--) {
@@ -118,8 +122,11 @@ public final class BlockShapes {
 
     private void grow(int axis) {
         long sameFile =
-                leads.stream()
-                        .mapToLong(lead -> lead.along(axis, lead.variable().chunks().fileShape()))
+                leadVariables.stream()
+                        .mapToLong(
+                                lead ->
+                                        lead.lengthAlong(
+                                                axis, lead.variable().chunks().fileShape()))
                         .filter(length -> length > 0)
                         .min()
                         .orElse(Long.MAX_VALUE);
@@ -132,7 +139,7 @@ public final class BlockShapes {
                             ? Limits.product(IntStream.of(shape).asLongStream().toArray())
                                             <= GROWN_CELLS
                                     && bytes(placements) <= ASSEMBLED_BYTES
-                            : bytes(leads) <= GROWN_BYTES;
+                            : bytes(leadVariables) <= GROWN_BYTES;
             if (!fits) {
                 shape[axis] = before;
                 return;
@@ -141,8 +148,8 @@ public final class BlockShapes {
     }
 
     private LongStream leadChunks(int axis) {
-        return leads.stream()
-                .mapToLong(lead -> lead.along(axis, lead.variable().chunks().chunkShape()))
+        return leadVariables.stream()
+                .mapToLong(lead -> lead.lengthAlong(axis, lead.variable().chunks().chunkShape()))
                 .filter(length -> length > 0);
     }
 

@@ -48,7 +48,10 @@ public record Box(List<IndexRanges> axes) {
         return new Box(IntStream.range(0, rank()).mapToObj(axis).toList());
     }
 
-    /** The positions of the tiles of this shape that hold any of the cells. */
+    /**
+     * Cuts the grid into tiles of this shape, such as chunks or blocks, and returns the positions
+     * of the tiles that hold any of the box's cells.
+     */
     public Box tiles(int[] shape) {
         return map(axis -> axis(axis).tiles(shape[axis]));
     }

@@ -22,12 +22,15 @@ import java.util.concurrent.atomic.LongAdder;
 /** Fetches and decodes one variable's chunks. Its errors name the file and the chunk. */
 final class ChunkReader {
 
-    private static final int MAX_WINDOW = 4 << 20;
+    private static final int MAX_WINDOW_BYTES = 4 << 20;
 
-    /** Planning a tiny chunk takes far more memory than its cells. */
-    private static final int MOST_PLANNED = 1 << 12;
+    /**
+     * Limits the chunks that are located at once, since the location of a tiny chunk takes far more
+     * memory than its cells.
+     */
+    private static final int MOST_PLANNED_CHUNKS = 1 << 12;
 
-    /** Below this, the number of threads limits the requests before the budget does. */
+    /** For smaller chunks, the number of threads limits the requests before the budget does. */
     private static final int SMALLEST_FETCH = 1 << 20;
 
     private static final int FETCH_STEP = 128 << 10;
@@ -36,7 +39,7 @@ final class ChunkReader {
     private final Variable variable;
     private final long chunkBytes;
     private final LongAdder chunksRead;
-    private final AtomicInteger longestStored = new AtomicInteger();
+    private final AtomicInteger longestStoredBytes = new AtomicInteger();
 
     /** Receives a chunk that is valid only during the call. */
     @FunctionalInterface
@@ -58,18 +61,19 @@ final class ChunkReader {
     long peakBytes(long chunks) {
         return likelyStoredBytes()
                 + chunkBytes
-                + (chunks > 1 ? window(chunks) : 0)
+                + (chunks > 1 ? windowBytes(chunks) : 0)
                 + variable.chunks().extraBytes(chunks);
     }
 
     /**
-     * What to set aside for {@link #fetchAhead}, going by the chunks so far; 0 if it would not pay.
+     * The bytes to reserve for {@link #fetchAhead}, estimated from the chunks read so far; 0 if
+     * fetching ahead would not pay.
      */
     int fetchBytes(long[] position) {
         if (chunkBytes < SMALLEST_FETCH || variable.chunks().locatesByReading(position)) {
             return 0;
         }
-        long longest = longestStored.get();
+        long longest = longestStoredBytes.get();
         // Whole steps let the pool reuse the buffers.
         long roomy = (longest + longest / 8 + FETCH_STEP) / FETCH_STEP * FETCH_STEP;
         return (int)
@@ -102,15 +106,15 @@ final class ChunkReader {
         return chunk;
     }
 
-    /** The caller closes the cells. */
+    /** Reads the chunk at this position. The caller closes the cells. */
     Cells read(long[] position, SharedParts shared) throws IOException {
         return read(position, variable.chunks().locate(position), shared);
     }
 
     /** Reads the chunks in any order, neighbours in one request. */
     void readAll(Box positions, SharedParts shared, ChunkHandler handler) throws IOException {
-        for (long done = 0, count = positions.size(); done < count; done += MOST_PLANNED) {
-            readSome(positions, done, Math.min(count, done + MOST_PLANNED), shared, handler);
+        for (long done = 0, count = positions.size(); done < count; done += MOST_PLANNED_CHUNKS) {
+            readSome(positions, done, Math.min(count, done + MOST_PLANNED_CHUNKS), shared, handler);
         }
     }
 
@@ -121,7 +125,7 @@ final class ChunkReader {
         for (long ordinal = start; ordinal < end; ordinal++) {
             long[] position = positions.get(ordinal);
             StoredChunk chunk = variable.chunks().locate(position);
-            Fetch fetch = chunk == null ? null : fetch(position, chunk, shared);
+            Fetch fetch = chunk == null ? null : pendingFetch(position, chunk, shared);
             if (fetch != null) {
                 fetches.add(fetch);
             } else {
@@ -130,7 +134,7 @@ final class ChunkReader {
                 }
             }
         }
-        new ReadScheduler(storage, window(positions.size()))
+        new ReadScheduler(storage, windowBytes(positions.size()))
                 .read(
                         fetches.stream().map(fetch -> fetch.part().range()).toList(),
                         (index, bytes) -> {
@@ -140,21 +144,21 @@ final class ChunkReader {
                         });
     }
 
-    /** As above, for a chunk that was located or fetched. */
+    /** Reads a chunk that has been located or fetched already. The caller closes the cells. */
     Cells read(long[] position, @Nullable StoredChunk chunk, SharedParts shared)
             throws IOException {
         if (chunk == null) {
             return variable.chunks().fill();
         }
-        Fetch fetch = fetch(position, chunk, shared);
+        Fetch fetch = pendingFetch(position, chunk, shared);
         if (fetch != null) {
             return decode(fetch, storage.read(fetch.part().range()), shared);
         }
         if (chunk instanceof StoredChunk.Interleaved interleaved) {
             return interleaved.extract().apply(shared.get(interleaved.part()));
         }
-        if (chunk instanceof StoredChunk.InMemory held) {
-            return decode(position, chunk, held.decoder(), held.bytes());
+        if (chunk instanceof StoredChunk.InMemory inMemory) {
+            return decode(position, chunk, inMemory.decoder(), inMemory.bytes());
         }
         if (chunk instanceof StoredChunk.Computed computed) {
             return computed.cells().get();
@@ -167,7 +171,7 @@ final class ChunkReader {
     }
 
     /** The part of a file that the chunk still needs, if any. */
-    private @Nullable Fetch fetch(long[] position, StoredChunk chunk, SharedParts shared)
+    private @Nullable Fetch pendingFetch(long[] position, StoredChunk chunk, SharedParts shared)
             throws IOException {
         if (chunk instanceof StoredChunk.Interleaved interleaved) {
             return shared.has(interleaved.part())
@@ -184,9 +188,9 @@ final class ChunkReader {
     private Cells decode(Fetch fetch, Bytes stored, SharedParts shared) throws IOException {
         Cells cells = decode(fetch.position(), fetch.chunk(), fetch.part().decoder(), stored);
         if (fetch.chunk() instanceof StoredChunk.Interleaved interleaved) {
-            Cells own = interleaved.extract().apply(cells);
+            Cells extracted = interleaved.extract().apply(cells);
             shared.offer(fetch.part(), cells);
-            return own;
+            return extracted;
         }
         return cells;
     }
@@ -194,7 +198,7 @@ final class ChunkReader {
     private Cells decode(long[] position, StoredChunk chunk, ChunkDecoder decoder, Bytes stored)
             throws IOException {
         chunksRead.increment();
-        longestStored.accumulateAndGet(stored.length(), Math::max);
+        longestStoredBytes.accumulateAndGet(stored.length(), Math::max);
         try {
             return decoder.decode(stored);
         } catch (IOException e) {
@@ -232,7 +236,7 @@ final class ChunkReader {
         return (int) Math.min(Bytes.MAX_LENGTH, Math.max(Limits.MAX_UNSIZED_BYTES, 2 * chunkBytes));
     }
 
-    private int window(long chunks) {
-        return (int) Math.min(MAX_WINDOW, Limits.product(chunks, likelyStoredBytes()));
+    private int windowBytes(long chunks) {
+        return (int) Math.min(MAX_WINDOW_BYTES, Limits.product(chunks, likelyStoredBytes()));
     }
 }

@@ -24,7 +24,7 @@ public abstract class DerivedChunks implements ChunkGrid {
     private final ElementType type;
 
     /**
-     * @param type that of the derived cells
+     * @param type the type of the derived cells
      */
     protected DerivedChunks(Storage storage, Path file, Variable source, ElementType type) {
         this.file = file;

@@ -17,13 +17,13 @@ public final class IndexRanges {
     private final long[] bounds;
 
     /** How many indexes precede each range, and then the total. */
-    private final long[] before;
+    private final long[] indexesBefore;
 
     private IndexRanges(long[] bounds) {
         this.bounds = bounds;
-        this.before = new long[bounds.length / 2 + 1];
+        this.indexesBefore = new long[bounds.length / 2 + 1];
         for (int range = 0; range < rangeCount(); range++) {
-            before[range + 1] = before[range] + end(range) - start(range);
+            indexesBefore[range + 1] = indexesBefore[range] + end(range) - start(range);
         }
     }
 
@@ -60,7 +60,7 @@ public final class IndexRanges {
     }
 
     public long size() {
-        return before[rangeCount()];
+        return indexesBefore[rangeCount()];
     }
 
     public boolean isEmpty() {
@@ -76,19 +76,19 @@ public final class IndexRanges {
         return bounds[bounds.length - 1];
     }
 
-    /** The index that has this many before it. */
+    /** The index at this position in the set, counted from 0. */
     public long get(long ordinal) {
         int range = rangeOf(ordinal);
-        return start(range) + ordinal - before[range];
+        return start(range) + ordinal - indexesBefore[range];
     }
 
     /** How many consecutive indexes there are from {@code get(ordinal)} on. */
     public long runFrom(long ordinal) {
-        return before[rangeOf(ordinal) + 1] - ordinal;
+        return indexesBefore[rangeOf(ordinal) + 1] - ordinal;
     }
 
     private int rangeOf(long ordinal) {
-        int found = bounds.length == 2 ? 0 : Arrays.binarySearch(before, ordinal);
+        int found = bounds.length == 2 ? 0 : Arrays.binarySearch(indexesBefore, ordinal);
         return found >= 0 ? found : -found - 2;
     }
 

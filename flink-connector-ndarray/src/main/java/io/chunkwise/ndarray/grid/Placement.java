@@ -10,10 +10,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * A variable on a grid. Its first dimensions are the grid's, in any order. Any others are read
- * whole for each cell: the elements of an array, or the characters of a string.
+ * A variable on a grid. Its first dimensions are the grid's, in any order. Any further dimensions
+ * are read whole for each cell: the elements of an array, or the characters of a string.
  *
- * @param gridAxes for each of those first dimensions, which of the grid's it is
+ * @param gridAxes for each of those first dimensions, its axis in the grid
  * @param coordinate whether the variable only labels cells
  */
 @Internal
@@ -27,9 +27,10 @@ public record Placement(Variable variable, List<Integer> gridAxes, boolean coord
     }
 
     /**
-     * The length of the variable's part of a shape along one of the grid's dimensions; 0 if none.
+     * The length along a dimension of the grid, of a shape that is in the variable's order of
+     * dimensions; 0 if the variable lacks that dimension.
      */
-    int along(int gridAxis, int[] shape) {
+    int lengthAlong(int gridAxis, int[] shape) {
         int axis = gridAxes.indexOf(gridAxis);
         return axis < 0 ? 0 : shape[axis];
     }
@@ -54,7 +55,7 @@ public record Placement(Variable variable, List<Integer> gridAxes, boolean coord
         return IntStream.range(0, grid.size())
                 .anyMatch(
                         axis -> {
-                            int chunk = along(axis, chunkShape);
+                            int chunk = lengthAlong(axis, chunkShape);
                             return blockShape[axis] < grid.get(axis).length()
                                     && (chunk == 0 || blockShape[axis] % chunk != 0);
                         });

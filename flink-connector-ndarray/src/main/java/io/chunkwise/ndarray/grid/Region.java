@@ -7,7 +7,8 @@ import org.apache.flink.annotation.Internal;
 /**
  * Cells of a variable in memory.
  *
- * @param base where index {@code (0, 0, ...)} of the variable would be, were it among the cells
+ * @param base the byte offset that the variable's cell {@code (0, 0, ...)} would have. That cell
+ *     may lie outside the region, so the offset may be negative.
  */
 @Internal
 public record Region(Cells cells, long base) {

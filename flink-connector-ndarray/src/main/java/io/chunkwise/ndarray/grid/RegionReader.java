@@ -18,8 +18,8 @@ import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.LongStream;
 
 /**
- * Brings any box of one variable into memory: as a view of its chunk if one holds it all, else
- * assembled from several. Thread-safe.
+ * Brings any box of one variable into memory: as a view of its chunk if one chunk holds the whole
+ * box, and otherwise assembled from several. Thread-safe.
  */
 @Internal
 public final class RegionReader {
@@ -97,7 +97,7 @@ public final class RegionReader {
         }
     }
 
-    /** What to set aside for {@link #fetch}; 0 unless the box lies in one large chunk. */
+    /** The bytes to reserve for {@link #fetch}; 0 unless the box lies in one large chunk. */
     int fetchBytes(Box box) {
         return isView(box) ? chunks.fetchBytes(box.tiles(chunkShape).get(0)) : 0;
     }

@@ -33,7 +33,8 @@ public sealed interface Selection {
     /**
      * Cells that no condition on single dimensions describes.
      *
-     * @param mayHoldAny false only for a box with no selected cell, and then for every part of it
+     * @param mayHoldAny false only for a box with no selected cell, and then also false for every
+     *     part of that box
      */
     record Where(Predicate<Box> mayHoldAny) implements Selection {
         @Override
@@ -48,11 +49,14 @@ public sealed interface Selection {
                 int along = axis;
                 long first =
                         start
-                                + leading(
+                                + largestRuledOut(
                                         end - start,
-                                        count -> isOut(box, along, start, start + count));
+                                        count -> isRuledOut(box, along, start, start + count));
                 long last =
-                        end - leading(end - start, count -> isOut(box, along, end - count, end));
+                        end
+                                - largestRuledOut(
+                                        end - start,
+                                        count -> isRuledOut(box, along, end - count, end));
                 narrowed =
                         narrowed == null
                                 ? null
@@ -62,13 +66,16 @@ public sealed interface Selection {
             return narrowed;
         }
 
-        private boolean isOut(Box box, int axis, long start, long end) {
+        private boolean isRuledOut(Box box, int axis, long start, long end) {
             Box part = new Along(axis, IndexRanges.of(start, end)).narrow(box);
             return part == null || !mayHoldAny.test(part);
         }
 
-        /** The largest count below the length that is ruled out, where every smaller one is too. */
-        private static long leading(long length, LongPredicate ruledOut) {
+        /**
+         * Finds by bisection the largest count below the length that is ruled out, or 0. If a count
+         * is ruled out, every smaller count must be too.
+         */
+        private static long largestRuledOut(long length, LongPredicate ruledOut) {
             long low = 0;
             for (long high = length; high - low > 1; ) {
                 long middle = (low + high) >>> 1;

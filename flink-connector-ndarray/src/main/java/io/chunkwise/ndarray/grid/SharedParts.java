@@ -9,7 +9,10 @@ import java.util.Map;
 
 import static java.util.Objects.requireNonNull;
 
-/** The decoded parts of files that several variables of one block have a share in. */
+/**
+ * Keeps the decoded parts of files in which several variables are interleaved, so that one block
+ * decodes each part once.
+ */
 final class SharedParts implements AutoCloseable {
 
     private final Map<ByteRange, Cells> decoded = new HashMap<>();
@@ -24,7 +27,8 @@ final class SharedParts implements AutoCloseable {
     }
 
     /**
-     * Takes over the cells. Once enough is held they are dropped, and the next variable rereads.
+     * Takes ownership of the cells. Once the limit is reached they are closed at once, and the next
+     * variable reads the part again.
      */
     void offer(StoredChunk.Part part, Cells cells) {
         if (heldBytes < StoredChunk.Interleaved.SHARED_BYTES

@@ -37,8 +37,8 @@ import java.util.stream.Stream;
 /** Plans a join with a second array table, whose cells a reader finds by their coordinates. */
 final class AlignedJoin {
     /**
-     * A block may need this many cells of the other table, or else a few of that table's own
-     * blocks.
+     * A block of the scan may need this many cells of the other table, or {@link
+     * #MOST_BLOCKS_PER_BLOCK} of that table's blocks if that is more.
      */
     private static final long MOST_CELLS_PER_BLOCK = 16 << 20;
 
@@ -50,8 +50,11 @@ final class AlignedJoin {
     private final ExpressionTranslator translator;
     private final Storage storage = new Storage();
 
-    /** The equalities that the indexes of the cells satisfy, so that they need no test. */
-    private final List<JoinSides.Equality> linked = new ArrayList<>();
+    /**
+     * The equalities that became links between dimensions. Matched cells always satisfy them, so
+     * they need no test.
+     */
+    private final List<JoinSides.Equality> linkedEqualities = new ArrayList<>();
 
     AlignedJoin(JoinSides sides, Chain scanned, Chain other, ExpressionTranslator translator) {
         this.sides = sides;
@@ -77,7 +80,8 @@ final class AlignedJoin {
             requireSmallBlocks(grid, table);
             return chain(table);
         } catch (IOException | RuntimeException e) {
-            // Repeated keys end here. If the data cannot be read, Flink's own join will say so too.
+            // A dataset with repeated keys throws too. If the data cannot be read, Flink's own join
+            // will report that.
             throw new DeclinedException(String.valueOf(e.getMessage()));
         }
     }
@@ -97,7 +101,7 @@ final class AlignedJoin {
                         && isAlongOneAxis(scanned, Chain.concat(scanKeys, List.of(scanKey)))) {
                     scanKeys.add(scanKey);
                     ownKeys.add(ownKey);
-                    linked.add(equality);
+                    linkedEqualities.add(equality);
                 }
             }
             if (!scanKeys.isEmpty()) {
@@ -121,7 +125,7 @@ final class AlignedJoin {
                         .flatMapToInt(Expression::columns)
                         .allMatch(
                                 number ->
-                                        chain.isScanned(
+                                        chain.isScanColumnThat(
                                                 number,
                                                 (grid, column) -> Selector.canPrune(column)))
                 && chain.source().survey().grids().stream()
@@ -133,7 +137,10 @@ final class AlignedJoin {
                                                         <= AlignedDataset.LONGEST_AXIS);
     }
 
-    /** Opening the dataset also finds out whether its keys repeat. */
+    /**
+     * Declines the join if one block would need too many cells of the other table. Opening the
+     * dataset also finds out whether its keys repeat.
+     */
     private void requireSmallBlocks(Grid grid, AlignedTable table)
             throws DeclinedException, IOException {
         AlignedDataset dataset =
@@ -150,13 +157,13 @@ final class AlignedJoin {
                                         new BatchPlan(List.of(), new Result.Rows(List.of())),
                                         RowType.of(),
                                         List.of(table)));
-        long ownBlock =
+        long otherBlockCells =
                 table.links().stream()
                         .mapToLong(AlignedTable.Link::chunkLength)
                         .reduce(1, Limits::product);
         for (Grid sample : scanned.source().survey().grids()) {
             if (dataset.alignWith(storage, ScanPlan.of(storage, sample, spec)).mostCellsPerBlock()
-                    > Math.max(MOST_CELLS_PER_BLOCK, MOST_BLOCKS_PER_BLOCK * ownBlock)) {
+                    > Math.max(MOST_CELLS_PER_BLOCK, MOST_BLOCKS_PER_BLOCK * otherBlockCells)) {
                 throw new DeclinedException("the cells that one block matches lie too far apart");
             }
         }
@@ -164,22 +171,25 @@ final class AlignedJoin {
 
     private Chain chain(AlignedTable table) {
         RexBuilder rex = scanned.rex();
-        List<RexNode> own = new ArrayList<>(RexUtil.shift(other.fields(), table.firstColumn()));
+        List<RexNode> otherFields =
+                new ArrayList<>(RexUtil.shift(other.fields(), table.firstColumn()));
         // A later join can then find its keys among the scan's own coordinates.
-        for (JoinSides.Equality equality : linked) {
+        for (JoinSides.Equality equality : linkedEqualities) {
             RexNode key = scanned.fields().get(equality.scanned());
             if (ExpressionTranslator.typeOf(key)
                     .copy(true)
-                    .equals(ExpressionTranslator.typeOf(own.get(equality.other())).copy(true))) {
-                own.set(equality.other(), key);
+                    .equals(
+                            ExpressionTranslator.typeOf(otherFields.get(equality.other()))
+                                    .copy(true))) {
+                otherFields.set(equality.other(), key);
             }
         }
         List<RexNode> tests =
                 Chain.concat(
                         RexUtil.shift(other.filters(), table.firstColumn()),
-                        sides.conditionsBeside(linked, scanned.fields(), own));
+                        sides.conditionsExcept(linkedEqualities, scanned.fields(), otherFields));
         RexNode matches =
-                scanned.all(
+                scanned.conjunction(
                         Chain.concat(
                                 List.of(
                                         rex.makeInputRef(
@@ -194,7 +204,7 @@ final class AlignedJoin {
                     case ANTI -> List.of(rex.makeCall(SqlStdOperatorTable.IS_NOT_TRUE, matches));
                 };
         if (sides.kind() == Step.JoinKind.LEFT) {
-            own.replaceAll(
+            otherFields.replaceAll(
                     field -> {
                         RelDataType type =
                                 rex.getTypeFactory()
@@ -217,7 +227,7 @@ final class AlignedJoin {
                 sides.describe(
                         "alignedJoin",
                         name,
-                        linked.stream()
+                        linkedEqualities.stream()
                                 .map(
                                         equality ->
                                                 Chain.describe(
@@ -228,10 +238,10 @@ final class AlignedJoin {
                 scanned.scan(),
                 sides.rebuild(scanned.tree(), other.tree()),
                 names,
-                sides.fields(scanned.fields(), own),
+                sides.fields(scanned.fields(), otherFields),
                 Chain.concat(scanned.filters(), filters),
                 scanned.steps(),
-                Chain.concat(scanned.aligned(), List.of(table)),
+                Chain.concat(scanned.alignedTables(), List.of(table)),
                 Chain.concat(scanned.descriptions(), List.of(description)));
     }
 }

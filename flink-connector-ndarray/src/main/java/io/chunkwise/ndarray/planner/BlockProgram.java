@@ -58,7 +58,10 @@ public final class BlockProgram extends StepProgram {
     /** A reader keeps a key for each row of a top-n. */
     private static final int MOST_TOP_ROWS = 100_000;
 
-    /** A guess, for a key that is no label of the scan. */
+    /**
+     * A guess at the number of distinct values of a grouping key that is not made of labels; see
+     * {@link Chain#isLabel}.
+     */
     private static final long VALUES_PER_OTHER_KEY = 1000;
 
     public BlockProgram() {
@@ -67,12 +70,12 @@ public final class BlockProgram extends StepProgram {
 
     @Override
     public RelNode prepareAggregates(RelNode root) {
-        return PolygonBoxes.inJoins(WideSums.inAggregates(root));
+        return PolygonBoxes.addToJoins(WideSums.widenAggregates(root));
     }
 
     @Override
     public RelNode prepareWindows(RelNode root) {
-        return WideSums.inWindows(root);
+        return WideSums.widenWindows(root);
     }
 
     @Override
@@ -99,14 +102,14 @@ public final class BlockProgram extends StepProgram {
     }
 
     /**
-     * @param rest puts the nodes that are left to Flink above the new scan
+     * @param addRemainingNodes puts the nodes that are left to Flink above the new scan
      */
     private record Translation(
             RelNode tree,
             StepTable table,
             String description,
             TableStats statistics,
-            UnaryOperator<RelNode> rest) {}
+            UnaryOperator<RelNode> addRemainingNodes) {}
 
     /** The work on one query. */
     private final class Rewrite {
@@ -139,7 +142,8 @@ public final class BlockProgram extends StepProgram {
         }
 
         /**
-         * Even a calc that only reorders columns would keep the scan's blocks from the Zarr sink.
+         * The Zarr sink takes blocks only from a scan directly below it, so even a calc that only
+         * reorders columns is moved into the scan.
          */
         private boolean isCalcUnderSink(RelNode node) {
             return node instanceof Calc
@@ -161,7 +165,7 @@ public final class BlockProgram extends StepProgram {
             try {
                 Translation translation = translate(node, chain);
                 return translation
-                        .rest()
+                        .addRemainingNodes()
                         .apply(
                                 replace(
                                         translation.tree(),
@@ -249,11 +253,11 @@ public final class BlockProgram extends StepProgram {
                 new Analysis(
                         new BatchPlan(Chain.concat(chain.steps(), lastSteps), result),
                         type,
-                        chain.aligned());
+                        chain.alignedTables());
         return new StepTable(
                 chain.source().withAnalysis(analysis),
                 type,
-                chain.inputs(),
+                chain.smallTableTypes(),
                 chain.source().parallelism());
     }
 
@@ -280,7 +284,7 @@ public final class BlockProgram extends StepProgram {
                         .collect(
                                 Collectors.partitioningBy(
                                         key -> key.columns().allMatch(chain::isLabel)));
-        double each =
+        double groupsPerDataset =
                 survey.grids().stream()
                         .mapToLong(
                                 grid ->
@@ -297,7 +301,7 @@ public final class BlockProgram extends StepProgram {
                         (long)
                                 Math.min(
                                         ChainPlanner.rowCount(chain.scan()),
-                                        each
+                                        groupsPerDataset
                                                 * survey.entries().size()
                                                 * Math.pow(
                                                         VALUES_PER_OTHER_KEY,

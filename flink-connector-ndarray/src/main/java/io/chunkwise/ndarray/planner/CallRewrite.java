@@ -17,9 +17,9 @@ import java.util.function.UnaryOperator;
 /** Visits each call in a plan, those in subqueries too, before Flink's own rules see it. */
 abstract class CallRewrite implements UnaryOperator<RelNode> {
     /**
-     * What takes the call's place, which may be the call itself.
+     * Returns the expression that takes the call's place, which may be the call itself.
      *
-     * @param node the one that has the call
+     * @param node the node that contains the call
      */
     abstract RexNode rewrite(RexCall call, RelNode node);
 

@@ -31,11 +31,11 @@ import java.util.stream.Stream;
  * A scan and the calcs and joins above it, as steps on its blocks. Its expressions refer to the
  * plan's columns: first those of the scan, and then those of each joined table.
  *
- * @param tree the nodes that it stands for, with a {@link StepInput} for each small table
- * @param names of the plan's columns
- * @param fields what the tree's rows hold
+ * @param tree the nodes that the chain stands for, with a {@link StepInput} for each small table
+ * @param names the names of the plan's columns
+ * @param fields an expression for each field of the tree's rows
  * @param filters conditions that apply after the steps
- * @param descriptions of the steps and aligned joins, for EXPLAIN
+ * @param descriptions the descriptions of the steps and aligned joins, for EXPLAIN
  */
 record Chain(
         FlinkLogicalTableSourceScan scan,
@@ -44,7 +44,7 @@ record Chain(
         List<RexNode> fields,
         List<RexNode> filters,
         List<Step> steps,
-        List<AlignedTable> aligned,
+        List<AlignedTable> alignedTables,
         List<String> descriptions) {
     static Chain of(FlinkLogicalTableSourceScan scan) {
         List<RexNode> fields =
@@ -82,15 +82,18 @@ record Chain(
      * Whether a column of the plan is the scan's own, and passes a test in every dataset that was
      * opened.
      */
-    boolean isScanned(int column, BiPredicate<Grid, Column> test) {
+    boolean isScanColumnThat(int column, BiPredicate<Grid, Column> test) {
         return column < scan.getRowType().getFieldCount()
                 && source().survey().grids().stream()
                         .allMatch(grid -> test.test(grid, columnsIn(grid).get(column)));
     }
 
-    /** Whether a column of the plan only labels cells, or has fewer values than there are cells. */
+    /**
+     * Whether a column of the plan is a <i>label</i>: a column of the scan that is a coordinate, or
+     * that lacks some of the grid's dimensions.
+     */
     boolean isLabel(int number) {
-        return isScanned(
+        return isScanColumnThat(
                 number,
                 (grid, column) ->
                         column.origin().isCoordinate()
@@ -98,18 +101,18 @@ record Chain(
     }
 
     boolean hasJoins() {
-        return !steps.isEmpty() || !aligned.isEmpty();
+        return !steps.isEmpty() || !alignedTables.isEmpty();
     }
 
-    /** The row types of its small tables. */
-    List<RowType> inputs() {
+    /** The row types of the small tables, in the order of their joins. */
+    List<RowType> smallTableTypes() {
         return steps.stream()
                 .filter(Step.Join.class::isInstance)
                 .map(step -> ((Step.Join) step).table())
                 .toList();
     }
 
-    /** An expression of some fields, in terms of the columns that they are made of. */
+    /** Replaces each reference to a field in the expression with that field's own expression. */
     static RexNode substitute(RexNode expression, List<RexNode> fields) {
         return expression.accept(
                 new RexShuttle() {
@@ -120,7 +123,7 @@ record Chain(
                 });
     }
 
-    Chain after(Calc calc) throws DeclinedException {
+    Chain withCalc(Calc calc) throws DeclinedException {
         RexProgram program = calc.getProgram();
         List<RexNode> projection = program.expandList(program.getProjectList());
         List<RexNode> conditions =
@@ -141,16 +144,16 @@ record Chain(
                                 .map(condition -> substitute(condition, fields))
                                 .toList()),
                 steps,
-                aligned,
+                alignedTables,
                 descriptions);
     }
 
-    /** The same, with its filters as a last step. */
+    /** This chain, with its filters turned into a last step. */
     Chain withFiltersAsStep(ExpressionTranslator translator) {
         if (filters.isEmpty()) {
             return this;
         }
-        RexNode condition = all(filters);
+        RexNode condition = conjunction(filters);
         return new Chain(
                 scan,
                 tree,
@@ -158,12 +161,12 @@ record Chain(
                 fields,
                 List.of(),
                 concat(steps, List.of(new Step.Filter(translator.translate(condition)))),
-                aligned,
+                alignedTables,
                 concat(descriptions, List.of("where=[" + describe(condition, names) + "]")));
     }
 
     /** The conditions joined by AND, in their order. */
-    RexNode all(List<RexNode> conditions) {
+    RexNode conjunction(List<RexNode> conditions) {
         return conditions.size() == 1
                 ? conditions.get(0)
                 : rex().makeCall(SqlStdOperatorTable.AND, conditions);

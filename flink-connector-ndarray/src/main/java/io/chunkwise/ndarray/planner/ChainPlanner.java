@@ -30,8 +30,8 @@ final class ChainPlanner {
     private static final Logger LOG = LoggerFactory.getLogger(ChainPlanner.class);
 
     /**
-     * A table is broadcast unless it is known to have more rows than this, and to be near the
-     * array's size.
+     * A table is broadcast unless it is known to have more rows than this, and also more than one
+     * row for each {@link #LEAST_CELLS_PER_ROW} cells of the array.
      */
     private static final double MOST_BROADCAST_ROWS = 4e6;
 
@@ -42,7 +42,7 @@ final class ChainPlanner {
     private final IdentityHashMap<RelNode, Optional<Chain>> chains = new IdentityHashMap<>();
 
     /**
-     * @param rewrite replaces what runs on blocks in the plan of a small table
+     * @param rewrite rewrites the plan of a small table, parts of which may run on blocks too
      */
     ChainPlanner(ExpressionTranslator translator, UnaryOperator<RelNode> rewrite) {
         this.translator = translator;
@@ -58,8 +58,8 @@ final class ChainPlanner {
     }
 
     /**
-     * Nothing if the node cannot run on blocks. If that is not for its inputs' sake, the log says
-     * why.
+     * The node's chain, or nothing if the node cannot run on blocks. If the node itself is
+     * declined, rather than its inputs, the reason is logged.
      */
     Optional<Chain> plan(RelNode node) {
         Optional<Chain> chain = chains.get(node);
@@ -91,7 +91,7 @@ final class ChainPlanner {
             return null;
         }
         if (node instanceof FlinkLogicalCalc calc) {
-            return plan(calc.getInput()).orElseThrow().after(calc);
+            return plan(calc.getInput()).orElseThrow().withCalc(calc);
         }
         return node instanceof FlinkLogicalJoin join ? join(join) : null;
     }
@@ -158,7 +158,10 @@ final class ChainPlanner {
                 node.getCluster().getMetadataQuery().getRowCount(node), 0d);
     }
 
-    /** For a table without any, Flink assumes a hundred million rows. */
+    /**
+     * Whether every table below the node has a row count. For a table without one, Flink assumes a
+     * hundred million rows.
+     */
     private static boolean hasStatistics(RelNode node) {
         if (node.getTable() instanceof TableSourceTable table) {
             return table.getStatistic().getRowCount() != null

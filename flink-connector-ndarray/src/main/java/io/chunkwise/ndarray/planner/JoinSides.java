@@ -25,7 +25,7 @@ import java.util.Locale;
 /**
  * A join as seen from the side whose blocks are scanned.
  *
- * @param scansLeft whether that is the join's left input
+ * @param scansLeft whether the scanned side is the join's left input
  */
 record JoinSides(Join join, boolean scansLeft, Step.JoinKind kind) {
     /** A part of the condition that equates a field of the scanned side with one of the other. */
@@ -61,13 +61,17 @@ record JoinSides(Join join, boolean scansLeft, Step.JoinKind kind) {
     }
 
     /** The two sides' items, in the join's own order. */
-    <T> List<T> inOrder(List<T> ofScanned, List<T> ofOther) {
-        return scansLeft ? Chain.concat(ofScanned, ofOther) : Chain.concat(ofOther, ofScanned);
+    <T> List<T> inOrder(List<T> scannedItems, List<T> otherItems) {
+        return scansLeft
+                ? Chain.concat(scannedItems, otherItems)
+                : Chain.concat(otherItems, scannedItems);
     }
 
     /** The fields of the join's rows. */
-    List<RexNode> fields(List<RexNode> ofScanned, List<RexNode> ofOther) {
-        return join.getJoinType().projectsRight() ? inOrder(ofScanned, ofOther) : ofScanned;
+    List<RexNode> fields(List<RexNode> scannedItems, List<RexNode> otherItems) {
+        return join.getJoinType().projectsRight()
+                ? inOrder(scannedItems, otherItems)
+                : scannedItems;
     }
 
     RelNode rebuild(RelNode scanned, RelNode other) {
@@ -75,8 +79,8 @@ record JoinSides(Join join, boolean scansLeft, Step.JoinKind kind) {
     }
 
     /**
-     * The equalities that Flink would use as the keys of a hash join, and that a vector can hold
-     * alike.
+     * The equalities that Flink would use as the keys of a hash join, and whose two sides have the
+     * same representation in a vector.
      */
     List<Equality> equalities() {
         int leftFields = join.getLeft().getRowType().getFieldCount();
@@ -99,15 +103,15 @@ record JoinSides(Join join, boolean scansLeft, Step.JoinKind kind) {
         return equalities;
     }
 
-    /** The parts of the condition beside these equalities, in terms of the plan's columns. */
-    List<RexNode> conditionsBeside(
-            List<Equality> used, List<RexNode> ofScanned, List<RexNode> ofOther) {
+    /** The parts of the condition other than these equalities, in terms of the plan's columns. */
+    List<RexNode> conditionsExcept(
+            List<Equality> used, List<RexNode> scannedItems, List<RexNode> otherItems) {
         return RelOptUtil.conjunctions(join.getCondition()).stream()
                 .filter(
                         part ->
                                 used.stream()
                                         .noneMatch(equality -> equality.condition().equals(part)))
-                .map(part -> Chain.substitute(part, inOrder(ofScanned, ofOther)))
+                .map(part -> Chain.substitute(part, inOrder(scannedItems, otherItems)))
                 .toList();
     }
 

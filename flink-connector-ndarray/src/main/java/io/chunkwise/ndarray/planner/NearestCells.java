@@ -66,7 +66,8 @@ public final class NearestCells extends CallRewrite {
     }
 
     /**
-     * Opens every dataset of a collection, since one on another grid would quietly give no rows.
+     * The column's values, packed for {@link SnapToAxis}. Every dataset of a collection is opened,
+     * since a dataset on another grid would quietly give no rows.
      */
     private static byte[] packedAxis(ScannedColumn column) {
         Storage storage = new Storage();
@@ -91,11 +92,11 @@ public final class NearestCells extends CallRewrite {
                     if (grid == null) {
                         continue;
                     }
-                    byte[] own = packedAxis(storage, grid, column.name());
+                    byte[] datasetAxis = packedAxis(storage, grid, column.name());
                     if (axis == null) {
-                        axis = own;
+                        axis = datasetAxis;
                         first = grid.dataset().path();
-                    } else if (!Arrays.equals(axis, own)) {
+                    } else if (!Arrays.equals(axis, datasetAxis)) {
                         throw grid.invalid(
                                 "NEAREST needs one grid, but '"
                                         + column.name()

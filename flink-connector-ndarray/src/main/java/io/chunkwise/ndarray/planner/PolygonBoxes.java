@@ -26,15 +26,15 @@ import java.util.stream.IntStream;
 
 /**
  * Puts comparisons with a polygon's bounding box before each test of the polygon. For a literal
- * they prune chunks as any filter does. For a table of polygons they spare most pairs of a cell and
- * a row.
+ * polygon the comparisons prune chunks as any filter does. For a table of polygons they spare most
+ * pairs of a cell and a row the full test.
  */
 @Internal
 public final class PolygonBoxes extends CallRewrite {
     private static final int SIDES = 4;
     private static final int TURN = 360;
 
-    /** Handles the literal polygons, for which Flink then folds the sides into numbers. */
+    /** Handles the literal polygons, for which Flink then folds the box's sides into numbers. */
     @Override
     RexNode rewrite(RexCall call, RelNode node) {
         if (!isCallOf(InPolygon.class, call)
@@ -48,7 +48,7 @@ public final class PolygonBoxes extends CallRewrite {
                 node instanceof Filter filter
                         ? filter.getCondition()
                         : ((Join) node).getCondition();
-        return decides(call, condition)
+        return isOnlyUnderAndOr(call, condition)
                 ? rex.makeCall(
                         SqlStdOperatorTable.AND,
                         inBox(rex, call, sides(node, call, call.getOperands().get(2))),
@@ -59,17 +59,17 @@ public final class PolygonBoxes extends CallRewrite {
     /**
      * Whether only AND and OR stand above the test, so that NULL and FALSE have the same effect.
      */
-    private static boolean decides(RexCall test, RexNode condition) {
+    private static boolean isOnlyUnderAndOr(RexCall test, RexNode condition) {
         if (!(condition instanceof RexCall call) || call.equals(test)) {
             return true;
         }
         return (call.isA(SqlKind.AND) || call.isA(SqlKind.OR))
-                ? call.getOperands().stream().allMatch(part -> decides(test, part))
+                ? call.getOperands().stream().allMatch(part -> isOnlyUnderAndOr(test, part))
                 : RexUtil.findOperatorCall(test.getOperator(), call) == null;
     }
 
     /** Handles tables of polygons, once Flink has moved conditions from WHERE into their joins. */
-    static RelNode inJoins(RelNode root) {
+    static RelNode addToJoins(RelNode root) {
         return WideSums.rewrite(root, node -> node instanceof Join join ? withBoxes(join) : node);
     }
 
@@ -87,7 +87,10 @@ public final class PolygonBoxes extends CallRewrite {
         return join;
     }
 
-    /** Computes the sides once for each row of the polygons' table, as further fields of it. */
+    /**
+     * Computes the box's sides once for each row of the polygons' table, as further fields of that
+     * table.
+     */
     private static RelNode withBox(Join join, RexCall test, boolean onLeft) {
         RexBuilder rex = join.getCluster().getRexBuilder();
         RelNode table = onLeft ? join.getLeft() : join.getRight();
@@ -145,7 +148,8 @@ public final class PolygonBoxes extends CallRewrite {
         RexNode east = sides.get(PolygonSide.EAST);
         List<RexNode> spans = new ArrayList<>(List.of(between(rex, x, west, east)));
         if (isCallOf(InPolygon.OnGlobe.class, test)) {
-            // Three turns of the box cover both conventions, and any longitude beyond them passes.
+            // The box and its copies 360 degrees to each side cover longitudes from -180 to 360.
+            // Any longitude outside that range passes.
             for (int turn : new int[] {-TURN, TURN}) {
                 spans.add(
                         between(

@@ -19,9 +19,9 @@ import java.util.List;
 /** The column of an ndarray table whose values an expression passes on, perhaps as doubles. */
 record ScannedColumn(NdArrayTableSource source, String name) {
     /**
-     * Null if the expression is anything else.
+     * Returns null if the expression does not just pass on such a column.
      *
-     * @param inputs those of the node that has the expression
+     * @param inputs the inputs of the node that contains the expression
      */
     static @Nullable ScannedColumn of(RexNode expression, List<RelNode> inputs) {
         boolean widened =

@@ -33,14 +33,17 @@ import java.util.Map;
 /**
  * Lets the Zarr sink compute an aggregate itself. A writer of the sink reads all the cells of its
  * own groups, so each group has one partial result and nothing is left to merge. This class tells
- * the sink how its columns follow from that partial result. The plan stays as it is, for when the
- * sink takes rows after all.
+ * the sink how its columns follow from that partial result. The plan stays as it is, in case the
+ * sink cannot use blocks and takes rows instead.
  */
 final class SinkAggregate {
 
     private SinkAggregate() {}
 
-    /** The same plan. Its sink has been told if the query is one aggregate on blocks. */
+    /**
+     * If the query is one aggregate on blocks, returns the plan with a sink that knows how its
+     * columns follow from a partial result. Returns any other plan unchanged.
+     */
     static RelNode offerToSink(RelNode root) {
         if (!(root instanceof FlinkLogicalSink sink
                 && sink.tableSink() instanceof NdArrayTableSink table)) {
@@ -95,7 +98,7 @@ final class SinkAggregate {
         return analysis != null && analysis.plan().result() instanceof Result.Partials;
     }
 
-    /** What a function that merges partial results gives for a single one. */
+    /** What a function that merges partial results gives for a single partial result. */
     private static RexNode ofOneRow(AggregateCall call, List<RexNode> arguments, RexBuilder rex)
             throws DeclinedException {
         SqlKind kind = call.getAggregation().getKind();

@@ -130,7 +130,10 @@ public final class SinkLineage implements UnaryOperator<RelNode> {
                         .toList());
     }
 
-    /** Flink casts each column to the sink's type, and a temperature stays one as a FLOAT. */
+    /**
+     * Flink casts each column to the sink's type, and a temperature that is cast to FLOAT is still
+     * a temperature.
+     */
     private static boolean keepsMeaning(RelDataType from, RelDataType to) {
         return (SqlTypeUtil.isNumeric(from) && SqlTypeUtil.isNumeric(to))
                 || (SqlTypeUtil.isCharacter(from)

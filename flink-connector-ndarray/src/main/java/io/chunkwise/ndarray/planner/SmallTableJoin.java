@@ -31,7 +31,7 @@ final class SmallTableJoin {
         RexBuilder rex = before.rex();
         int firstColumn = before.names().size();
         List<String> names = Chain.concat(before.names(), rows.getRowType().getFieldNames());
-        List<RexNode> own =
+        List<RexNode> tableFields =
                 rows.getRowType().getFieldList().stream()
                         .<RexNode>map(
                                 field ->
@@ -46,10 +46,10 @@ final class SmallTableJoin {
                                                 firstColumn + field.getIndex()))
                         .toList();
         List<JoinSides.Equality> keys = sides.equalities();
-        // A condition on a variable would make each cell be matched by itself, so it filters
-        // afterwards.
-        Map<Boolean, List<RexNode>> afterwards =
-                sides.conditionsBeside(keys, before.fields(), own).stream()
+        // A condition on a column that is no label would force a match for each single cell. So an
+        // inner join applies such a condition as a filter after the join.
+        Map<Boolean, List<RexNode>> byAppliesAfterJoin =
+                sides.conditionsExcept(keys, before.fields(), tableFields).stream()
                         .collect(
                                 Collectors.partitioningBy(
                                         condition ->
@@ -63,7 +63,7 @@ final class SmallTableJoin {
                                                                                         && !before
                                                                                                 .isLabel(
                                                                                                         column))));
-        List<RexNode> conditions = requireNonNull(afterwards.get(false));
+        List<RexNode> conditions = requireNonNull(byAppliesAfterJoin.get(false));
         Step join =
                 new Step.Join(
                         sides.kind(),
@@ -78,7 +78,7 @@ final class SmallTableJoin {
                                                         key.other()))
                                 .toList(),
                         conditions.stream().map(translator::translate).toList());
-        int input = before.inputs().size();
+        int input = before.smallTableTypes().size();
         String description =
                 sides.describe(
                         "broadcastJoin",
@@ -95,10 +95,10 @@ final class SmallTableJoin {
                         before.tree(),
                         rows instanceof StepInput ? rows : new StepInput(input, rows)),
                 names,
-                sides.fields(before.fields(), own),
-                requireNonNull(afterwards.get(true)),
+                sides.fields(before.fields(), tableFields),
+                requireNonNull(byAppliesAfterJoin.get(true)),
                 Chain.concat(before.steps(), List.of(join)),
-                before.aligned(),
+                before.alignedTables(),
                 Chain.concat(before.descriptions(), List.of(description)));
     }
 }

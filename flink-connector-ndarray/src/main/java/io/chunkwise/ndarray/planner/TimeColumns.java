@@ -39,7 +39,7 @@ import java.util.stream.Stream;
 final class TimeColumns {
 
     /** The functions that return one of the values that they are given. */
-    private static final Set<String> CHOOSING =
+    private static final Set<String> CHOOSING_FUNCTIONS =
             Set.of(
                     "MIN",
                     "MAX",
@@ -69,7 +69,7 @@ final class TimeColumns {
     }
 
     /**
-     * @param inputs those of the node that has the expression
+     * @param inputs the inputs of the node that contains the expression
      */
     Content of(RexNode expression, List<RelNode> inputs) {
         if (expression instanceof RexInputRef field) {
@@ -108,12 +108,12 @@ final class TimeColumns {
                     .filter(i -> i % 2 == 1 || i == operands.size() - 1)
                     .mapToObj(operands::get);
         }
-        return chooses(call.getOperator().getName())
+        return isChoosingFunction(call.getOperator().getName())
                 ? operands.stream().filter(operand -> !SqlTypeUtil.isNumeric(operand.getType()))
                 : Stream.empty();
     }
 
-    /** A node numbers the fields of all its inputs through. */
+    /** A node numbers the fields of all its inputs consecutively. */
     private Content ofInputs(int field, List<RelNode> inputs) {
         int rest = field;
         for (RelNode input : inputs) {
@@ -162,7 +162,8 @@ final class TimeColumns {
         }
         List<AggregateCall> calls = aggregate.getAggCallList();
         int position = field - aggregate.getGroupCount();
-        return position < calls.size() && chooses(calls.get(position).getAggregation().getName())
+        return position < calls.size()
+                        && isChoosingFunction(calls.get(position).getAggregation().getName())
                 ? ofField(aggregate.getInput(), calls.get(position).getArgList().get(0))
                 : Content.OTHER;
     }
@@ -178,8 +179,8 @@ final class TimeColumns {
                 : Content.TIMES;
     }
 
-    private static boolean chooses(String function) {
-        return CHOOSING.contains(function.toUpperCase(Locale.ROOT));
+    private static boolean isChoosingFunction(String function) {
+        return CHOOSING_FUNCTIONS.contains(function.toUpperCase(Locale.ROOT));
     }
 
     private static Content common(Stream<Content> contents) {

@@ -35,8 +35,8 @@ import static java.util.Objects.requireNonNull;
  * Makes a comparison of an array's time with a literal mean the same in every calendar.
  *
  * <p>A time in a model calendar is a string, so {@code time <= '2050-06-30'} would compare letters
- * and miss that day's midnight. This spells each such literal as the column spells its times. It
- * runs before Flink's own rules, which fold and push down comparisons as they find them.
+ * and miss that day's midnight. This rewrite spells each such literal as the column spells its
+ * times. It runs before Flink's own rules, which fold and push down comparisons as they find them.
  */
 @Internal
 public final class TimeComparisons implements UnaryOperator<RelNode> {
@@ -63,17 +63,18 @@ public final class TimeComparisons implements UnaryOperator<RelNode> {
                 node.getInputs().stream().map(input -> rewrite(input, columns)).toList();
         RelNode copy =
                 inputs.equals(node.getInputs()) ? node : node.copy(node.getTraitSet(), inputs);
-        return copy.accept(new Expressions(node.getCluster().getRexBuilder(), inputs, columns));
+        return copy.accept(
+                new ComparisonShuttle(node.getCluster().getRexBuilder(), inputs, columns));
     }
 
     /** Rewrites the expressions of one node. */
-    private static final class Expressions extends RexShuttle {
+    private static final class ComparisonShuttle extends RexShuttle {
 
         private final RexBuilder rex;
         private final List<RelNode> inputs;
         private final TimeColumns columns;
 
-        Expressions(RexBuilder rex, List<RelNode> inputs, TimeColumns columns) {
+        ComparisonShuttle(RexBuilder rex, List<RelNode> inputs, TimeColumns columns) {
             this.rex = rex;
             this.inputs = inputs;
             this.columns = columns;
@@ -104,7 +105,7 @@ public final class TimeComparisons implements UnaryOperator<RelNode> {
             return rewritten == null ? call : rex.ensureType(call.getType(), rewritten, false);
         }
 
-        /** Null if there is nothing to change. */
+        /** The rewritten comparison, or null if there is nothing to change. */
         private @Nullable RexNode comparison(SqlKind kind, RexNode value, RexNode constant) {
             String text = literalText(constant);
             if (text == null || columns.of(value, inputs) == Content.OTHER) {
@@ -112,7 +113,7 @@ public final class TimeComparisons implements UnaryOperator<RelNode> {
             }
             RexNode column = textOfTime(value);
             if (column == null) {
-                return withSqlTime(kind, value, constant, text);
+                return compareSqlTime(kind, value, constant, text);
             }
             TimeLiteral time = TimeLiteral.parse(text).orElseThrow(() -> noTime(text));
             requireDay(kind, time, text);
@@ -124,12 +125,15 @@ public final class TimeComparisons implements UnaryOperator<RelNode> {
                 return compare(kind, column, cut ? time.day() : time);
             }
             return isDate(value) || isDate(constant)
-                    ? withWholeDay(kind, column, time)
+                    ? compareWholeDay(kind, column, time)
                     : compare(kind, column, time);
         }
 
-        /** Flink parses fewer spellings, and takes 31 June for 30 June. */
-        private @Nullable RexNode withSqlTime(
+        /**
+         * Respells a string that is compared with a time of an SQL type, since Flink parses fewer
+         * spellings and takes 31 June for 30 June. Returns null if there is nothing to change.
+         */
+        private @Nullable RexNode compareSqlTime(
                 SqlKind kind, RexNode value, RexNode constant, String text) {
             TimeLiteral time = TimeLiteral.parse(text).orElse(null);
             boolean instant =
@@ -155,7 +159,7 @@ public final class TimeComparisons implements UnaryOperator<RelNode> {
         }
 
         /** Compares only the time's date, with no cast, which would fail on 30 February. */
-        private RexNode withWholeDay(SqlKind kind, RexNode column, TimeLiteral date) {
+        private RexNode compareWholeDay(SqlKind kind, RexNode column, TimeLiteral date) {
             TimeLiteral first = date.at(LocalTime.MIN);
             TimeLiteral last = date.at(LocalTime.MAX);
             RexNode within =
@@ -177,7 +181,10 @@ public final class TimeComparisons implements UnaryOperator<RelNode> {
             return rex.makeCall(RexUtil.op(kind), column, rex.makeLiteral(time.toString()));
         }
 
-        /** The time as a string, less the cast that a typed literal puts around it; or null. */
+        /**
+         * The expression for a time that is a string, without the cast that Flink adds to compare
+         * it with a DATE or TIMESTAMP literal. Null if the value is no such time.
+         */
         private @Nullable RexNode textOfTime(RexNode value) {
             RexNode inner =
                     value.isA(SqlKind.CAST)
@@ -193,7 +200,10 @@ public final class TimeComparisons implements UnaryOperator<RelNode> {
         }
     }
 
-    /** The text of a string, a date or a timestamp, through any casts; null if it is none. */
+    /**
+     * The text of a string, a date or a timestamp, through any casts; null if the expression is no
+     * such literal.
+     */
     private static @Nullable String literalText(RexNode constant) {
         if (!(RexUtil.removeCast(constant) instanceof RexLiteral literal) || literal.isNull()) {
             return null;
@@ -210,7 +220,10 @@ public final class TimeComparisons implements UnaryOperator<RelNode> {
         return node.getType().getSqlTypeName() == SqlTypeName.DATE;
     }
 
-    /** With other operators, a month could mean its start or all of it. */
+    /**
+     * Allows a literal without a day only with {@code >=} and {@code <}. With other operators, a
+     * month could mean its start or the whole month.
+     */
     private static void requireDay(SqlKind kind, TimeLiteral time, String text) {
         if (!time.hasDay() && kind != SqlKind.GREATER_THAN_OR_EQUAL && kind != SqlKind.LESS_THAN) {
             throw noTime(text);

@@ -28,17 +28,17 @@ import java.util.function.UnaryOperator;
 
 /**
  * Makes sums and means of an array's columns accumulate in 64 bits, also where they run by rows.
- * Flink sums a FLOAT in 32 bits, which stalls after some millions of values. And beside a variance,
- * it turns a mean into such a sum, or into one of INTs that wraps around.
+ * Flink sums a FLOAT in 32 bits, which stalls after some millions of values. In an aggregate that
+ * also has a variance, Flink turns a mean into such a sum, or into a sum of INTs that wraps around.
  */
 final class WideSums {
     private WideSums() {}
 
-    static RelNode inAggregates(RelNode root) {
+    static RelNode widenAggregates(RelNode root) {
         return rewrite(root, node -> node instanceof Aggregate aggregate ? widen(aggregate) : node);
     }
 
-    static RelNode inWindows(RelNode root) {
+    static RelNode widenWindows(RelNode root) {
         return rewrite(
                 root,
                 node ->
@@ -139,7 +139,7 @@ final class WideSums {
                         rex.getTypeFactory().createSqlType(name), type.isNullable());
     }
 
-    /** The same for aggregates with OVER. */
+    /** Widens the sums and means that have an OVER clause. */
     private static final class WindowSums extends RexShuttle {
         private final RexBuilder rex;
 

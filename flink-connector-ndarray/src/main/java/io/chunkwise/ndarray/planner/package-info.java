@@ -1,4 +1,7 @@
-/** The rule that moves aggregates into the source. Only the planner bridge loads this package. */
+/**
+ * The rewrites that move filters, joins, aggregates and top-n into a scan, and that prepare times,
+ * functions and the sink for it. Only the planner bridge loads this package.
+ */
 @NullMarked
 package io.chunkwise.ndarray.planner;
 
