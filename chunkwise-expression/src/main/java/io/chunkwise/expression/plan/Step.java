@@ -40,7 +40,7 @@ public sealed interface Step extends Serializable {
             List<JoinKey> keys,
             List<Expression> conditions)
             implements Step {
-        public boolean isOfTable(int column) {
+        public boolean isTableColumn(int column) {
             return column >= firstColumn && column < firstColumn + table.getFieldCount();
         }
     }

@@ -149,7 +149,7 @@ final class JoinStage implements Runnable {
     private Stream<BatchColumn> columnsOf(List<Expression> expressions, Scope scope) {
         return expressions.stream()
                 .flatMapToInt(Expression::columns)
-                .filter(column -> !join.isOfTable(column))
+                .filter(column -> !join.isTableColumn(column))
                 .distinct()
                 .mapToObj(scope::column);
     }

@@ -103,11 +103,11 @@ public final class AlignedDataset {
         private final int[] slots;
 
         KeyIndex(AlignedTable.Link link) throws IOException {
-            Dimension dimension = Analysis.dimensionsOf(link.ownKeys(), plan.produced()).get(0);
+            Dimension dimension = Analysis.dimensionsOf(link.alignedKeys(), plan.produced()).get(0);
             this.axis = plan.grid().dimensions().indexOf(dimension);
             this.keys =
                     CoordinateScan.keys(
-                            storage, plan.grid(), plan.produced(), link.ownKeys(), classes);
+                            storage, plan.grid(), plan.produced(), link.alignedKeys(), classes);
             this.slots = new int[4 * Integer.highestOneBit(keys.length + 1)];
             Arrays.fill(slots, IndexMap.NO_MATCH);
             for (int index = 0; index < keys.length; index++) {

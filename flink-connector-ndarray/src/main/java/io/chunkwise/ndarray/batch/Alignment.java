@@ -77,7 +77,9 @@ public final class Alignment {
         for (IndexMap map : maps) {
             long widest = 1;
             int length =
-                    map.scanAxis() < 0 ? 1 : scan.tiling().axes().get(map.scanAxis()).blockLength();
+                    map.scanAxis() < 0
+                            ? 1
+                            : scan.numbering().axes().get(map.scanAxis()).blockLength();
             int all = requireNonNull(map.indexes()).length;
             for (long start = 0; start < all; start += length) {
                 IndexRanges matched =
@@ -113,7 +115,7 @@ public final class Alignment {
                         .mapToInt(
                                 map ->
                                         sameIndexes && map.scanAxis() >= 0
-                                                ? scan.tiling()
+                                                ? scan.numbering()
                                                         .axes()
                                                         .get(map.scanAxis())
                                                         .blockLength()

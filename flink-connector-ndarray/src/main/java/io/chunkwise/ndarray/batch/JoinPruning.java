@@ -65,7 +65,7 @@ public final class JoinPruning implements AutoCloseable {
                                     .columns()
                                     .allMatch(
                                             column ->
-                                                    join.isOfTable(column)
+                                                    join.isTableColumn(column)
                                                             || (column < scanColumns.size()
                                                                     && scanColumns
                                                                             .get(column)

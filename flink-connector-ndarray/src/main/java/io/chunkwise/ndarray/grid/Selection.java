@@ -20,7 +20,7 @@ public sealed interface Selection {
     @Nullable Box narrow(Box box);
 
     /** The cells with certain indexes along one dimension. */
-    record Along(int axis, IndexRanges indexes) implements Selection {
+    record AxisIndexes(int axis, IndexRanges indexes) implements Selection {
         @Override
         public @Nullable Box narrow(Box box) {
             IndexRanges common = box.axis(axis).intersect(indexes);
@@ -36,7 +36,7 @@ public sealed interface Selection {
      * @param mayHoldAny false only for a box with no selected cell, and then also false for every
      *     part of that box
      */
-    record Where(Predicate<Box> mayHoldAny) implements Selection {
+    record BoxTest(Predicate<Box> mayHoldAny) implements Selection {
         @Override
         public @Nullable Box narrow(Box box) {
             if (box.size() == 0 || !mayHoldAny.test(box)) {
@@ -60,14 +60,15 @@ public sealed interface Selection {
                 narrowed =
                         narrowed == null
                                 ? null
-                                : new Along(axis, IndexRanges.of(first, Math.max(first, last)))
+                                : new AxisIndexes(
+                                                axis, IndexRanges.of(first, Math.max(first, last)))
                                         .narrow(narrowed);
             }
             return narrowed;
         }
 
         private boolean isRuledOut(Box box, int axis, long start, long end) {
-            Box part = new Along(axis, IndexRanges.of(start, end)).narrow(box);
+            Box part = new AxisIndexes(axis, IndexRanges.of(start, end)).narrow(box);
             return part == null || !mayHoldAny.test(part);
         }
 

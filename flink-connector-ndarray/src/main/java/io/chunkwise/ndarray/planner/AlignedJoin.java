@@ -88,11 +88,12 @@ final class AlignedJoin {
 
     private List<AlignedTable.Link> links(Grid grid) throws DeclinedException, IOException {
         List<Column> columns = other.columnsIn(grid);
-        int[] chunkShape = ScanPlan.of(storage, grid, other.source().spec()).tiling().blockShape();
+        int[] chunkShape =
+                ScanPlan.of(storage, grid, other.source().spec()).numbering().blockShape();
         List<AlignedTable.Link> links = new ArrayList<>();
         for (Dimension dimension : grid.dimensions()) {
             List<Expression> scanKeys = new ArrayList<>();
-            List<Expression> ownKeys = new ArrayList<>();
+            List<Expression> alignedKeys = new ArrayList<>();
             for (JoinSides.Equality equality : sides.equalities()) {
                 Expression scanKey = translator.translate(scanned.fields().get(equality.scanned()));
                 Expression ownKey = translator.translate(other.fields().get(equality.other()));
@@ -100,7 +101,7 @@ final class AlignedJoin {
                         && isAlongOneAxis(other, List.of(ownKey))
                         && isAlongOneAxis(scanned, Chain.concat(scanKeys, List.of(scanKey)))) {
                     scanKeys.add(scanKey);
-                    ownKeys.add(ownKey);
+                    alignedKeys.add(ownKey);
                     linkedEqualities.add(equality);
                 }
             }
@@ -108,7 +109,7 @@ final class AlignedJoin {
                 links.add(
                         new AlignedTable.Link(
                                 List.copyOf(scanKeys),
-                                List.copyOf(ownKeys),
+                                List.copyOf(alignedKeys),
                                 chunkShape[grid.dimensions().indexOf(dimension)]));
             } else if (dimension.length() != 1) {
                 throw new DeclinedException(

@@ -27,11 +27,11 @@ public record AlignedTable(
      * How the index along one of the table's dimensions follows from an index of the scan.
      *
      * @param scanKeys expressions of the scan's coordinates along at most one dimension
-     * @param ownKeys what each scan key must equal, as expressions of the table's own columns,
+     * @param alignedKeys what each scan key must equal, as expressions of the table's own columns,
      *     numbered from 0
      * @param chunkLength the length of the table's chunks along the dimension
      */
-    public record Link(List<Expression> scanKeys, List<Expression> ownKeys, int chunkLength)
+    public record Link(List<Expression> scanKeys, List<Expression> alignedKeys, int chunkLength)
             implements Serializable {}
 
     public int matchColumn() {

@@ -54,7 +54,7 @@ public final class EventTimes {
         }
         int axis = plan.grid().dimensions().indexOf(time.dimensions().get(0));
         IndexRanges steps = selected.axis(axis);
-        long block = plan.tiling().axes().get(axis).blockLength();
+        long block = plan.numbering().axes().get(axis).blockLength();
         long length = ((steps.end() - steps.first()) / block / MOST_SLABS + 1) * block;
         List<Slab> slabs = new ArrayList<>();
         for (long start = steps.first() / block * block; start < steps.end(); start += length) {

@@ -35,7 +35,7 @@ public final class MonotonicConditions {
     static Selection select(Grid grid, Column column, Condition.Comparison comparison) {
         MonotonicCoordinate coordinate = requireNonNull(coordinateOf(column));
         List<Integer> axes = column.dimensions().stream().map(grid.dimensions()::indexOf).toList();
-        return new Selection.Where(
+        return new Selection.BoxTest(
                 box -> {
                     Values corner = new Values(1);
                     Set<Order> orders = new HashSet<>();

@@ -38,7 +38,7 @@ public final class ScanPlan {
     private final Selection selection;
     private final Box extent;
     private final @Nullable Box selected;
-    private final Tiling tiling;
+    private final BlockNumbering numbering;
     private final int[] blockShape;
 
     /** The grid's dimensions, ordered from the slowest to the fastest as the block number rises. */
@@ -67,10 +67,10 @@ public final class ScanPlan {
                         analysis == null
                                 ? new int[extent.rank()]
                                 : analysis.alignedChunkLengths(full, columns));
-        List<Tiling.Axis> axes = new ArrayList<>();
+        List<BlockNumbering.Axis> axes = new ArrayList<>();
         for (IndexRanges indexes : extent.axes()) {
             axes.add(
-                    new Tiling.Axis(
+                    new BlockNumbering.Axis(
                             indexes.isEmpty() ? 0 : indexes.first(),
                             indexes.isEmpty() ? 0 : indexes.end(),
                             shape[axes.size()]));
@@ -78,19 +78,22 @@ public final class ScanPlan {
         return of(storage, full, spec, axes);
     }
 
-    /** Plans the same blocks as the plan that the tiling came from, or fails. */
-    public static ScanPlan resume(Storage storage, Grid grid, ScanSpec spec, Tiling tiling)
+    /** Plans the same blocks as the plan that the numbering came from, or fails. */
+    public static ScanPlan resume(
+            Storage storage, Grid grid, ScanSpec spec, BlockNumbering numbering)
             throws IOException {
         boolean fits =
-                tiling.axes().size() == grid.dimensions().size()
-                        && IntStream.range(0, tiling.axes().size())
+                numbering.axes().size() == grid.dimensions().size()
+                        && IntStream.range(0, numbering.axes().size())
                                 .allMatch(
                                         axis ->
-                                                tiling.axes().get(axis).end()
+                                                numbering.axes().get(axis).end()
                                                         <= grid.dimensions().get(axis).length());
         ScanPlan plan =
-                fits ? of(storage, grid.withMetadata(spec.metadata()), spec, tiling.axes()) : null;
-        if (plan == null || !plan.tiling.equals(tiling)) {
+                fits
+                        ? of(storage, grid.withMetadata(spec.metadata()), spec, numbering.axes())
+                        : null;
+        if (plan == null || !plan.numbering.equals(numbering)) {
             throw new IOException(
                     grid.dataset().path()
                             + ": the scan cannot go on, because the dimensions, the coordinates or the filter have changed since it began.");
@@ -98,7 +101,8 @@ public final class ScanPlan {
         return plan;
     }
 
-    private static ScanPlan of(Storage storage, Grid grid, ScanSpec spec, List<Tiling.Axis> axes)
+    private static ScanPlan of(
+            Storage storage, Grid grid, ScanSpec spec, List<BlockNumbering.Axis> axes)
             throws IOException {
         return new ScanPlan(
                 grid,
@@ -107,12 +111,13 @@ public final class ScanPlan {
                 new Selector(storage, grid, extent(axes)).select(spec.condition()));
     }
 
-    private ScanPlan(Grid grid, ScanSpec spec, List<Tiling.Axis> axes, Selection selection) {
+    private ScanPlan(
+            Grid grid, ScanSpec spec, List<BlockNumbering.Axis> axes, Selection selection) {
         this.grid = grid;
         this.spec = spec;
         this.produced = produced(grid, spec);
         this.placements = placements(grid, produced);
-        this.blockShape = axes.stream().mapToInt(Tiling.Axis::blockLength).toArray();
+        this.blockShape = axes.stream().mapToInt(BlockNumbering.Axis::blockLength).toArray();
         this.extent = extent(axes);
         this.selection = selection;
         this.selected = selection.narrow(extent);
@@ -128,8 +133,8 @@ public final class ScanPlan {
                         : tiles.map(axis -> tiles.axis(order[axis]));
         List<String> names =
                 IntStream.of(order).mapToObj(axis -> grid.dimensions().get(axis).name()).toList();
-        this.tiling =
-                new Tiling(
+        this.numbering =
+                new BlockNumbering(
                         axes, Objects.hash(names, selected == null ? List.of() : selected.axes()));
     }
 
@@ -144,15 +149,15 @@ public final class ScanPlan {
                 .toList();
     }
 
-    private static Box extent(List<Tiling.Axis> axes) {
+    private static Box extent(List<BlockNumbering.Axis> axes) {
         return new Box(
                 axes.stream().map(axis -> IndexRanges.of(axis.start(), axis.end())).toList());
     }
 
     /** The part of this plan between two indexes of one dimension. */
     ScanPlan restrictAxis(int axis, long start, long end) {
-        List<Tiling.Axis> axes = new ArrayList<>(tiling.axes());
-        axes.set(axis, new Tiling.Axis(start, end, blockShape[axis]));
+        List<BlockNumbering.Axis> axes = new ArrayList<>(numbering.axes());
+        axes.set(axis, new BlockNumbering.Axis(start, end, blockShape[axis]));
         return new ScanPlan(grid, spec, axes, selection);
     }
 
@@ -177,7 +182,7 @@ public final class ScanPlan {
                 storage,
                 grid().dimensions(),
                 placements(),
-                tiling().blockShape(),
+                numbering().blockShape(),
                 cacheAllowance,
                 chunksRead);
     }
@@ -196,8 +201,8 @@ public final class ScanPlan {
         return placements;
     }
 
-    public Tiling tiling() {
-        return tiling;
+    public BlockNumbering numbering() {
+        return numbering;
     }
 
     /** All cells, before any filter. */

@@ -83,7 +83,8 @@ public final class Selector {
         if (indexes.isEmpty() || column.dimensions().isEmpty()) {
             return indexes.isEmpty() ? Selection.NOTHING : Selection.EVERYTHING;
         }
-        return new Selection.Along(grid.dimensions().indexOf(column.dimensions().get(0)), indexes);
+        return new Selection.AxisIndexes(
+                grid.dimensions().indexOf(column.dimensions().get(0)), indexes);
     }
 
     /** Tests every value of a coordinate in one pass, so the values need not be sorted. */

@@ -33,7 +33,7 @@ public abstract class KeyedBatches implements Closeable {
     private final RowType type;
     private final Axis axis = new Axis(0);
     private final BatchColumn[] columns;
-    private final BatchKeys ownKeys = new BatchKeys();
+    private final BatchKeys alignedKeys = new BatchKeys();
     private @Nullable BatchKeys keys;
     private boolean ended;
 
@@ -78,7 +78,7 @@ public abstract class KeyedBatches implements Closeable {
 
     public final BatchKeys keys() {
         if (keys == null) {
-            keys = size() == 0 ? ownKeys : computeKeys(ownKeys.reset(size()));
+            keys = size() == 0 ? alignedKeys : computeKeys(alignedKeys.reset(size()));
         }
         return keys;
     }

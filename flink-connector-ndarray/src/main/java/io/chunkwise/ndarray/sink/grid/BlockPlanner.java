@@ -258,7 +258,7 @@ public final class BlockPlanner {
                                         axis,
                                         indexes(cells, axis),
                                         new byte[0],
-                                        plan.tiling().blockShape()[axis]),
+                                        plan.numbering().blockShape()[axis]),
                                 ""));
                 continue;
             }
@@ -307,7 +307,8 @@ public final class BlockPlanner {
             cells =
                     tests.getKey() == ScanPart.CONSTANT
                             ? cells
-                            : new Selection.Along(tests.getKey(), accepted.build()).narrow(cells);
+                            : new Selection.AxisIndexes(tests.getKey(), accepted.build())
+                                    .narrow(cells);
         }
         return cells;
     }
@@ -348,7 +349,7 @@ public final class BlockPlanner {
                                 axis,
                                 indexes,
                                 out.getCopyOfBuffer(),
-                                plan.tiling().blockShape()[axis]);
+                                plan.numbering().blockShape()[axis]);
         return intern(key, coordinate.name());
     }
 

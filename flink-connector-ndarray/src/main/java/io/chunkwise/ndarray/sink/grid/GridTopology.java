@@ -61,12 +61,12 @@ public final class GridTopology {
                                 .setParallelism(writers),
                         spec,
                         planId);
-        TypeInformation<Tuple2<Integer, byte[]>> fragments = Types.TUPLE(Types.INT, BYTES);
+        TypeInformation<Tuple2<Integer, byte[]>> tileParts = Types.TUPLE(Types.INT, BYTES);
         return plan.broadcast()
                 .connect(packs)
-                .transform("Scatter cells", fragments, new PackScatter(spec, writers))
+                .transform("Scatter cells", tileParts, new PackScatter(spec, writers))
                 .setParallelism(writers)
-                .partitionCustom((writer, count) -> writer, fragment -> fragment.f0)
+                .partitionCustom((writer, count) -> writer, tilePart -> tilePart.f0)
                 .transform("Write chunks", stagedBatches(), new TileAssembler(spec))
                 .setParallelism(writers);
     }

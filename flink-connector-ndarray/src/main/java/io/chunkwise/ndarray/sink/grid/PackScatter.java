@@ -32,7 +32,7 @@ import java.util.stream.Stream;
 import static org.apache.flink.util.Preconditions.checkState;
 
 /**
- * Reads the {@link GridPlan}, and then cuts packs of rows into {@link Fragment}s. Each fragment is
+ * Reads the {@link GridPlan}, and then cuts packs of rows into {@link TilePart}s. Each tile part is
  * emitted with the index of its tile's writer. Its bytes start with a sort key: the index of its
  * {@link TileGrid}, and the number of its tile.
  */
@@ -46,7 +46,7 @@ final class PackScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
 
     private static final long serialVersionUID = 1L;
     private static final int BUFFER_BYTES = 8 << 20;
-    private static final int FRAGMENT_BYTES = 1 << 20;
+    private static final int TILE_PART_BYTES = 1 << 20;
     private static final int OVERHEAD_PER_VARIABLE = 192;
 
     private final SinkSpec spec;
@@ -135,14 +135,14 @@ final class PackScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
                 new StreamRecord<>(Tuple2.of((int) (tile % writers), out.getCopyOfBuffer())));
     }
 
-    /** Gathers the fragments of one grid of tiles. */
+    /** Gathers the tile parts of one grid of tiles. */
     private final class Cutter {
 
         private final int number;
         private final TileGrid grid;
         private final List<ArraySpec> variables;
         private final int mostBytes;
-        private final Map<Long, Fragment> fragments = new HashMap<>();
+        private final Map<Long, TilePart> tileParts = new HashMap<>();
         private long bufferedBytes;
 
         Cutter(int number, TileGrid grid, int mostBytes) {
@@ -153,13 +153,13 @@ final class PackScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
         }
 
         /**
-         * Sends an empty fragment for each new tile that cannot be omitted. The writer then writes
+         * Sends an empty tile part for each new tile that cannot be omitted. The writer then writes
          * even a tile without rows, or fails if there is no fill value.
          */
         void callForTilesThatMustExist() throws IOException {
             if (!grid.set().canOmitTiles()) {
                 for (var tiles = grid.newTiles().iterator(); tiles.hasNext(); ) {
-                    emit(number, tiles.nextLong(), new Fragment(variables)::write);
+                    emit(number, tiles.nextLong(), new TilePart(variables)::write);
                 }
             }
         }
@@ -180,10 +180,10 @@ final class PackScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
         }
 
         void flush() throws IOException {
-            for (Map.Entry<Long, Fragment> fragment : fragments.entrySet()) {
-                emit(number, fragment.getKey(), fragment.getValue()::write);
+            for (Map.Entry<Long, TilePart> tilePart : tileParts.entrySet()) {
+                emit(number, tilePart.getKey(), tilePart.getValue()::write);
             }
-            fragments.clear();
+            tileParts.clear();
             bufferedBytes = 0;
         }
 
@@ -225,21 +225,21 @@ final class PackScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
 
         private void add(long tile, int cell, int stride, int count, Tile values, int row)
                 throws IOException {
-            Fragment fragment = fragments.get(tile);
-            if (fragment == null) {
-                fragment = new Fragment(variables);
-                fragments.put(tile, fragment);
+            TilePart tilePart = tileParts.get(tile);
+            if (tilePart == null) {
+                tilePart = new TilePart(variables);
+                tileParts.put(tile, tilePart);
                 bufferedBytes += (long) OVERHEAD_PER_VARIABLE * variables.size();
             }
-            int before = fragment.bytes();
-            fragment.add(cell, stride, count, values, row);
-            bufferedBytes += fragment.bytes() - before;
+            int before = tilePart.bytes();
+            tilePart.add(cell, stride, count, values, row);
+            bufferedBytes += tilePart.bytes() - before;
             // Flink's sorter needs room for many records, so each must be far smaller than its
             // memory.
-            if (fragment.bytes() >= FRAGMENT_BYTES) {
-                emit(number, tile, fragment::write);
-                fragments.remove(tile);
-                bufferedBytes -= fragment.bytes();
+            if (tilePart.bytes() >= TILE_PART_BYTES) {
+                emit(number, tile, tilePart::write);
+                tileParts.remove(tile);
+                bufferedBytes -= tilePart.bytes();
             } else if (bufferedBytes >= mostBytes) {
                 flush();
             }

@@ -28,8 +28,8 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.flink.util.Preconditions.checkState;
 
 /**
- * Sorts the fragments of its tiles, spilling what its budget cannot hold, and hands them to a
- * {@link TileWriter}. At the end it emits one row, which holds the serialized {@link StagedBatch}.
+ * Sorts the parts of its tiles, spilling what its budget cannot hold, and hands them to a {@link
+ * TileWriter}. At the end it emits one row, which holds the serialized {@link StagedBatch}.
  */
 final class TileAssembler extends AbstractStreamOperator<RowData>
         implements OneInputStreamOperator<Tuple2<Integer, byte[]>, RowData>, BoundedOneInput {
@@ -38,10 +38,10 @@ final class TileAssembler extends AbstractStreamOperator<RowData>
 
     private final SinkSpec spec;
 
-    private transient @Nullable FragmentSorter sorter;
+    private transient @Nullable TilePartSorter sorter;
     private transient @Nullable GridPlan plan;
 
-    private record FragmentSorter(ByteBudget budget, SpillFolder spills, ExternalSort fragments) {}
+    private record TilePartSorter(ByteBudget budget, SpillFolder spills, ExternalSort tileParts) {}
 
     TileAssembler(SinkSpec spec) {
         this.spec = spec;
@@ -59,29 +59,29 @@ final class TileAssembler extends AbstractStreamOperator<RowData>
                                 .getTaskManagerInfo()
                                 .getConfiguration(),
                         task.getIndexOfThisSubtask());
-        sorter = new FragmentSorter(budget, spills, new ExternalSort(budget, spills));
+        sorter = new TilePartSorter(budget, spills, new ExternalSort(budget, spills));
     }
 
     @Override
     public void processElement(StreamRecord<Tuple2<Integer, byte[]>> record) throws IOException {
         byte[] bytes = record.getValue().f1;
-        int length = bytes.length - Fragment.KEY_BYTES;
+        int length = bytes.length - TilePart.KEY_BYTES;
         if (ByteBuffer.wrap(bytes).getInt() == PackScatter.PLAN) {
             plan =
                     GridPlan.read(
-                            spec, new DataInputDeserializer(bytes, Fragment.KEY_BYTES, length));
+                            spec, new DataInputDeserializer(bytes, TilePart.KEY_BYTES, length));
         } else {
             requireNonNull(sorter)
-                    .fragments()
-                    .add(bytes, Fragment.KEY_BYTES, bytes, Fragment.KEY_BYTES, length);
+                    .tileParts()
+                    .add(bytes, TilePart.KEY_BYTES, bytes, TilePart.KEY_BYTES, length);
         }
     }
 
     @Override
     public void endInput() throws IOException, InterruptedException {
-        FragmentSorter sorted = requireNonNull(sorter);
-        LoserTree<RecordCursor> fragments = sorted.fragments().sorted();
-        RecordCursor next = fragments.next();
+        TilePartSorter sorted = requireNonNull(sorter);
+        LoserTree<RecordCursor> tileParts = sorted.tileParts().sorted();
+        RecordCursor next = tileParts.next();
         if (plan == null) {
             checkState(next == null, "A writer has cells but no plan.");
             return;
@@ -91,7 +91,7 @@ final class TileAssembler extends AbstractStreamOperator<RowData>
             if (getRuntimeContext().getTaskInfo().getIndexOfThisSubtask() == 0) {
                 writer.writeCoordinates();
             }
-            for (; next != null; next = fragments.next()) {
+            for (; next != null; next = tileParts.next()) {
                 ByteBuffer key = ByteBuffer.wrap(next.array(), next.keyOffset(), next.keyLength());
                 writer.add(
                         key.getInt(),
@@ -107,7 +107,7 @@ final class TileAssembler extends AbstractStreamOperator<RowData>
     @Override
     public void close() throws Exception {
         if (sorter != null) {
-            IOUtils.closeAll(sorter.fragments(), sorter.spills());
+            IOUtils.closeAll(sorter.tileParts(), sorter.spills());
         }
         super.close();
     }

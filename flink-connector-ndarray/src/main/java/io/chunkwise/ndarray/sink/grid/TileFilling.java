@@ -36,15 +36,15 @@ final class TileFilling {
         cellsWithRow.set(0, committed);
     }
 
-    /** Adds the cells of a {@link Fragment}, and returns how many there were. */
-    long add(DataInputView fragment) throws IOException {
-        int cells = Fragment.read(set.variables(), fragment, this::put);
+    /** Adds the cells of a {@link TilePart}, and returns how many there were. */
+    long add(DataInputView tilePart) throws IOException {
+        int cells = TilePart.read(set.variables(), tilePart, this::put);
         // Strings have no fixed width, so a tile's size is known only once they are in it.
         set.requireRoom(tile);
         return cells;
     }
 
-    /** The tile, once all its fragments are in. */
+    /** The tile, once all its parts are in. */
     Tile finish() throws IOException {
         for (ArraySpec variable : set.variables()) {
             int empty = variable.fill() == null ? grid.firstCellNotIn(number, cellsWithRow) : -1;

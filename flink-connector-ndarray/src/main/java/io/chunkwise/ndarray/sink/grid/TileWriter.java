@@ -68,13 +68,13 @@ final class TileWriter implements AutoCloseable {
         }
     }
 
-    /** Adds a {@link Fragment}. A tile's fragments must come together. */
-    void add(int grid, long tile, DataInputView fragment) throws IOException, InterruptedException {
+    /** Adds a {@link TilePart}. A tile's parts must come together. */
+    void add(int grid, long tile, DataInputView tilePart) throws IOException, InterruptedException {
         if (open == null || open.grid() != grid || open.tile() != tile) {
             submit();
             open = start(grid, tile);
         }
-        long cells = open.filling().add(fragment);
+        long cells = open.filling().add(tilePart);
         rows += grid == 0 ? cells : 0;
     }
 

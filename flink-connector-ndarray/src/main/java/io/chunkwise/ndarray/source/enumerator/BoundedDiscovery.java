@@ -109,7 +109,7 @@ public final class BoundedDiscovery implements Discovery {
             long byVolume =
                     blocks == null
                             ? slice.entry().weight() / BYTES_PER_READER
-                            : Limits.product(blocks.count(), blocks.tiling().blockCells())
+                            : Limits.product(blocks.count(), blocks.numbering().blockCells())
                                     / CELLS_PER_READER;
             useful += Math.min(slice.units(), Math.max(byVolume, slice.units() / UNITS_PER_READER));
         }

@@ -185,7 +185,7 @@ public final class SliceSupply implements SplitSupply<ScanSplit, ScanProgress> {
         long largest =
                 blocks == null
                         ? MOST_DATASETS_PER_SPLIT
-                        : MOST_CELLS_PER_SPLIT / blocks.tiling().blockCells();
+                        : MOST_CELLS_PER_SPLIT / blocks.numbering().blockCells();
         // This estimate assumes that the other readers' slices are about as long as this one.
         long remaining = Limits.product(slice.units(), restByReader.size() + 1L);
         long count = SplitSupply.nextSplitSize(remaining, readers, largest);

@@ -154,7 +154,7 @@ public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
         }
         Blocks blocks = slice.blocks();
         ScanPlan plan = before.first();
-        return blocks != null && plan != null && plan.tiling().equals(blocks.tiling())
+        return blocks != null && plan != null && plan.numbering().equals(blocks.numbering())
                 ? new OpenSlice(slice, before.guarded(), store, plan)
                 : open(slice);
     }
@@ -174,7 +174,7 @@ public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
         ScanPlan plan =
                 blocks == null
                         ? ScanPlan.of(guarded, grid, spec)
-                        : ScanPlan.resume(guarded, grid, spec, blocks.tiling());
+                        : ScanPlan.resume(guarded, grid, spec, blocks.numbering());
         plan.requireReadable();
         return plan;
     }

@@ -1,7 +1,7 @@
 package io.chunkwise.ndarray.source.split;
 
+import io.chunkwise.ndarray.scan.BlockNumbering;
 import io.chunkwise.ndarray.scan.ScanPlan;
-import io.chunkwise.ndarray.scan.Tiling;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataInputView;
@@ -17,11 +17,11 @@ import java.util.List;
  * @param rowsDone the rows of the first block that have been emitted
  */
 @Internal
-public record Blocks(Tiling tiling, long first, long end, long rowsDone) {
+public record Blocks(BlockNumbering numbering, long first, long end, long rowsDone) {
 
     /** All of a plan's blocks. */
     public static Blocks of(ScanPlan plan) {
-        return new Blocks(plan.tiling(), 0, plan.blockCount(), 0);
+        return new Blocks(plan.numbering(), 0, plan.blockCount(), 0);
     }
 
     public long count() {
@@ -29,32 +29,35 @@ public record Blocks(Tiling tiling, long first, long end, long rowsDone) {
     }
 
     public Blocks from(long block, long rows) {
-        return new Blocks(tiling, block, end, rows);
+        return new Blocks(numbering, block, end, rows);
     }
 
     public Blocks until(long block) {
-        return new Blocks(tiling, first, block, rowsDone);
+        return new Blocks(numbering, first, block, rowsDone);
     }
 
     void write(DataOutputView out) throws IOException {
-        out.writeInt(tiling.axes().size());
-        for (Tiling.Axis axis : tiling.axes()) {
+        out.writeInt(numbering.axes().size());
+        for (BlockNumbering.Axis axis : numbering.axes()) {
             out.writeLong(axis.start());
             out.writeLong(axis.end());
             out.writeInt(axis.blockLength());
         }
-        out.writeInt(tiling.fingerprint());
+        out.writeInt(numbering.fingerprint());
         out.writeLong(first);
         out.writeLong(end);
         out.writeLong(rowsDone);
     }
 
     static Blocks read(DataInputView in) throws IOException {
-        List<Tiling.Axis> axes = new ArrayList<>();
+        List<BlockNumbering.Axis> axes = new ArrayList<>();
         for (int left = in.readInt(); left > 0; left--) {
-            axes.add(new Tiling.Axis(in.readLong(), in.readLong(), in.readInt()));
+            axes.add(new BlockNumbering.Axis(in.readLong(), in.readLong(), in.readInt()));
         }
         return new Blocks(
-                new Tiling(axes, in.readInt()), in.readLong(), in.readLong(), in.readLong());
+                new BlockNumbering(axes, in.readInt()),
+                in.readLong(),
+                in.readLong(),
+                in.readLong());
     }
 }

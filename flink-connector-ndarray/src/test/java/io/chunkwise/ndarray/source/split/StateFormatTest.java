@@ -9,7 +9,7 @@ import io.chunkwise.ndarray.collection.Pin;
 import io.chunkwise.ndarray.collection.SinkCommit;
 import io.chunkwise.ndarray.grid.Box;
 import io.chunkwise.ndarray.grid.IndexRanges;
-import io.chunkwise.ndarray.scan.Tiling;
+import io.chunkwise.ndarray.scan.BlockNumbering;
 
 import org.apache.flink.core.fs.Path;
 import org.apache.flink.core.io.SimpleVersionedSerializer;
@@ -38,7 +38,11 @@ class StateFormatTest {
                     ENTRY,
                     0,
                     1,
-                    new Blocks(new Tiling(List.of(new Tiling.Axis(2, 90, 24)), -5), 1, 3, 17),
+                    new Blocks(
+                            new BlockNumbering(List.of(new BlockNumbering.Axis(2, 90, 24)), -5),
+                            1,
+                            3,
+                            17),
                     99);
     private static final PullState<ScanSplit, ScanProgress> STATE =
             new PullState<>(

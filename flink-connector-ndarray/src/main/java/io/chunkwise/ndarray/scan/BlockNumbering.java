@@ -14,7 +14,7 @@ import java.util.List;
  * @param fingerprint a hash of the dimensions' names and the selected indexes
  */
 @Internal
-public record Tiling(List<Axis> axes, int fingerprint) {
+public record BlockNumbering(List<Axis> axes, int fingerprint) {
 
     /** The indexes from start to end, in blocks that begin at multiples of the block length. */
     public record Axis(long start, long end, int blockLength) {}

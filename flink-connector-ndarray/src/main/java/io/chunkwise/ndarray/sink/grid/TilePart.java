@@ -18,9 +18,9 @@ import java.util.List;
  * Some cells of one tile, on their way to its writer. They are in segments of evenly spaced cells:
  * the first one's number, the stride and the count.
  */
-final class Fragment {
+final class TilePart {
 
-    /** A fragment starts with a key, which sorts those of one tile together. */
+    /** A tile part starts with a key, which sorts those of one tile together. */
     static final int KEY_BYTES = Integer.BYTES + Long.BYTES;
 
     private static final int SEGMENT_BYTES = 3 * Integer.BYTES;
@@ -37,7 +37,7 @@ final class Fragment {
         void accept(int cell, int stride, int count, Tile values, int from) throws IOException;
     }
 
-    Fragment(List<ArraySpec> variables) {
+    TilePart(List<ArraySpec> variables) {
         this.variables = variables;
         this.values = new DataOutputSerializer[variables.size()];
         Arrays.setAll(values, variable -> new DataOutputSerializer(Long.BYTES));
