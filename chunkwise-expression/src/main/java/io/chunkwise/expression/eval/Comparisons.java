@@ -1,6 +1,5 @@
 package io.chunkwise.expression.eval;
 
-import io.chunkwise.expression.plan.Expression;
 import io.chunkwise.expression.plan.Operation;
 import io.chunkwise.expression.vector.Vector;
 
@@ -27,42 +26,6 @@ final class Comparisons {
             }
             default -> identical(left, right, out, size);
         }
-    }
-
-    /** Whether {@link #count} supports this call. */
-    static boolean canCount(Expression.Call call) {
-        return switch (call.operation()) {
-            case LESS, NOT_LESS, LESS_OR_EQUAL, NOT_LESS_OR_EQUAL ->
-                    Vector.Kind.of(call.operands().get(0).type()) == Vector.Kind.DOUBLES;
-            default -> false;
-        };
-    }
-
-    /** The number of cells for which a comparison holds. No cell may be flagged. */
-    static int count(Operation operation, Vector left, Vector right) {
-        int size = left.size;
-        return switch (operation) {
-            case LESS -> countLess(left.doubles, right.doubles, size);
-            case NOT_LESS -> size - countLess(left.doubles, right.doubles, size);
-            case LESS_OR_EQUAL -> countLessOrEqual(left.doubles, right.doubles, size);
-            default -> size - countLessOrEqual(left.doubles, right.doubles, size);
-        };
-    }
-
-    private static int countLess(double[] a, double[] b, int size) {
-        int count = 0;
-        for (int i = 0; i < size; i++) {
-            count += a[i] < b[i] ? 1 : 0;
-        }
-        return count;
-    }
-
-    private static int countLessOrEqual(double[] a, double[] b, int size) {
-        int count = 0;
-        for (int i = 0; i < size; i++) {
-            count += a[i] <= b[i] ? 1 : 0;
-        }
-        return count;
     }
 
     private static void less(Vector left, Vector right, long ifTrue, long[] out, int size) {

@@ -1,6 +1,6 @@
 package io.chunkwise.expression.step;
 
-import io.chunkwise.expression.eval.Condition;
+import io.chunkwise.expression.eval.CellFilter;
 import io.chunkwise.expression.eval.Scope;
 import io.chunkwise.expression.plan.Expression;
 import io.chunkwise.expression.vector.Axes;
@@ -48,8 +48,8 @@ final class FilterStage implements Runnable {
 
     static FilterStage of(
             Expression expression, Scope scope, Function<Scope, Runnable> bindLaterSteps) {
-        Condition condition = new Condition(expression, scope);
-        return new FilterStage(scope, condition.axes(), condition::pick, bindLaterSteps);
+        CellFilter filter = new CellFilter(expression, scope);
+        return new FilterStage(scope, filter.axes(), filter::pick, bindLaterSteps);
     }
 
     @Override

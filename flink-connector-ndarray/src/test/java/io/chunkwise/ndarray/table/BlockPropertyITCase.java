@@ -95,7 +95,15 @@ class BlockPropertyITCase {
                         + " FROM "
                         + values);
         for (String test :
-                List.of("SQRT(v) < 1E0", "SQRT(v) <= 1E0", "SQRT(v) > 1.0", "SQRT(v) >= 1.0")) {
+                List.of(
+                        "SQRT(v) < 1E0",
+                        "SQRT(v) <= 1E0",
+                        "SQRT(v) > 1.0",
+                        "SQRT(v) >= 1.0",
+                        "SQRT(v) > 1E0",
+                        "SQRT(v) >= 1E0",
+                        "SQRT(v) <= 0E0",
+                        "SQRT(v) < v")) {
             queries.add("SELECT COUNT(*) FROM " + values + " WHERE " + test);
         }
         for (String query : queries) {

@@ -43,7 +43,7 @@ public final class GridTopology {
     /** Returns the rows that a {@link BatchForwarder} expects. */
     public static DataStream<RowData> stage(
             DataStream<RowData> rows, SinkSpec spec, UUID planId, int writers) {
-        DataStream<byte[]> packed = rows.transform("Pack rows", BYTES, new RowPacker(spec));
+        DataStream<byte[]> packed = rows.transform("Pack rows", BYTES, new GridPacker(spec));
         packed.getTransformation()
                 .setParallelism(
                         rows.getParallelism(), rows.getTransformation().isParallelismConfigured());

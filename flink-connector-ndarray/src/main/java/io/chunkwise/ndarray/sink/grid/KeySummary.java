@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * What the {@link GridPlanner} needs to know of some rows. Each pack of the {@link RowPacker}
+ * What the {@link GridPlanner} needs to know of some rows. Each pack of the {@link GridPacker}
  * starts with a summary.
  *
  * @param bytes the measured width of all the rows

@@ -24,7 +24,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Emits the {@link KeySummary}s of a {@link BlockInput}, as the {@link RowPacker} does for rows. A
+ * Emits the {@link KeySummary}s of a {@link BlockInput}, as the {@link GridPacker} does for rows. A
  * grid has only the keys that some row has, so a condition on values is evaluated here to find
  * those keys. Blocks that could add no key are not read.
  */

@@ -164,7 +164,7 @@ final class PackScatter extends AbstractStreamOperator<Tuple2<Integer, byte[]>>
             }
         }
 
-        /** See {@link RowPacker} for the stretches. */
+        /** See {@link GridPacker} for the stretches. */
         void cut(int[][] indexes, ByteBuffer stretches, Tile pack) throws IOException {
             Tile values = pack.select(variables);
             int[] ids = new int[indexes.length];

@@ -1,7 +1,6 @@
 package io.chunkwise.expression.eval;
 
 import io.chunkwise.expression.plan.Expression;
-import io.chunkwise.expression.plan.Operation;
 import io.chunkwise.expression.vector.Axes;
 import io.chunkwise.expression.vector.Axis;
 import io.chunkwise.expression.vector.BatchColumn;
@@ -17,29 +16,19 @@ import org.jspecify.annotations.Nullable;
  * or when the cells are only counted.
  */
 @Internal
-public final class Condition {
-
-    /**
-     * A comparison of floats, whose matches can be counted without storing a truth value for each
-     * cell.
-     */
-    private record FloatComparison(Operation operation, BatchColumn left, BatchColumn right) {}
+public final class CellFilter {
 
     private final BatchColumn truth;
-    private final @Nullable FloatComparison comparison;
+    private final @Nullable Threshold threshold;
+    private final @Nullable BatchColumn compared;
     private int[] cells = {};
 
-    public Condition(Expression expression, Scope scope) {
+    public CellFilter(Expression expression, Scope scope) {
         BatchColumn column = scope.bind(expression);
         Axes axes = scope.axes().covering(column.axes());
         this.truth = scope.map(column, axes);
-        this.comparison =
-                expression instanceof Expression.Call call && Comparisons.canCount(call)
-                        ? new FloatComparison(
-                                call.operation(),
-                                scope.map(scope.bind(call.operands().get(0)), axes),
-                                scope.map(scope.bind(call.operands().get(1)), axes))
-                        : null;
+        this.threshold = Threshold.of(expression);
+        this.compared = threshold == null ? null : scope.map(scope.bind(threshold.operand()), axes);
     }
 
     /** The axes along which the cells are picked. */
@@ -54,12 +43,8 @@ public final class Condition {
     }
 
     private int count() {
-        if (comparison != null) {
-            Vector left = comparison.left().values();
-            Vector right = comparison.right().values();
-            if (!left.flagged && !right.flagged) {
-                return Comparisons.count(comparison.operation(), left, right);
-            }
+        if (threshold != null && compared != null && !compared.values().flagged) {
+            return threshold.count(compared.values());
         }
         Vector values = truth.values().requireNoFailure();
         long[] longs = values.longs;

@@ -28,7 +28,7 @@ import java.util.stream.Stream;
  * KeyDictionary} ids step by one along one dimension. It is stored as the first row's ids, that
  * dimension, and a length.
  */
-final class RowPacker extends AbstractStreamOperator<byte[]>
+final class GridPacker extends AbstractStreamOperator<byte[]>
         implements OneInputStreamOperator<RowData, byte[]>, BoundedOneInput {
 
     private static final long serialVersionUID = 1L;
@@ -38,7 +38,7 @@ final class RowPacker extends AbstractStreamOperator<byte[]>
     private final SinkSpec spec;
     private transient @Nullable Pack pack;
 
-    RowPacker(SinkSpec spec) {
+    GridPacker(SinkSpec spec) {
         this.spec = spec;
     }
 
