@@ -109,7 +109,7 @@ public final class FileTransaction<D> {
      * Deletes a metadata file before any data changes. Such files are deleted in the order of the
      * calls.
      */
-    public void withdraw(String key) {
+    public void removeMetadata(String key) {
         withdrawn.add(key);
     }
 

@@ -100,7 +100,7 @@ public final class ExpressionTranslator {
                 throw new DeclinedException(
                         "the function " + operator.getName() + " is not deterministic");
             }
-            requirePortable(operator);
+            requireRunnableInSource(operator);
             for (RexNode operand : call.getOperands()) {
                 requirePure(operand);
             }
@@ -113,7 +113,7 @@ public final class ExpressionTranslator {
 
     /** Declines a function that needs more than a source can give it. */
     @SuppressWarnings("deprecation") // Deprecated kinds of function must be declined too.
-    public static void requirePortable(SqlOperator operator) throws DeclinedException {
+    public static void requireRunnableInSource(SqlOperator operator) throws DeclinedException {
         FunctionDefinition function =
                 operator instanceof BridgingSqlFunction scalar
                         ? scalar.getDefinition()

@@ -38,6 +38,7 @@ public final class KeyReader {
     /** The key of a row, valid until the next call. */
     public Key read(int row) {
         if (validity != null && (validity.get(row / Byte.SIZE) >> (row % Byte.SIZE) & 1) == 0) {
+            // An empty key stands for NULL.
             key.length = 0;
         } else if (type.isNumber()) {
             type.setNumber(integer(data, row), key);
@@ -45,6 +46,7 @@ public final class KeyReader {
             int start = (int) integer(offsets, row);
             int length = (int) integer(offsets, row + 1) - start;
             KeyType.startString(length, key);
+            // Byte 0 is the marker that tells an empty string from NULL.
             data.get(start, key.array, 1, length);
         } else {
             int at = row * type.width();
@@ -53,6 +55,7 @@ public final class KeyReader {
         return key;
     }
 
+    /** Reads a value, or for a string column an offset, whose size is the type's width. */
     private long integer(ByteBuffer buffer, int index) {
         return switch (type.width()) {
             case Long.BYTES -> buffer.getLong(index * Long.BYTES);

@@ -10,7 +10,10 @@ import org.apache.arrow.memory.RootAllocator;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** The native memory behind Arrow buffers. Budgets limit it; the allocator does not. */
+/**
+ * The native memory behind Arrow buffers. The allocator has no limit, since its callers debit a
+ * {@link io.chunkwise.core.memory.ByteBudget}.
+ */
 @Internal
 public final class ArrowMemory {
 

@@ -30,7 +30,9 @@ public final class PrimaryKey {
                 .toList();
     }
 
-    /** The schema of a new table with this key, whose columns Lance requires to be NOT NULL. */
+    /**
+     * Marks the key's columns in a new table's schema, and makes them NOT NULL, as Lance requires.
+     */
     public static Schema addTo(Schema schema, List<String> key) {
         return new Schema(
                 schema.getFields().stream()

@@ -21,14 +21,15 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * Works out what a column is really compared with, through the casts around it.
+ * Works out what a column is really compared with, when the planner has put casts around the
+ * column.
  *
  * @param types the column's type, and then the target type of each cast
  */
 record LiteralTranslator(
         List<LogicalType> types, ValueLiteralExpression literal, ZoneId sessionZone) {
 
-    private static final int MOST_DIGITS = 9;
+    private static final int MOST_FRACTION_DIGITS = 9;
 
     /** Null if a cast could change the order of values, or the types are not comparable here. */
     @Nullable Literal translate() {
@@ -45,7 +46,7 @@ record LiteralTranslator(
         boolean text =
                 types.stream().allMatch(type -> type.is(LogicalTypeFamily.CHARACTER_STRING))
                         && literalType().is(LogicalTypeFamily.CHARACTER_STRING);
-        return text && castsOnlyWiden()
+        return text && castsKeepOrder()
                 ? new Literal.Text(literal.getValueAs(String.class).orElseThrow())
                 : null;
     }
@@ -56,7 +57,7 @@ record LiteralTranslator(
                 || !Double.isFinite(number.doubleValue())
                 || !literalType().is(LogicalTypeFamily.NUMERIC)
                 || !types.stream().allMatch(type -> type.is(LogicalTypeFamily.NUMERIC))
-                || !castsOnlyWiden()) {
+                || !castsKeepOrder()) {
             return null;
         }
         Literal.Precision precision =
@@ -89,12 +90,13 @@ record LiteralTranslator(
             zone = sessionZone;
         }
         LocalDateTime value = timeValue(compared);
+        // Flink may round either side to the coarsest type, so finer digits decide nothing.
         int digits =
                 Stream.concat(types.stream(), Stream.of(literalType()))
                         .filter(type -> type.is(LogicalTypeFamily.TIMESTAMP))
                         .mapToInt(LogicalTypeChecks::getPrecision)
                         .min()
-                        .orElse(MOST_DIGITS);
+                        .orElse(MOST_FRACTION_DIGITS);
         return value == null ? null : new Literal.Time(value, zone, wholeDays, digits);
     }
 
@@ -120,7 +122,8 @@ record LiteralTranslator(
     private static @Nullable LocalDateTime parse(String text, boolean date) {
         try {
             if (!date) {
-                return DateTimeUtils.parseTimestampData(text, MOST_DIGITS).toLocalDateTime();
+                return DateTimeUtils.parseTimestampData(text, MOST_FRACTION_DIGITS)
+                        .toLocalDateTime();
             }
             Integer day = DateTimeUtils.parseDate(text);
             return day == null ? null : LocalDate.ofEpochDay(day).atStartOfDay();
@@ -129,12 +132,12 @@ record LiteralTranslator(
         }
     }
 
-    private boolean castsOnlyWiden() {
+    private boolean castsKeepOrder() {
         return IntStream.range(1, types.size())
-                .allMatch(i -> widens(types.get(i - 1), types.get(i)));
+                .allMatch(i -> keepsOrder(types.get(i - 1), types.get(i)));
     }
 
-    private static boolean widens(LogicalType from, LogicalType to) {
+    private static boolean keepsOrder(LogicalType from, LogicalType to) {
         if (to.is(LogicalTypeFamily.CHARACTER_STRING)) {
             return to.is(LogicalTypeRoot.VARCHAR)
                     && LogicalTypeChecks.getLength(to) >= LogicalTypeChecks.getLength(from);

@@ -19,7 +19,7 @@ import static org.apache.flink.util.Preconditions.checkArgument;
  * The values of a page in the PLAIN encoding, read where they lie. Booleans are left to the Parquet
  * library.
  */
-@SuppressWarnings("ByteBufferBackingArray") // The page starts with its array.
+@SuppressWarnings("ByteBufferBackingArray") // The page's array offset is 0.
 final class PlainValues extends ValuesReader {
 
     private static final int INT96_BYTES = 12;
@@ -30,7 +30,7 @@ final class PlainValues extends ValuesReader {
     private final int fixedLength;
 
     /**
-     * @param page little-endian, and backed by an array that starts with it
+     * @param page little-endian, and backed by an array in which it starts at index 0
      */
     PlainValues(ByteBuffer page, PrimitiveType type) {
         this.page = page;

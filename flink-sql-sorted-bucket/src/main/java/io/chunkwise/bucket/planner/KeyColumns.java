@@ -46,6 +46,11 @@ record KeyColumns(List<Set<Integer>> exact, List<Set<Integer>> padded) {
         return exact.size();
     }
 
+    /** Whether some column of the key is not in the output at all. */
+    boolean lacksAColumn() {
+        return padded.stream().anyMatch(Set::isEmpty);
+    }
+
     /** Whether the column equals one of the key's columns in every row. */
     boolean includes(int column) {
         return exact.stream().anyMatch(columns -> columns.contains(column));

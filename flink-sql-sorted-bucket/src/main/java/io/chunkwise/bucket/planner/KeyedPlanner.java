@@ -40,7 +40,6 @@ import org.jspecify.annotations.Nullable;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -49,14 +48,23 @@ import java.util.stream.Stream;
 import static java.util.Objects.requireNonNull;
 
 /**
- * Translates a tree of Flink's logical operators into the steps of a scan, or declines it. It uses
- * no hints and no estimates that change what is right, so the tree in a compiled plan translates to
- * the same steps.
+ * Translates a tree of Flink's logical operators into the steps of a scan, or declines it. Hints
+ * play no part, and row estimates affect only speed, so the tree in a compiled plan translates too.
  *
- * <p>Two kinds of node in the tree are put there by {@link TreeChooser} and {@link BucketProgram}.
- * A {@link StepInput} is a table that Flink computes and broadcasts. A sort asks for rows in the
- * order of its columns within each bucket: above a {@code StepInput} those columns are the key that
- * the input's rows are shuffled by, and at the root they are the order that a sink writes.
+ * <p>It works in two passes. Going up from the tables, each node becomes a {@link KeyedPlan}, which
+ * says in which columns the bucket key is. Going down again, each plan makes its step from the
+ * {@link StepDemands} of the steps above it: the key order that all tables must follow, and the
+ * joins that may rule out partitions.
+ *
+ * <p>{@link TreeChooser} and {@link BucketProgram} add two kinds of node to the tree.
+ *
+ * <ul>
+ *   <li>A {@link StepInput} is a table that Flink computes for the scan. It is broadcast, unless a
+ *       sort stands above it. Then it is shuffled by that sort's columns.
+ *   <li>A sort at the root asks for the ascending order in which a sink writes each bucket.
+ * </ul>
+ *
+ * <p>A user's own ORDER BY never reaches this class, since {@link TreeChooser} stops at it.
  */
 final class KeyedPlanner {
 
@@ -199,7 +207,7 @@ final class KeyedPlanner {
         List<BucketTableSource> sources = KeyedPlan.alignedSources(inputs);
         KeyColumns key =
                 inputs.stream().map(KeyedPlan::key).reduce(KeyColumns::intersect).orElseThrow();
-        if (key.padded().contains(Set.<Integer>of())) {
+        if (key.lacksAColumn()) {
             throw new DeclinedException(
                     "the inputs of a union do not have the bucket key in the same columns");
         }
@@ -228,7 +236,7 @@ final class KeyedPlanner {
         List<Integer> carriedColumns =
                 Stream.concat(grouping.stream(), IntStream.of(split._1()).boxed()).toList();
         for (AggregateCall call : calls) {
-            requirePortable(call);
+            requireRunnableInSource(call);
         }
         input.requireKeyAmong(carriedColumns, "group by");
         RowType inputType = FunctionGenerator.rowType(node.getInput());
@@ -297,11 +305,11 @@ final class KeyedPlanner {
                 demands -> WindowPlanner.sortWithinKey(input.step().apply(demands), further));
     }
 
-    static void requirePortable(AggregateCall call) throws DeclinedException {
+    static void requireRunnableInSource(AggregateCall call) throws DeclinedException {
         if (call.isDistinct() || call.isApproximate()) {
             throw new DeclinedException("it has the aggregate " + call);
         }
-        ExpressionTranslator.requirePortable(call.getAggregation());
+        ExpressionTranslator.requireRunnableInSource(call.getAggregation());
     }
 
     static void requirePure(Stream<RexNode> expressions) throws DeclinedException {

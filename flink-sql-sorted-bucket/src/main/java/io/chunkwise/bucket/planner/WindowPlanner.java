@@ -107,7 +107,7 @@ final class WindowPlanner {
         for (Group group : node.groups) {
             arrangements.add(RowOrder.of(node.getInput(), input, group.keys, group.orderKeys));
             for (AggregateCall call : group.getAggregateCalls(node)) {
-                KeyedPlanner.requirePortable(call);
+                KeyedPlanner.requireRunnableInSource(call);
                 if (isOffset(call)
                         && call.getArgList().size() > 1
                         && constantIndex(node, call) < 0) {

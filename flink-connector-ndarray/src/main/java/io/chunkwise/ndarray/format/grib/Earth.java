@@ -33,15 +33,15 @@ record Earth(double major, double minor, double eccentricity) {
     }
 
     /** Snyder's t, which falls from 1 at the equator to 0 at the north pole. */
-    double conformal(double latitude) {
+    double snyderT(double latitude) {
         return Math.tan(Math.PI / 4 - latitude / 2) / flattening(latitude);
     }
 
-    /** The inverse of {@link #conformal}. */
-    double latitude(double conformal) {
-        double latitude = Math.PI / 2 - 2 * Math.atan(conformal);
+    /** The inverse of {@link #snyderT}. */
+    double latitude(double t) {
+        double latitude = Math.PI / 2 - 2 * Math.atan(t);
         for (int step = 0; eccentricity > 0 && step < LATITUDE_STEPS; step++) {
-            latitude = Math.PI / 2 - 2 * Math.atan(conformal * flattening(latitude));
+            latitude = Math.PI / 2 - 2 * Math.atan(t * flattening(latitude));
         }
         return latitude;
     }

@@ -26,13 +26,13 @@ sealed interface Projection {
                 parallel1 == parallel2
                         ? Math.sin(first)
                         : Math.log(earth.parallelRadius(first) / earth.parallelRadius(second))
-                                / Math.log(earth.conformal(first) / earth.conformal(second));
+                                / Math.log(earth.snyderT(first) / earth.snyderT(second));
         double apexDistance = earth.parallelRadius(first) / cone;
         return new Conic(
                 earth,
                 meridian,
                 cone,
-                apexDistance / Math.pow(earth.conformal(first), cone),
+                apexDistance / Math.pow(earth.snyderT(first), cone),
                 apexDistance,
                 Attributes.NONE
                         .with("grid_mapping_name", "lambert_conformal_conic")
@@ -54,7 +54,7 @@ sealed interface Projection {
                 earth,
                 meridian,
                 cone,
-                cone * earth.parallelRadius(parallel) / earth.conformal(parallel),
+                cone * earth.parallelRadius(parallel) / earth.snyderT(parallel),
                 0,
                 Attributes.NONE
                         .with("grid_mapping_name", "polar_stereographic")
@@ -74,14 +74,14 @@ sealed interface Projection {
 
     /**
      * @param cone the angle on the map for each angle of longitude; negative in the south
-     * @param scale the distance from the apex to the equator, with the cone's sign
+     * @param apexToEquator the distance from the apex to the equator, with the cone's sign
      * @param apexY where the apex is on the map
      */
     record Conic(
             Earth earth,
             double meridian,
             double cone,
-            double scale,
+            double apexToEquator,
             double apexY,
             Attributes mappingAttributes)
             implements Projection {
@@ -97,13 +97,14 @@ sealed interface Projection {
         }
 
         private double fromApex(double latitude) {
-            return scale * Math.pow(earth.conformal(Math.toRadians(latitude)), cone);
+            return apexToEquator * Math.pow(earth.snyderT(Math.toRadians(latitude)), cone);
         }
 
         @Override
         public double latitude(double x, double y) {
             double distance = Math.sqrt(x * x + (apexY - y) * (apexY - y));
-            return Math.toDegrees(earth.latitude(Math.pow(distance / Math.abs(scale), 1 / cone)));
+            return Math.toDegrees(
+                    earth.latitude(Math.pow(distance / Math.abs(apexToEquator), 1 / cone)));
         }
 
         @Override
@@ -131,7 +132,7 @@ sealed interface Projection {
 
         @Override
         public double y(double latitude, double longitude) {
-            return -radius * Math.log(earth.conformal(Math.toRadians(latitude)));
+            return -radius * Math.log(earth.snyderT(Math.toRadians(latitude)));
         }
 
         @Override

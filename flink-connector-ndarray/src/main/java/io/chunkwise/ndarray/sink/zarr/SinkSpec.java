@@ -24,7 +24,7 @@ import java.util.regex.Pattern;
  * @param path the folder of the group that it writes
  * @param groupLevels how many folders of that path the option {@code group} gave
  * @param store how a new store would hold the table, until the sink is {@link #fitted}
- * @param plannedCommit the store's last commit when the sink was fitted
+ * @param lastCommitAtPlanning the store's last commit when the sink was fitted
  */
 @Internal
 public record SinkSpec(
@@ -36,7 +36,7 @@ public record SinkSpec(
         boolean overwrite,
         SinkSizing sizing,
         EnclosingGroups enclosing,
-        long plannedCommit)
+        long lastCommitAtPlanning)
         implements Serializable {
 
     /** What a default chunk of the widest variable holds at most, before compression. */

@@ -18,12 +18,17 @@ import java.util.stream.Stream;
 import static org.apache.flink.util.Preconditions.checkState;
 
 /**
- * Turns staged batches into changes of a Zarr group. Only commits change files that readers see, so
- * no two tasks ever touch one chunk.
+ * Turns staged batches into changes of a Zarr group. The files that readers see change only during
+ * a commit, so no two tasks ever touch one chunk.
+ *
+ * <p>The append of a job without checkpoints is <i>unconfirmed</i> until the log marks its commit
+ * as done. If the job dies before that, its user sees a failure and runs it again. The log lists
+ * the unconfirmed appends, so that such a rerun does not add the rows twice.
  */
 @Internal
 public final class StoreCommits extends FileCommitTarget<StagedBatch, ZarrLog.Details> {
 
+    /** Bounds the list in the log, since a failed job may never be run again. */
     private static final int UNCONFIRMED_KEPT = 64;
 
     private final SinkSpec spec;
@@ -65,23 +70,24 @@ public final class StoreCommits extends FileCommitTarget<StagedBatch, ZarrLog.De
             return before;
         }
         // Another job's change makes two kinds of commit stale: an overwrite, which may have been
-        // computed from the store, and a grid, whose chunks were planned for the old axes.
+        // computed from the store, and a write to a grid, whose chunks were planned for the old
+        // axes.
         if (spec.overwrite()
-                ? before.lastChange() > spec.plannedCommit()
-                : spec.store().isGrid() && before.lastOverwrite() > spec.plannedCommit()) {
+                ? before.lastChange() > spec.lastCommitAtPlanning()
+                : spec.store().isGrid() && before.lastOverwrite() > spec.lastCommitAtPlanning()) {
             throw new SuppressRestartsException(new ConcurrentWriterException(spec.path()));
         }
         SinkSpec.Target target = spec.inspect();
         List<ZarrLog.Append> unconfirmed =
                 new ArrayList<>(spec.overwrite() ? List.of() : before.unconfirmed());
         if (spec.store().isGrid()) {
-            addTiles(transaction, target, only(StagedBatch.Tiles.class, commit));
+            addTiles(transaction, target, resultsAs(StagedBatch.Tiles.class, commit));
         } else if (!addRows(transaction, target, commit, unconfirmed)) {
             return new ZarrLog.Details(before.lastOverwrite(), before.lastChange(), unconfirmed);
         }
         if (spec.overwrite()) {
             ZarrNodes old = ZarrNodes.list(log.store(), spec.rowType().getFieldNames());
-            old.metadata().forEach(transaction::withdraw);
+            old.metadata().forEach(transaction::removeMetadata);
             old.data().forEach(transaction::remove);
         }
         return new ZarrLog.Details(
@@ -91,8 +97,8 @@ public final class StoreCommits extends FileCommitTarget<StagedBatch, ZarrLog.De
     }
 
     /**
-     * The commit turned out to be made already, perhaps by another job. This job has seen that, so
-     * its append is marked as confirmed.
+     * The commit turned out to be made already, perhaps by another job. This job will now succeed,
+     * so its append is confirmed.
      */
     @Override
     protected void afterReplay(Commit<StagedBatch> commit, Intent<ZarrLog.Details> latest)
@@ -132,7 +138,7 @@ public final class StoreCommits extends FileCommitTarget<StagedBatch, ZarrLog.De
             Commit<StagedBatch> commit,
             List<ZarrLog.Append> unconfirmed)
             throws IOException {
-        StagedRows rows = new StagedRows(spec, log, only(StagedBatch.Rows.class, commit));
+        StagedRows rows = new StagedRows(spec, log, resultsAs(StagedBatch.Rows.class, commit));
         StoreLayout layout = target.layout();
         if (layout != null && rows.count() == 0) {
             return false;
@@ -146,16 +152,16 @@ public final class StoreCommits extends FileCommitTarget<StagedBatch, ZarrLog.De
                         && commit.last()
                         && commit.sequence() == 1;
         if (wholeJob && layout != null) {
-            for (ZarrLog.Append failed : unconfirmed) {
-                if (failed.commit() <= spec.plannedCommit()
-                        && RowDigest.areSame(rows, log, layout, failed)) {
-                    unconfirmed.remove(failed);
+            for (ZarrLog.Append earlier : unconfirmed) {
+                if (earlier.commit() <= spec.lastCommitAtPlanning()
+                        && RowDigest.areSame(rows, log, layout, earlier)) {
+                    unconfirmed.remove(earlier);
                     unconfirmed.add(
                             new ZarrLog.Append(
                                     commit.sink(),
                                     transaction.number(),
-                                    failed.start(),
-                                    failed.count()));
+                                    earlier.start(),
+                                    earlier.count()));
                     return false;
                 }
             }
@@ -175,7 +181,7 @@ public final class StoreCommits extends FileCommitTarget<StagedBatch, ZarrLog.De
         return true;
     }
 
-    private static <T> List<T> only(Class<T> type, Commit<StagedBatch> commit) {
+    private static <T> List<T> resultsAs(Class<T> type, Commit<StagedBatch> commit) {
         return commit.results().stream().map(type::cast).toList();
     }
 }

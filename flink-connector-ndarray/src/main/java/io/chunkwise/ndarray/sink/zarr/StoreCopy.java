@@ -43,7 +43,7 @@ public final class StoreCopy implements Closeable {
     private final Path path;
     private final int version;
     private final EnclosingGroups enclosing;
-    private final long plannedCommit;
+    private final long lastCommitAtPlanning;
     private final ZarrLog log;
 
     /** The metadata documents of the root and of all members, by key. */
@@ -84,7 +84,7 @@ public final class StoreCopy implements Closeable {
                             + version);
         }
         this.enclosing = around;
-        this.plannedCommit =
+        this.lastCommitAtPlanning =
                 StoreMetadata.read(StoreFiles.of(new Storage(), path), List.of(), true, true)
                         .commitNumber();
         this.log = new GroupLog(path, enclosing, this.version, List.of());
@@ -152,7 +152,8 @@ public final class StoreCopy implements Closeable {
                         null,
                         () -> {
                             // The copy may have been read from this very store.
-                            if (transaction.previous().details().lastChange() > plannedCommit) {
+                            if (transaction.previous().details().lastChange()
+                                    > lastCommitAtPlanning) {
                                 throw new ConcurrentWriterException(path);
                             }
                             new TreeMap<>(stagedFiles)
@@ -161,7 +162,7 @@ public final class StoreCopy implements Closeable {
                                                     transaction.move(log.staged(staged), key));
                             StoreMetadata.put(consolidated(), transaction);
                             ZarrNodes old = ZarrNodes.list(log.store(), arrays);
-                            old.metadata().forEach(transaction::withdraw);
+                            old.metadata().forEach(transaction::removeMetadata);
                             old.data().forEach(transaction::remove);
                             transaction.deleteStaged(
                                     stagings.stream().map(Staging::folder).toList()::contains);

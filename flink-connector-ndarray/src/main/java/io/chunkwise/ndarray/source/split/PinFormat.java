@@ -21,16 +21,21 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** How pins and samples are written in checkpoints. */
+/**
+ * Writes and reads a {@link Pin}, which is the state of some files when a scan found them, and the
+ * {@link CellSample}s in it. The bytes are part of a checkpoint.
+ */
 final class PinFormat {
 
+    // Whether a file is no Zarr store, a store that our sink has not written, or one with a commit.
     private static final int NO_STORE = 0;
     private static final int NO_COMMIT = 1;
     private static final int COMMIT = 2;
 
+    // The kinds of Pin.AppendTest, which tells an append from an overwrite.
     private static final int NO_TEST = 0;
-    private static final int UNTOUCHED = 1;
-    private static final int SAME_CELLS = 2;
+    private static final int CHUNK_VERSION_TEST = 1;
+    private static final int CELL_CHECKSUM_TEST = 2;
 
     private PinFormat() {}
 
@@ -75,21 +80,21 @@ final class PinFormat {
     private static void write(
             Pin.@Nullable AppendTest test, List<DataFile> files, DataOutputView out)
             throws IOException {
-        if (test instanceof Pin.ChunkVersionTest untouched) {
-            out.writeByte(UNTOUCHED);
-            write(untouched.chunk(), files, out);
-            write(untouched.version(), out);
-            out.writeInt(untouched.lengths().size());
-            for (Map.Entry<String, Long> dimension : untouched.lengths().entrySet()) {
+        if (test instanceof Pin.ChunkVersionTest byVersion) {
+            out.writeByte(CHUNK_VERSION_TEST);
+            write(byVersion.chunk(), files, out);
+            write(byVersion.version(), out);
+            out.writeInt(byVersion.lengths().size());
+            for (Map.Entry<String, Long> dimension : byVersion.lengths().entrySet()) {
                 out.writeUTF(dimension.getKey());
                 out.writeLong(dimension.getValue());
             }
-            out.writeInt(untouched.encodings());
-        } else if (test instanceof Pin.CellChecksumTest same) {
-            out.writeByte(SAME_CELLS);
-            writeSamples(same.samples(), out);
-            out.writeLong(same.layout());
-            writeLongs(same.extent(), out);
+            out.writeInt(byVersion.encodings());
+        } else if (test instanceof Pin.CellChecksumTest byChecksum) {
+            out.writeByte(CELL_CHECKSUM_TEST);
+            writeSamples(byChecksum.samples(), out);
+            out.writeLong(byChecksum.layout());
+            writeLongs(byChecksum.extent(), out);
         } else {
             out.writeByte(NO_TEST);
         }
@@ -100,18 +105,18 @@ final class PinFormat {
         int kind = in.readByte();
         return switch (kind) {
             case NO_TEST -> null;
-            case UNTOUCHED ->
+            case CHUNK_VERSION_TEST ->
                     new Pin.ChunkVersionTest(
                             readPath(files, in), readVersion(in), readLengths(in), in.readInt());
-            case SAME_CELLS ->
+            case CELL_CHECKSUM_TEST ->
                     new Pin.CellChecksumTest(readSamples(in), in.readLong(), readLongs(in));
             default -> throw new IOException("The ndarray slice is corrupt: it has a test " + kind);
         };
     }
 
     /**
-     * Every slice repeats its pin, so a path is written as the part below one of the entry's own
-     * paths.
+     * Every split repeats its pin, so a path is kept short: it is written relative to one of {@code
+     * files}.
      */
     private static void write(Path path, List<DataFile> files, DataOutputView out)
             throws IOException {
@@ -148,6 +153,7 @@ final class PinFormat {
     }
 
     private static FileVersion readVersion(DataInputView in) throws IOException {
+        // An inode is not stored, since it may differ on the machine that reads the file.
         return new FileVersion(in.readLong(), in.readLong(), in.readUTF(), "");
     }
 
