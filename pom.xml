@@ -53,7 +53,7 @@
     <!-- Tests are mostly start-up, which the optimizing compiler would only slow down. -->
     <!-- With the first compiler alone, the code cache would be too small for many planners in one JVM. -->
     <test.jvmArgs>-Xmx2g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.nio=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED</test.jvmArgs>
-    <errorprone.args>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:MissingSummary:OFF</errorprone.args>
+    <errorprone.args>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:MissingSummary:OFF -Xep:BooleanParameter:WARN</errorprone.args>
   </properties>
 
   <dependencyManagement>

@@ -176,7 +176,7 @@ final class ConvertCommand implements Callable<Integer> {
             }
             requireAttributeTargetsExist(List.of(contents.dataset()));
             if (kind == FileKind.NETCDF) {
-                NetcdfWriter.write(contents.dataset(), true, file, workers);
+                NetcdfWriter.write(contents.dataset(), /* keepsTypes= */ true, file, workers);
             } else {
                 GeoTiffWriter.write(contents.dataset(), file, workers);
             }

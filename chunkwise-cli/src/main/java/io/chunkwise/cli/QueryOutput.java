@@ -130,7 +130,7 @@ final class QueryOutput {
                 CloseableIterator<Row> rows = result.execute().collect()) {
             new ResultPrinter(
                             result.getResolvedSchema().getColumnNames(),
-                            false,
+                            /* changelog= */ false,
                             zone,
                             new PrintWriter(file.stream(), false, UTF_8))
                     .print(rows, OutputFormat.CSV);
@@ -147,7 +147,7 @@ final class QueryOutput {
                         "chunkwise-result-");
         TemporaryPath scratch = new TemporaryPath(folder);
         Path store = Storage.parse(folder.resolve("result.zarr").toString());
-        TileWorkers workers = options.workers(flink, false);
+        TileWorkers workers = options.workers(flink, /* remote= */ false);
         Storage storage = new Storage();
         try (scratch) {
             insert(result, store);
@@ -163,7 +163,10 @@ final class QueryOutput {
                 switch (kind) {
                     case NETCDF ->
                             NetcdfWriter.write(
-                                    grid.map(QueryOutput::inLongestTimeUnit), false, file, workers);
+                                    grid.map(QueryOutput::inLongestTimeUnit),
+                                    /* keepsTypes= */ false,
+                                    file,
+                                    workers);
                     case GEOTIFF ->
                             GeoTiffWriter.write(
                                     grid.map(QueryOutput::asFloatsIfWide), file, workers);
@@ -182,7 +185,7 @@ final class QueryOutput {
     private static OutputVariable inLongestTimeUnit(OutputVariable variable) throws IOException {
         return variable.field().kind() == ValueKind.TIME
                         && !variable.attributes().text("units").startsWith("nano")
-                ? Recoding.toCommonTimes(List.of(variable), false).get(0)
+                ? Recoding.toCommonTimes(List.of(variable), /* hasGaps= */ false).get(0)
                 : variable;
     }
 

@@ -220,7 +220,12 @@ public abstract class SinkContract {
         assertIds(folder.toString(), 0, 9);
 
         try (Run run =
-                new DrivenJob(sink(folder.toString(), false, true), mode)
+                new DrivenJob(
+                                sink(
+                                        folder.toString(),
+                                        /* overwrite= */ false,
+                                        /* allowStaleRestore= */ true),
+                                mode)
                         .start(1, savepoints.get(1))) {
             run.write(rows(8, 10)).finish();
         }
@@ -289,10 +294,14 @@ public abstract class SinkContract {
         ExecutorService threads = Executors.newFixedThreadPool(2);
         try (TestStorage storage = new TestStorage(folder, kind)) {
             String path = path(storage);
-            DrivenJob.run(sink(path, false, false), rows(0, 3));
+            DrivenJob.run(
+                    sink(path, /* overwrite= */ false, /* allowStaleRestore= */ false), rows(0, 3));
             List<Future<?>> writers = new ArrayList<>();
             for (int first : List.of(3, 27)) {
-                DrivenJob job = new DrivenJob(sink(path, false, false), Mode.CHECKPOINTED);
+                DrivenJob job =
+                        new DrivenJob(
+                                sink(path, /* overwrite= */ false, /* allowStaleRestore= */ false),
+                                Mode.CHECKPOINTED);
                 writers.add(
                         threads.submit(
                                 () -> {
@@ -351,7 +360,11 @@ public abstract class SinkContract {
                         .setParallelism(3);
         env.fromSequence(0, 99)
                 .map(new FirstAttemptStalls(), rowType())
-                .sinkTo(sink(folder.toString(), false, false));
+                .sinkTo(
+                        sink(
+                                folder.toString(),
+                                /* overwrite= */ false,
+                                /* allowStaleRestore= */ false));
 
         env.execute();
 
@@ -387,10 +400,11 @@ public abstract class SinkContract {
         String path = path(storage);
         List<RowData> before = overwrite ? rows(-14, 0) : rows(0, 2);
         List<RowData> added = rows(overwrite ? 0 : 2, 7);
-        DrivenJob.run(sink(path, false, false), before);
+        DrivenJob.run(sink(path, /* overwrite= */ false, /* allowStaleRestore= */ false), before);
         DrivenJob job =
                 new DrivenJob(
-                        sink(path, overwrite, false), overwrite ? Mode.BATCH : Mode.CHECKPOINTED);
+                        sink(path, overwrite, /* allowStaleRestore= */ false),
+                        overwrite ? Mode.BATCH : Mode.CHECKPOINTED);
         try (Run first = job.start(2, null)) {
             // The files are staged before the mishap, although a batch job takes no savepoint.
             SavedState saved = first.write(added).save();
@@ -399,17 +413,23 @@ public abstract class SinkContract {
             assertThat(ids(path).stream().sorted().toList()).isIn(idsOf(before), idsOf(rows(0, 7)));
 
             if (interruption.mishap == Mishap.SECOND_WRITER) {
-                DrivenJob.run(sink(path, false, false), rows(7, 14));
+                DrivenJob.run(
+                        sink(path, /* overwrite= */ false, /* allowStaleRestore= */ false),
+                        rows(7, 14));
                 assertThat(interruption.resume()).isNull();
                 first.write(rows(14, 20)).finish();
             } else if (overwrite) {
                 try (Run again = job.start(1, null)) {
                     again.write(added).finish();
                 }
-                DrivenJob.run(sink(path, false, false), rows(7, 14));
+                DrivenJob.run(
+                        sink(path, /* overwrite= */ false, /* allowStaleRestore= */ false),
+                        rows(7, 14));
                 interruption.resume();
                 assertIds(path, 0, 14);
-                DrivenJob.run(sink(path, false, false), rows(14, 20));
+                DrivenJob.run(
+                        sink(path, /* overwrite= */ false, /* allowStaleRestore= */ false),
+                        rows(14, 20));
             } else {
                 try (Run restored = job.start(3, saved)) {
                     restored.write(rows(7, 10)).checkpoint();
@@ -439,7 +459,9 @@ public abstract class SinkContract {
     }
 
     private DrivenJob job(Mode mode) throws IOException {
-        return new DrivenJob(sink(folder.toString(), false, false), mode);
+        return new DrivenJob(
+                sink(folder.toString(), /* overwrite= */ false, /* allowStaleRestore= */ false),
+                mode);
     }
 
     private SavedState saveUncommitted(long from, long to) throws Exception {
@@ -461,7 +483,11 @@ public abstract class SinkContract {
                 .map(SinkContract::passGate, rowType())
                 .setParallelism(1)
                 .rebalance()
-                .sinkTo(sink(folder.toString(), false, false));
+                .sinkTo(
+                        sink(
+                                folder.toString(),
+                                /* overwrite= */ false,
+                                /* allowStaleRestore= */ false));
         return env.executeAsync();
     }
 

@@ -210,7 +210,7 @@ public final class TestStorage implements AutoCloseable {
                 Files.createDirectories(pathToFile(to.getParent()).toPath());
                 Files.move(upload, pathToFile(to).toPath(), StandardCopyOption.ATOMIC_MOVE);
             }
-            delete(from, false);
+            delete(from, /* recursive= */ false);
             return true;
         }
     }

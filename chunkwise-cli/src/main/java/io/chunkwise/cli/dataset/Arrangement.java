@@ -69,7 +69,8 @@ final class Arrangement {
             labelled.remove(along);
         }
         for (String name : labelled) {
-            Optional.ofNullable(JoinedAxis.ofCoordinate(name, members, false)).ifPresent(axes::add);
+            Optional.ofNullable(JoinedAxis.ofCoordinate(name, members, /* isNew= */ false))
+                    .ifPresent(axes::add);
         }
         Overlap overlap = mainOverlap(axes);
         if (overlap != null) {
@@ -269,7 +270,9 @@ final class Arrangement {
                                                     .variable(variable.name())
                                                     .filter(own -> own.dimensions().isEmpty())
                                                     .isPresent())) {
-                Optional.ofNullable(JoinedAxis.ofCoordinate(variable.name(), members, true))
+                Optional.ofNullable(
+                                JoinedAxis.ofCoordinate(
+                                        variable.name(), members, /* isNew= */ true))
                         .ifPresent(scalars::add);
             }
         }

@@ -108,7 +108,13 @@ record JoinedAxis(
         List<Object> union = List.copyOf(new LinkedHashSet<Object>(labels));
         List<@Nullable List<@Nullable Object>> values = new ArrayList<>();
         labels.forEach(label -> values.add(Collections.<@Nullable Object>singletonList(label)));
-        return of(name, union, values, index -> (String) union.get(index), true, false);
+        return of(
+                name,
+                union,
+                values,
+                index -> (String) union.get(index),
+                /* isNew= */ true,
+                /* isTime= */ false);
     }
 
     /** The members one after another along a dimension that they have. */
@@ -125,7 +131,12 @@ record JoinedAxis(
             places.add(
                     own.isEmpty() ? null : AxisMap.of(0, IntStream.range(start, length).toArray()));
         }
-        return new JoinedAxis(new Dimension(name, length), places, Integer::toString, false, false);
+        return new JoinedAxis(
+                new Dimension(name, length),
+                places,
+                Integer::toString,
+                /* isNew= */ false,
+                /* isTime= */ false);
     }
 
     String name() {

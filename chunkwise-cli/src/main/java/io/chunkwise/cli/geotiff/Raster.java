@@ -96,7 +96,7 @@ record Raster(
                         : PixelAxis.ofIndexes(Math.toIntExact(y.length()));
         PixelAxis columns =
                 georeferenced
-                        ? pixels(dataset, x, false, file)
+                        ? pixels(dataset, x, /* falling= */ false, file)
                         : PixelAxis.ofIndexes(Math.toIntExact(x.length()));
         List<OutputVariable> bands =
                 toCommonType(

@@ -110,7 +110,7 @@ record AttributeValue(ElementType type, byte[] bytes) {
                         Recoding.FLOAT64,
                         Recoding.INT64,
                         new ElementType(Kind.UINT, Long.BYTES))
-                .filter(type -> holds(type, numbers, false))
+                .filter(type -> holds(type, numbers, /* eitherSign= */ false))
                 .findFirst()
                 .orElse(Recoding.FLOAT64);
     }

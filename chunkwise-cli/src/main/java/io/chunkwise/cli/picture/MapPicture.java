@@ -76,8 +76,8 @@ final class MapPicture {
                                 Picture.title(variable), range.getMin(), range.getMax(), ticks);
         Canvas canvas =
                 new Canvas(
-                        columns.scale(Math.max(2, width / PIXELS_PER_TICK), true),
-                        rows.scale(ticks, true),
+                        columns.scale(Math.max(2, width / PIXELS_PER_TICK), /* toEdges= */ true),
+                        rows.scale(ticks, /* toEdges= */ true),
                         width,
                         height,
                         BAR_GAP + BAR_WIDTH + Canvas.labelledWidth(colours));

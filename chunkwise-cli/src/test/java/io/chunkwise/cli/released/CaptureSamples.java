@@ -34,16 +34,16 @@ final class CaptureSamples {
         for (ReleasedJob job : new ReleasedJob[] {ReleasedJob.SQL, ReleasedJob.DATA_STREAM}) {
             Path stopped = root.resolve(job + "-stopped");
             Path pending = root.resolve(job + "-pending");
-            save(job, stopped, null, true);
+            save(job, stopped, null, /* stop= */ true);
             FileUtils.copy(flinkPath(stopped), flinkPath(pending), false);
-            save(job, pending, stopped.resolve("savepoint"), false);
+            save(job, pending, stopped.resolve("savepoint"), /* stop= */ false);
         }
 
         Path overwrite = root.resolve("OVERWRITE-pending");
         TableEnvironment sql = tables(overwrite);
         sql.executeSql("INSERT INTO in_lance VALUES (-1)").await();
         sql.executeSql("INSERT INTO in_buckets VALUES (-1)").await();
-        save(ReleasedJob.OVERWRITE, overwrite, null, false);
+        save(ReleasedJob.OVERWRITE, overwrite, null, /* stop= */ false);
 
         // Batch jobs that fail after they have recorded their intent.
         Path failed = root.resolve("failed");

@@ -78,7 +78,7 @@ class CommitGatherer<R extends WriteResult>
         String id = job;
         long sequence = 1;
         CommittingSink.UncommittedResults<R> uncommitted =
-                new CommittingSink.UncommittedResults<>(List.of(), false);
+                new CommittingSink.UncommittedResults<>(List.of(), /* ended= */ false);
         List<Commit<R>> restored = CollectionUtil.iterableToList(state.get());
         if (!restored.isEmpty()) {
             Commit<R> saved = restored.get(0);
@@ -129,7 +129,7 @@ class CommitGatherer<R extends WriteResult>
     public final void prepareSnapshotPreBarrier(long checkpoint) {
         lastCheckpoint = checkpoint;
         if (!sink.overwrite && hasResults()) {
-            emitCommits(checkpoint, false);
+            emitCommits(checkpoint, /* last= */ false);
         }
     }
 
@@ -142,7 +142,7 @@ class CommitGatherer<R extends WriteResult>
     public void finish() throws Exception {
         // After a restore from the final checkpoint, a second overwrite would empty the table.
         if (isFirstSubtask() && (!next.last() || hasResults())) {
-            emitCommits(lastCheckpoint + 1, true);
+            emitCommits(lastCheckpoint + 1, /* last= */ true);
         }
     }
 

@@ -139,7 +139,7 @@ public abstract class CommittingSink<T, R extends WriteResult>
      * operator's state.
      */
     protected UncommittedResults<R> takeUnsequenced(OperatorStateStore state) throws Exception {
-        return new UncommittedResults<>(List.of(), false);
+        return new UncommittedResults<>(List.of(), /* ended= */ false);
     }
 
     @Override

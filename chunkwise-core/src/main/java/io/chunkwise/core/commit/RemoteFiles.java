@@ -91,7 +91,7 @@ final class RemoteFiles extends StoreFiles {
     @Override
     public void delete(String key) throws IOException {
         if (exists(key)) {
-            deleteExisting(key, true);
+            deleteExisting(key, /* recursive= */ true);
         }
     }
 
@@ -109,7 +109,7 @@ final class RemoteFiles extends StoreFiles {
     void deleteOne(String key) throws IOException {
         FileStatus status = storage().status(path(key));
         if (status != null && (!status.isDir() || list(key).isEmpty())) {
-            deleteExisting(key, false);
+            deleteExisting(key, /* recursive= */ false);
         }
     }
 

@@ -64,7 +64,7 @@ enum HttpBackend implements Backend {
     public @Nullable PlainStatus status(Path path) throws IOException {
         try (HttpInput in = new HttpInput(path)) {
             in.requireExists();
-            return new PlainStatus(path, requireNonNull(in.version()), false);
+            return new PlainStatus(path, requireNonNull(in.version()), /* folder= */ false);
         } catch (FileNotFoundException e) {
             return null;
         }

@@ -72,7 +72,7 @@ public final class ByteBudget {
     /** Debits the bytes if they fit now. */
     public @Nullable Lease tryAcquire(long bytes) {
         synchronized (cap) {
-            return fits(bytes) ? new Lease(bytes, false) : null;
+            return fits(bytes) ? new Lease(bytes, /* overdraft= */ false) : null;
         }
     }
 
@@ -90,7 +90,7 @@ public final class ByteBudget {
                 }
                 cap.wait(RECHECK_MILLIS);
             }
-            return new Lease(bytes, false);
+            return new Lease(bytes, /* overdraft= */ false);
         }
     }
 
@@ -104,7 +104,7 @@ public final class ByteBudget {
         synchronized (cap) {
             while (!awaited.getAsBoolean()) {
                 if (fits(bytes + spare)) {
-                    return new Lease(bytes, false);
+                    return new Lease(bytes, /* overdraft= */ false);
                 }
                 cap.wait(RECHECK_MILLIS);
             }
@@ -118,7 +118,9 @@ public final class ByteBudget {
      */
     public Lease reserve(long bytes) {
         synchronized (cap) {
-            return fits(bytes) ? new Lease(bytes, false) : bypass(bytes, false);
+            return fits(bytes)
+                    ? new Lease(bytes, /* overdraft= */ false)
+                    : bypass(bytes, /* overdraft= */ false);
         }
     }
 

@@ -32,17 +32,17 @@ public final class Bytes implements AutoCloseable {
 
     /** Pooled bytes at offset 0, <b>not zeroed</b>. */
     public static Bytes allocate(int length) {
-        return new Bytes(BufferPool.take(length), 0, length, true);
+        return new Bytes(BufferPool.take(length), 0, length, /* owner= */ true);
     }
 
     public static Bytes wrap(byte[] array) {
-        return new Bytes(array, 0, array.length, false);
+        return new Bytes(array, 0, array.length, /* owner= */ false);
     }
 
     /** A part of these bytes, valid until they are closed. */
     public Bytes borrow(int from, int count) {
         Objects.checkFromIndexSize(from, count, length);
-        return new Bytes(array, offset + from, count, false);
+        return new Bytes(array, offset + from, count, /* owner= */ false);
     }
 
     /**

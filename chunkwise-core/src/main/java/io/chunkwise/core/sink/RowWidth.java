@@ -53,7 +53,7 @@ public final class RowWidth {
                 columnEstimates.add(bytes);
             } else {
                 variable.add(i);
-                addEstimates(column, false);
+                addEstimates(column, /* repeated= */ false);
             }
         }
         this.fixedBytes = fixed;

@@ -55,21 +55,6 @@ final class FloatFormula implements Kernel {
     /** The JIT compiler does not unroll a long loop, and leaves a very long one interpreted. */
     private static final int MOST_VARIABLES = 24;
 
-    private static final String CLASS_TEMPLATE =
-            """
-            public final class Formula implements java.util.function.ObjIntConsumer {
-              public void accept(Object arrays, int size) {
-                double[][] inputs = (double[][]) arrays;
-                double[] out = inputs[inputs.length - 1];
-                %s
-                for (int i = 0; i < size; i++) {
-                  %s
-                  out[i] = %s;
-                }
-              }
-            }
-            """;
-
     private final Predicate<Expression> hasSameCells;
     private final List<Expression> inputs = new ArrayList<>();
     private final Map<Expression, String> variables = new HashMap<>();
@@ -194,11 +179,23 @@ final class FloatFormula implements Kernel {
     }
 
     private ObjIntConsumer<double[][]> compile() {
+        String code =
+                """
+                public final class Formula implements java.util.function.ObjIntConsumer {
+                  public void accept(Object arrays, int size) {
+                    double[][] inputs = (double[][]) arrays;
+                    double[] out = inputs[inputs.length - 1];
+                    %s
+                    for (int i = 0; i < size; i++) {
+                      %s
+                      out[i] = %s;
+                    }
+                  }
+                }
+                """
+                        .formatted(beforeLoop, inLoop, result);
         Class<ObjIntConsumer<double[][]>> compiled =
-                CompileUtils.compile(
-                        SqlFunctionUtils.class.getClassLoader(),
-                        "Formula",
-                        String.format(Locale.ROOT, CLASS_TEMPLATE, beforeLoop, inLoop, result));
+                CompileUtils.compile(SqlFunctionUtils.class.getClassLoader(), "Formula", code);
         return InstantiationUtil.instantiate(compiled);
     }
 }

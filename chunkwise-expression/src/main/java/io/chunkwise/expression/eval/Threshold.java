@@ -33,10 +33,12 @@ record Threshold(Expression operand, double bound, boolean above, boolean negate
         double least = floatConstant(lower);
         double most = floatConstant(upper);
         if (Double.isFinite(least)) {
-            return new Threshold(upper, strict ? least : Math.nextDown(least), true, negated);
+            return new Threshold(
+                    upper, strict ? least : Math.nextDown(least), /* above= */ true, negated);
         }
         return Double.isFinite(most)
-                ? new Threshold(lower, strict ? most : Math.nextUp(most), false, negated)
+                ? new Threshold(
+                        lower, strict ? most : Math.nextUp(most), /* above= */ false, negated)
                 : null;
     }
 

@@ -33,6 +33,7 @@ final class TopThreshold {
     private double[] convertedKeys = {};
     private int[] cells = {};
     private long nullsPassed;
+    private long nansPassed;
 
     TopThreshold(Step.Top top) {
         this.top = top;
@@ -50,35 +51,39 @@ final class TopThreshold {
         int count = 0;
         double threshold = threshold();
         for (int i = 0; (i = skipWorse(values, i, keys.size, threshold)) < keys.size; i++) {
-            double rank = sign * values[i];
-            if (rank == threshold && !keepsTies && !Double.isInfinite(rank)) {
+            double rank = rankOf(values[i]);
+            if (rank > threshold || (rank == threshold && !keepsTies && !Double.isInfinite(rank))) {
                 continue;
             }
-            if (!top.keepsTies() && keys.flagsAt(i) != 0 && nullsPassed++ >= top.count()) {
+            boolean hasEnoughAlike =
+                    keys.flagsAt(i) != 0
+                            ? nullsPassed++ >= top.count()
+                            : Double.isNaN(values[i]) && nansPassed++ >= top.count();
+            if (hasEnoughAlike && !top.keepsTies()) {
                 continue;
             }
             cells[count++] = i;
-            if (!Double.isNaN(rank)) {
-                bestRanks.add(rank);
-                if (bestRanks.size() > top.count()) {
-                    bestRanks.remove();
-                }
-                threshold = threshold();
+            bestRanks.add(rank);
+            if (bestRanks.size() > top.count()) {
+                bestRanks.remove();
             }
+            threshold = threshold();
         }
         // Later cells of the batch may have beaten earlier ones.
         int kept = 0;
         for (int i = 0; i < count; i++) {
             cells[kept] = cells[i];
-            kept += sign * values[cells[i]] > threshold ? 0 : 1;
+            kept += rankOf(values[cells[i]]) > threshold ? 0 : 1;
         }
         axis.pick(() -> cells, kept);
     }
 
-    /**
-     * The next cell that may reach the threshold. NaN has no place in Flink's order, so a NaN is
-     * never skipped.
-     */
+    /** NaN sorts after all numbers. Here it ties with infinity, and such ties are all kept. */
+    private double rankOf(double value) {
+        return sign * (Double.isNaN(value) ? Double.POSITIVE_INFINITY : value);
+    }
+
+    /** The next cell that may reach the threshold, or that is NaN. */
     private int skipWorse(double[] values, int from, int size, double threshold) {
         double factor = sign;
         for (int i = from; i < size; i++) {

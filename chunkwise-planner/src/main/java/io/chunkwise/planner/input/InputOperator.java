@@ -123,9 +123,11 @@ public final class InputOperator<S extends SourceSplit> extends AbstractStreamOp
         } else {
             read.addInput(
                     new PartitionTransformation<>(
-                            ShuffledEdges.select(inputs, layout, shuffle, false),
+                            ShuffledEdges.select(inputs, layout, shuffle, /* shuffled= */ false),
                             new BroadcastPartitioner<>()));
-            read.addInput(ShuffledEdges.splits(splits(source, 1, true), source, shuffle));
+            read.addInput(
+                    ShuffledEdges.splits(
+                            splits(source, 1, /* tasksAreFixed= */ true), source, shuffle));
             read.addInput(ShuffledEdges.rows(inputs, layout, shuffle));
         }
         return read;

@@ -51,7 +51,9 @@ final class ShuffledEdges {
     static Transformation<RowData> rows(
             Transformation<RowData> inputs, InputRows layout, InputPartitioning shuffle) {
         return byPart(
-                select(inputs, layout, shuffle, true), shuffle, new PartOfRow(layout, shuffle));
+                select(inputs, layout, shuffle, /* shuffled= */ true),
+                shuffle,
+                new PartOfRow(layout, shuffle));
     }
 
     static <S extends SourceSplit> Transformation<byte[]> splits(

@@ -162,7 +162,8 @@ public final class ExpressionTranslator {
 
     private Expression generate(RexNode node) {
         List<RexNode> operands = new ArrayList<>();
-        RexNode body = embed(node, RelOptUtil.InputFinder.bits(node), false, operands);
+        RexNode body =
+                embed(node, RelOptUtil.InputFinder.bits(node), /* conditional= */ false, operands);
         LogicalType type = typeOf(node);
         return new Expression.Generated(
                 CalcCodeGenerator$.MODULE$.generateFunction(

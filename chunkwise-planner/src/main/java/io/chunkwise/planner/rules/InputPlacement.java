@@ -77,7 +77,7 @@ public final class InputPlacement {
     }
 
     public RelNode place(RelNode root) {
-        return place(root, false);
+        return place(root, /* fusible= */ false);
     }
 
     /**

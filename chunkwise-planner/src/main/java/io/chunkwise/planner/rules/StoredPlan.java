@@ -223,7 +223,7 @@ final class StoredPlan {
                                         ShortcutUtils.unwrapContext(cluster),
                                         ShortcutUtils.unwrapTypeFactory(cluster),
                                         ContextResolvedFunction.anonymous(own))),
-                        false);
+                        /* welford= */ false);
             }
             boolean welford = PartialAggregate.isMoments(call);
             return new StoredCall(

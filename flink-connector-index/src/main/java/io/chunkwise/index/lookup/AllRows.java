@@ -71,7 +71,7 @@ public final class AllRows extends GenericInputFormat<RowData> implements NonPar
             }
             try (Window window = next.load()) {
                 for (Batch batch : window.batches()) {
-                    RowReader reader = new RowReader(batch, columns, false, location);
+                    RowReader reader = new RowReader(batch, columns, /* reuse= */ false, location);
                     IntStream.range(0, batch.rows()).mapToObj(reader::read).forEach(rows::add);
                 }
             }

@@ -147,7 +147,9 @@ final class BatchLookup implements Closeable {
             sizer.observe(window.rows(), window.heldBytes());
 
             for (Batch batch : window.batches()) {
-                RowReader reader = new RowReader(batch, lookup.columns(), false, lookup.location());
+                RowReader reader =
+                        new RowReader(
+                                batch, lookup.columns(), /* reuse= */ false, lookup.location());
                 KeyReader found =
                         new KeyReader(
                                 keyType,

@@ -54,7 +54,7 @@ final class ColumnBuilders {
                                 name,
                                 nullable,
                                 bits / Byte.SIZE,
-                                false,
+                                /* sameBitsInFlink= */ false,
                                 value -> unsigned(value, bits));
             }
             case Date -> integers(name, nullable, Integer.BYTES);
@@ -66,21 +66,21 @@ final class ColumnBuilders {
                                         name,
                                         nullable,
                                         Short.BYTES,
-                                        false,
+                                        /* sameBitsInFlink= */ false,
                                         value -> half((Float) value));
                         case SINGLE ->
                                 new Numbers(
                                         name,
                                         nullable,
                                         Float.BYTES,
-                                        true,
+                                        /* sameBitsInFlink= */ true,
                                         value -> Float.floatToRawIntBits((Float) value));
                         case DOUBLE ->
                                 new Numbers(
                                         name,
                                         nullable,
                                         Double.BYTES,
-                                        true,
+                                        /* sameBitsInFlink= */ true,
                                         value -> Double.doubleToRawLongBits((Double) value));
                     };
             case Time -> {
@@ -90,7 +90,7 @@ final class ColumnBuilders {
                         name,
                         nullable,
                         time.getBitWidth() / Byte.SIZE,
-                        false,
+                        /* sameBitsInFlink= */ false,
                         value -> (Integer) value * ticks / MILLIS_PER_SECOND);
             }
             case Timestamp -> {
@@ -99,7 +99,7 @@ final class ColumnBuilders {
                         name,
                         nullable,
                         Long.BYTES,
-                        false,
+                        /* sameBitsInFlink= */ false,
                         value -> ticksOf((TimestampData) value, ticks));
             }
             case Decimal -> new Decimals(name, nullable);
@@ -116,7 +116,12 @@ final class ColumnBuilders {
     }
 
     private static Numbers integers(String name, boolean nullable, int width) {
-        return new Numbers(name, nullable, width, true, value -> ((Number) value).longValue());
+        return new Numbers(
+                name,
+                nullable,
+                width,
+                /* sameBitsInFlink= */ true,
+                value -> ((Number) value).longValue());
     }
 
     /**

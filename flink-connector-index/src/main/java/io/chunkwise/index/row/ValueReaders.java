@@ -141,7 +141,7 @@ final class ValueReaders {
             NumberArrays arrays = new NumberArrays((BaseFixedWidthVector) elements, reuse);
             return index -> arrays.copy(starts.applyAsInt(index), starts.applyAsInt(index + 1));
         }
-        ValueReader values = of(elements, element, false);
+        ValueReader values = of(elements, element, /* reuse= */ false);
         // Flink's converters cast the array to one of the elements' class.
         Class<?> elementClass = LogicalTypeUtils.toInternalConversionClass(element);
         return index -> {
@@ -166,8 +166,8 @@ final class ValueReaders {
 
     private static ValueReader maps(MapVector vector, RowType entry) {
         List<FieldVector> parts = vector.getDataVector().getChildrenFromFields();
-        ValueReader keys = of(parts.get(0), entry.getTypeAt(0), false);
-        ValueReader values = of(parts.get(1), entry.getTypeAt(1), false);
+        ValueReader keys = of(parts.get(0), entry.getTypeAt(0), /* reuse= */ false);
+        ValueReader values = of(parts.get(1), entry.getTypeAt(1), /* reuse= */ false);
         return index -> {
             Map<Object, Object> map = new LinkedHashMap<>();
             for (int i = vector.getElementStartIndex(index);
@@ -182,7 +182,12 @@ final class ValueReaders {
     private static ValueReader rows(FieldVector vector, RowType type) {
         ValueReader[] fields = new ValueReader[type.getFieldCount()];
         Arrays.setAll(
-                fields, i -> of(vector.getChildrenFromFields().get(i), type.getTypeAt(i), false));
+                fields,
+                i ->
+                        of(
+                                vector.getChildrenFromFields().get(i),
+                                type.getTypeAt(i),
+                                /* reuse= */ false));
         return index -> {
             GenericRowData row = new GenericRowData(fields.length);
             for (int i = 0; i < fields.length; i++) {

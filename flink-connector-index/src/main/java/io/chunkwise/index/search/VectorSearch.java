@@ -98,7 +98,7 @@ public record VectorSearch(
         try {
             List<RowData> rows = new ArrayList<>();
             for (Batch batch : batches) {
-                RowReader reader = new RowReader(batch, columns, false, location);
+                RowReader reader = new RowReader(batch, columns, /* reuse= */ false, location);
                 Float4Vector distances = (Float4Vector) batch.columns().get(read.size() - 1);
                 for (int i = 0; i < batch.rows(); i++) {
                     // A NULL vector has no distance, and neither has a zero vector by its cosine.

@@ -223,7 +223,7 @@ public record LanceTarget(
 
     /** Refuses to drop a column's values, or an index that the sink would not make again. */
     void checkOverwrite(Snapshot snapshot) throws IOException {
-        SchemaCheck.forWriting(snapshot, columns, lengths, true);
+        SchemaCheck.forWriting(snapshot, columns, lengths, /* overwrite= */ true);
         List<List<Integer>> madeAgain =
                 (indexes == null ? List.<String>of() : indexes.columns())
                         .stream()

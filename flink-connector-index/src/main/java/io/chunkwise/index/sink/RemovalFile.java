@@ -43,7 +43,7 @@ final class RemovalFile implements Closeable {
     RemovalFile(LanceLocation dataset, StagedFile.Content content, Schema schema, RowType type) {
         this.dataset = dataset;
         this.content = content;
-        this.batch = new BatchBuilder(schema, type, true);
+        this.batch = new BatchBuilder(schema, type, /* nullRows= */ true);
         this.width = new RowWidth(type, Map.of());
     }
 

@@ -126,7 +126,8 @@ final class DeletedRows {
                 try (Window window = piece.load()) {
                     int done = 0;
                     for (Batch batch : window.batches()) {
-                        RowReader reader = new RowReader(batch, key, true, snapshot.location());
+                        RowReader reader =
+                                new RowReader(batch, key, /* reuse= */ true, snapshot.location());
                         for (int i = 0; i < batch.rows(); i++) {
                             int position = window.positions().applyAsInt(done++);
                             if (scan.isWanted(position)) {

@@ -69,7 +69,10 @@ final class WindowRows implements RecordBatch<RowData, FragmentSplit> {
             if (reader == null) {
                 reader =
                         new RowReader(
-                                window.batches().get(batch), scan.columns(), true, scan.location());
+                                window.batches().get(batch),
+                                scan.columns(),
+                                /* reuse= */ true,
+                                scan.location());
             }
             int position = window.positions().applyAsInt(done);
             if (wanted.test(position)) {

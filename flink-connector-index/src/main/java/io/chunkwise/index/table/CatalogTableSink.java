@@ -35,7 +35,7 @@ final class CatalogTableSink extends LanceTableSink implements SupportsStaging {
                 declaration,
                 context.getCatalogTable().getResolvedSchema().getColumns(),
                 jobParallelism,
-                false);
+                /* overwrite= */ false);
         this.catalog = catalog;
         this.context = context;
     }

@@ -99,7 +99,7 @@ final class LanceCatalog extends FolderCatalog {
     @Override
     protected CatalogTable describeDataset(String name) throws IOException {
         try (Snapshot latest = folder().locate(name).latest()) {
-            return StoredTable.describe(latest, false);
+            return StoredTable.describe(latest, /* fixed= */ false);
         }
     }
 
@@ -115,7 +115,7 @@ final class LanceCatalog extends FolderCatalog {
                 () -> {
                     long version = versionAt(location, epochMillis);
                     try (Snapshot snapshot = location.at(version)) {
-                        return StoredTable.describe(snapshot, true);
+                        return StoredTable.describe(snapshot, /* fixed= */ true);
                     }
                 });
     }
@@ -167,7 +167,7 @@ final class LanceCatalog extends FolderCatalog {
                 folder().locate(path.getObjectName()),
                 columns,
                 stored,
-                false,
+                /* justCreated= */ false,
                 schema.getPrimaryKey().map(UniqueConstraint::getColumns).orElse(List.of()));
     }
 

@@ -112,7 +112,7 @@ public final class LanceTableFactory implements DynamicTableSourceFactory, Dynam
                         () -> declare(context),
                         context.getCatalogTable().getResolvedSchema().getColumns(),
                         parallelism,
-                        false)
+                        /* overwrite= */ false)
                 : new CatalogTableSink(() -> declare(context), parallelism, catalog, context);
     }
 

@@ -106,13 +106,14 @@ final class StoredTable {
     static DeclaredTable withStoredKeyAndIndexes(DeclaredTable table) throws IOException {
         try (Snapshot latest = table.location().latest()) {
             Configuration options = Configuration.fromMap(table.options().toMap());
-            options.addAll(Configuration.fromMap(describe(latest, false).getOptions()));
+            options.addAll(
+                    Configuration.fromMap(describe(latest, /* fixed= */ false).getOptions()));
             List<String> key = PrimaryKey.of(latest.schema());
             return new DeclaredTable(
                     table.location(),
                     table.columns(),
                     options,
-                    false,
+                    /* justCreated= */ false,
                     key.isEmpty() ? table.key() : key);
         }
     }

@@ -151,7 +151,9 @@ class MaintenanceTest {
                     }
                 }
             }
-            judge(keys.literals().get(random.nextInt(keys.literals().size())), false);
+            judge(
+                    keys.literals().get(random.nextInt(keys.literals().size())),
+                    /* checkPlan= */ false);
         }
         settle("k", MaintenanceStep.BOUNDED);
         settle("k", Set.of(MaintenanceStep.COMPACT_ALL));
@@ -160,7 +162,7 @@ class MaintenanceTest {
                 .singleElement()
                 .satisfies(index -> assertThat(index.fragments().orElseThrow()).hasSize(1));
         for (String literal : keys.literals()) {
-            judge(literal, true);
+            judge(literal, /* checkPlan= */ true);
         }
         List<Object> ours = indexedValues();
         long version = lance.version();
@@ -170,7 +172,7 @@ class MaintenanceTest {
         keys.append(lance, 9000, 10, random);
         lance.run(dataset -> dataset.optimizeIndices(OptimizeOptions.builder().build()));
         assertThat(plan("k", Set.of(MaintenanceStep.BUILD))).isEmpty();
-        judge(keys.literals().get(0), true);
+        judge(keys.literals().get(0), /* checkPlan= */ true);
     }
 
     private List<Object> indexedValues() throws Exception {

@@ -172,7 +172,7 @@ class NestedRoundTripTest {
                                     values.next(
                                             new SplittableRandom(row),
                                             row % RandomValues.STRETCHES,
-                                            true)));
+                                            /* nullRows= */ true)));
         }
         int rows =
                 (int)

@@ -49,7 +49,10 @@ class ChangelogTest {
     @BeforeEach
     void create() {
         lance = new LanceJudge(folder.resolve("t.lance"));
-        writer = new OtherWriter(lance).create("2.1", false).append(Doc.range(0, 30));
+        writer =
+                new OtherWriter(lance)
+                        .create("2.1", /* stableRowIds= */ false)
+                        .append(Doc.range(0, 30));
     }
 
     @Test

@@ -41,7 +41,7 @@ class IndexRepairTest {
         lance = new LanceJudge(folder.resolve("t"));
         other =
                 new OtherWriter(lance)
-                        .create("2.1", false)
+                        .create("2.1", /* stableRowIds= */ false)
                         .append(Doc.range(0, 20))
                         .append(Doc.range(20, 40));
     }

@@ -44,7 +44,10 @@ class ReadingBesideOthersTest {
     @BeforeEach
     void create() {
         lance = new LanceJudge(folder.resolve("t"));
-        other = new OtherWriter(lance).create("2.1", false).append(Doc.range(0, 10));
+        other =
+                new OtherWriter(lance)
+                        .create("2.1", /* stableRowIds= */ false)
+                        .append(Doc.range(0, 10));
     }
 
     @ParameterizedTest
@@ -110,7 +113,7 @@ class ReadingBesideOthersTest {
             checkpoint = follower.checkpoint();
         }
         drop();
-        other.create("2.1", false);
+        other.create("2.1", /* stableRowIds= */ false);
         for (long i = 0; i < appends; i++) {
             other.append(Doc.range(100 + i, 101 + i));
         }
@@ -138,7 +141,7 @@ class ReadingBesideOthersTest {
             scan.finishAll();
             assertThat(lookup.find(List.of(105L))).isEmpty();
             drop();
-            other.create("2.1", false).append(Doc.range(100, 110));
+            other.create("2.1", /* stableRowIds= */ false).append(Doc.range(100, 110));
             assertThat(lookup.find(List.of(105L))).hasSize(1);
         }
         try (var scan = SourceDriver.restore(source, 1, row -> row.getLong(0), checkpoint)) {

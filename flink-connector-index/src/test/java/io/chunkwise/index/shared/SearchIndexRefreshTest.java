@@ -49,7 +49,7 @@ class SearchIndexRefreshTest {
     void searchesMatchAModel(int seed) throws Exception {
         Random random = new Random(seed);
         LanceJudge lance = new LanceJudge(folder.resolve("t.lance"));
-        OtherWriter writer = new OtherWriter(lance).create("2.1", false);
+        OtherWriter writer = new OtherWriter(lance).create("2.1", /* stableRowIds= */ false);
         writer.append(put(0, FIRST_ROWS, "w0"));
         try (Snapshot latest = lance.location().latest()) {
             IndexCreation.vector(

@@ -47,7 +47,7 @@ final class SharedTable implements AutoCloseable {
     SharedTable(Path folder, String format, Random random) throws IOException {
         this.lance = new LanceJudge(folder.resolve("t.lance"));
         this.model = new TableModel(random);
-        this.other = new OtherWriter(lance).create(format, false);
+        this.other = new OtherWriter(lance).create(format, /* stableRowIds= */ false);
         this.maintenance = new DrivenMaintenance(lance.location(), folder, "k");
         this.idMaintenance = new DrivenMaintenance(lance.location(), folder, "id");
         this.lookup = new DrivenLookup(lance.location(), Doc.COLUMNS, 1);

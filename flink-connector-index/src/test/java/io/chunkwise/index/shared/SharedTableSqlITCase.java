@@ -54,7 +54,9 @@ class SharedTableSqlITCase {
 
     @Test
     void aCopyOfAVectorColumnKeepsItsLength() {
-        new OtherWriter(table("docs")).create("2.1", false).append(Doc.range(0, 10));
+        new OtherWriter(table("docs"))
+                .create("2.1", /* stableRowIds= */ false)
+                .append(Doc.range(0, 10));
 
         sql.execute("CREATE TABLE few AS SELECT id, tags, v FROM docs WHERE id > 6");
         sql.execute("CREATE TABLE longer AS SELECT ARRAY_CONCAT(v, v) AS v FROM docs");

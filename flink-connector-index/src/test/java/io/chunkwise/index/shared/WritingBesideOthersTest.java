@@ -55,7 +55,10 @@ class WritingBesideOthersTest {
     @BeforeEach
     void create() {
         lance = new LanceJudge(folder.resolve("t.lance"));
-        other = new OtherWriter(lance).create("2.1", false).append(Doc.range(0, 10));
+        other =
+                new OtherWriter(lance)
+                        .create("2.1", /* stableRowIds= */ false)
+                        .append(Doc.range(0, 10));
     }
 
     @ParameterizedTest

@@ -31,7 +31,11 @@ class LanceSinkContractITCase extends SinkContract {
         @Override
         protected Sink<RowData> sink(String path) {
             return LanceSinkContractITCase.sink(
-                    path, "id BIGINT, v BIGINT", List.of("id"), false, false);
+                    path,
+                    "id BIGINT, v BIGINT",
+                    List.of("id"),
+                    /* overwrite= */ false,
+                    /* allowStaleRestore= */ false);
         }
 
         @Override

@@ -135,7 +135,7 @@ public final class CoordinateScan implements AutoCloseable {
     }
 
     void run(Box box, Consumer<RowData> output) throws IOException {
-        try (Block block = loader.piece(box, false).load()) {
+        try (Block block = loader.piece(box, /* remote= */ false).load()) {
             for (long done = 0; done < box.size(); ) {
                 done += feed.push(block, done, output);
             }

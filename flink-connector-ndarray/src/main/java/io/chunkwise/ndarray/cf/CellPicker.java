@@ -54,7 +54,7 @@ final class CellPicker {
         this.regions =
                 new RegionReader(
                         storage,
-                        new Placement(variable, List.of(), false),
+                        new Placement(variable, List.of(), /* coordinate= */ false),
                         WINDOW_BYTES,
                         new LongAdder());
         long stepBytes = Limits.product(box(0, 1).size(), variable.type().heapBytes());

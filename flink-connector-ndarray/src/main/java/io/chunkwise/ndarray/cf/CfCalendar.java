@@ -87,8 +87,10 @@ public enum CfCalendar {
                                 + Math.floorDiv(year + 3, 4)
                                 + daysIntoYear(date, year % 4 == 0);
                     }
-                    case NO_LEAP -> 365 * (date.year() - 1970L) + daysIntoYear(date, false);
-                    case ALL_LEAP -> 366 * (date.year() - 1970L) + daysIntoYear(date, true);
+                    case NO_LEAP ->
+                            365 * (date.year() - 1970L) + daysIntoYear(date, /* leap= */ false);
+                    case ALL_LEAP ->
+                            366 * (date.year() - 1970L) + daysIntoYear(date, /* leap= */ true);
                     case DAYS_360 ->
                             360 * (date.year() - 1970L) + 30L * (date.month() - 1) + date.day() - 1;
                 };
@@ -114,9 +116,15 @@ public enum CfCalendar {
                 yield dayInYear(year <= 0 ? year - 1 : year, (int) into, year % 4 == 0);
             }
             case NO_LEAP ->
-                    dayInYear(1970 + Math.floorDiv(number, 365), Math.floorMod(number, 365), false);
+                    dayInYear(
+                            1970 + Math.floorDiv(number, 365),
+                            Math.floorMod(number, 365),
+                            /* leap= */ false);
             case ALL_LEAP ->
-                    dayInYear(1970 + Math.floorDiv(number, 366), Math.floorMod(number, 366), true);
+                    dayInYear(
+                            1970 + Math.floorDiv(number, 366),
+                            Math.floorMod(number, 366),
+                            /* leap= */ true);
             case DAYS_360 ->
                     new Day(
                             (int) (1970 + Math.floorDiv(number, 360)),
@@ -153,7 +161,9 @@ public enum CfCalendar {
     /** {@code YYYY-MM-DD HH:MM:SS[.ffffff]}, as SQL spells a timestamp. */
     public String format(long micros) {
         LocalTime clock = LocalTime.ofNanoOfDay(Math.floorMod(micros, MICROS_PER_DAY) * 1000);
-        return new TimeLiteral(day(Math.floorDiv(micros, MICROS_PER_DAY)), clock, true).toString();
+        return new TimeLiteral(
+                        day(Math.floorDiv(micros, MICROS_PER_DAY)), clock, /* hasDay= */ true)
+                .toString();
     }
 
     private static int daysIntoYear(Day date, boolean leap) {

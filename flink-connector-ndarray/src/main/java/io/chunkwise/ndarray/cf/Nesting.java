@@ -53,8 +53,9 @@ record Nesting(Dimension sample, Dimension instance, Field link, boolean contigu
                     .map(
                             named ->
                                     contiguous
-                                            ? new Nesting(named, own, field, true)
-                                            : new Nesting(own, named, field, false))
+                                            ? new Nesting(named, own, field, /* contiguous= */ true)
+                                            : new Nesting(
+                                                    own, named, field, /* contiguous= */ false))
                     .ifPresent(nesting -> nestings.putIfAbsent(nesting.sample(), nesting));
         }
         return nestings;

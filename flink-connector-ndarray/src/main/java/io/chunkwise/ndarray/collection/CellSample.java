@@ -106,7 +106,7 @@ public record CellSample(String variable, Box cells, long checksum, long fileSta
 
     private static Placement whole(Variable variable) {
         List<Integer> axes = IntStream.range(0, variable.dimensions().size()).boxed().toList();
-        return new Placement(variable, axes, false);
+        return new Placement(variable, axes, /* coordinate= */ false);
     }
 
     private static long fileStamp(Storage storage, Variable variable, Box cells)

@@ -92,7 +92,7 @@ public record Location(Path path, String pattern) implements Serializable {
         if (!pattern.isEmpty()) {
             throw new ValidationException(path + ": 'path.pattern' needs a folder or a glob.");
         }
-        return List.of(new Entry(List.of(file), Map.of(), false));
+        return List.of(new Entry(List.of(file), Map.of(), /* inCollection= */ false));
     }
 
     private List<Entry> entries(Map<String, DataFile> files) {
@@ -111,7 +111,7 @@ public record Location(Path path, String pattern) implements Serializable {
                                 new Entry(
                                         List.of(file),
                                         captures.isEmpty() ? Map.of() : captures,
-                                        true));
+                                        /* inCollection= */ true));
                     } else {
                         joined.computeIfAbsent(captures, absent -> new ArrayList<>())
                                 .add(
@@ -123,7 +123,9 @@ public record Location(Path path, String pattern) implements Serializable {
                     }
                 });
         joined.forEach(
-                (captures, group) -> entries.add(new Entry(List.copyOf(group), captures, true)));
+                (captures, group) ->
+                        entries.add(
+                                new Entry(List.copyOf(group), captures, /* inCollection= */ true)));
         return entries;
     }
 }

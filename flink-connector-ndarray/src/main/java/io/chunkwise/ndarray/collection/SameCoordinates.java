@@ -65,7 +65,9 @@ final class SameCoordinates {
             throws IOException {
         Placement placement =
                 new Placement(
-                        field.variable(), IntStream.range(0, run.rank()).boxed().toList(), true);
+                        field.variable(),
+                        IntStream.range(0, run.rank()).boxed().toList(),
+                        /* coordinate= */ true);
         Region region =
                 new RegionReader(storage, placement, 0, new LongAdder())
                         .read(placement.project(run));

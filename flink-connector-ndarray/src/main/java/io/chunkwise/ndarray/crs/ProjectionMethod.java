@@ -6,35 +6,59 @@ import java.util.stream.Stream;
 
 /** The map projections that can be translated, as CF, GeoTIFF and well-known text name them. */
 enum ProjectionMethod {
-    TRANSVERSE_MERCATOR("transverse_mercator", 1, "Transverse_Mercator", Origin.NATURAL, 0, true),
-    MERCATOR("mercator", 7, "Mercator_1SP", Origin.NATURAL, 0, true),
-    MERCATOR_WITH_PARALLEL("mercator", 7, "Mercator_2SP", Origin.NATURAL, 1, false),
+    TRANSVERSE_MERCATOR(
+            "transverse_mercator", 1, "Transverse_Mercator", Origin.NATURAL, 0, /* scaled= */ true),
+    MERCATOR("mercator", 7, "Mercator_1SP", Origin.NATURAL, 0, /* scaled= */ true),
+    MERCATOR_WITH_PARALLEL("mercator", 7, "Mercator_2SP", Origin.NATURAL, 1, /* scaled= */ false),
     LAMBERT_CONIC(
-            "lambert_conformal_conic", 8, "Lambert_Conformal_Conic_2SP", Origin.NATURAL, 2, false),
-    LAMBERT_CONIC_WITH_SCALE("", 9, "Lambert_Conformal_Conic_1SP", Origin.NATURAL, 0, true),
+            "lambert_conformal_conic",
+            8,
+            "Lambert_Conformal_Conic_2SP",
+            Origin.NATURAL,
+            2,
+            /* scaled= */ false),
+    LAMBERT_CONIC_WITH_SCALE(
+            "", 9, "Lambert_Conformal_Conic_1SP", Origin.NATURAL, 0, /* scaled= */ true),
     LAMBERT_AZIMUTHAL(
             "lambert_azimuthal_equal_area",
             10,
             "Lambert_Azimuthal_Equal_Area",
             Origin.CENTRE,
             0,
-            false),
-    ALBERS("albers_conical_equal_area", 11, "Albers_Conic_Equal_Area", Origin.CENTRE, 2, false),
+            /* scaled= */ false),
+    ALBERS(
+            "albers_conical_equal_area",
+            11,
+            "Albers_Conic_Equal_Area",
+            Origin.CENTRE,
+            2,
+            /* scaled= */ false),
     AZIMUTHAL_EQUIDISTANT(
-            "azimuthal_equidistant", 12, "Azimuthal_Equidistant", Origin.CENTRE, 0, false),
-    STEREOGRAPHIC("stereographic", 14, "Stereographic", Origin.NATURAL, 0, true),
-    POLAR_STEREOGRAPHIC("polar_stereographic", 15, "Polar_Stereographic", Origin.NATURAL, 0, true),
-    OBLIQUE_STEREOGRAPHIC("", 16, "Oblique_Stereographic", Origin.NATURAL, 0, true),
-    EQUIRECTANGULAR("", 17, "Equirectangular", Origin.NATURAL, 1, false),
-    ORTHOGRAPHIC("orthographic", 21, "Orthographic", Origin.NATURAL, 0, false),
-    SINUSOIDAL("sinusoidal", 24, "Sinusoidal", Origin.CENTRE, 0, false),
+            "azimuthal_equidistant",
+            12,
+            "Azimuthal_Equidistant",
+            Origin.CENTRE,
+            0,
+            /* scaled= */ false),
+    STEREOGRAPHIC("stereographic", 14, "Stereographic", Origin.NATURAL, 0, /* scaled= */ true),
+    POLAR_STEREOGRAPHIC(
+            "polar_stereographic",
+            15,
+            "Polar_Stereographic",
+            Origin.NATURAL,
+            0,
+            /* scaled= */ true),
+    OBLIQUE_STEREOGRAPHIC("", 16, "Oblique_Stereographic", Origin.NATURAL, 0, /* scaled= */ true),
+    EQUIRECTANGULAR("", 17, "Equirectangular", Origin.NATURAL, 1, /* scaled= */ false),
+    ORTHOGRAPHIC("orthographic", 21, "Orthographic", Origin.NATURAL, 0, /* scaled= */ false),
+    SINUSOIDAL("sinusoidal", 24, "Sinusoidal", Origin.CENTRE, 0, /* scaled= */ false),
     CYLINDRICAL_EQUAL_AREA(
             "lambert_cylindrical_equal_area",
             28,
             "Cylindrical_Equal_Area",
             Origin.NATURAL,
             1,
-            false);
+            /* scaled= */ false);
 
     /** What well-known text calls the latitude and the longitude of a projection's origin. */
     enum Origin {

@@ -31,7 +31,10 @@ public abstract class DerivedChunks implements ChunkGrid {
         this.source = source;
         this.reader =
                 new RegionReader(
-                        storage, new Placement(source, List.of(), false), 0, new LongAdder());
+                        storage,
+                        new Placement(source, List.of(), /* coordinate= */ false),
+                        0,
+                        new LongAdder());
         this.type = type;
     }
 

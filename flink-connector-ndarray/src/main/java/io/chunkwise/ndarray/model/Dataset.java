@@ -33,7 +33,7 @@ public record Dataset(
             Attributes attributes,
             List<Variable> variables,
             List<String> groups) {
-        this(path, "", format, attributes, variables, groups, false);
+        this(path, "", format, attributes, variables, groups, /* groupsAreViews= */ false);
     }
 
     public Dataset withVariables(List<Variable> others) {

@@ -136,6 +136,9 @@ public final class BlockProgram extends StepProgram {
                                     ? node
                                     : node.copy(node.getTraitSet(), inputs);
                 }
+                if (node instanceof Sort sort && WideSums.readsArrays(sort)) {
+                    result = FloatSorts.withTotalOrder(sort, (Sort) result);
+                }
                 rewritten.put(node, result);
             }
             return result;

@@ -42,12 +42,12 @@ record JoinSides(Join join, boolean scansLeft, Step.JoinKind kind) {
         return switch (join.getJoinType()) {
             case INNER ->
                     List.of(
-                            new JoinSides(join, true, Step.JoinKind.INNER),
-                            new JoinSides(join, false, Step.JoinKind.INNER));
-            case LEFT -> List.of(new JoinSides(join, true, Step.JoinKind.LEFT));
-            case RIGHT -> List.of(new JoinSides(join, false, Step.JoinKind.LEFT));
-            case SEMI -> List.of(new JoinSides(join, true, Step.JoinKind.SEMI));
-            case ANTI -> List.of(new JoinSides(join, true, Step.JoinKind.ANTI));
+                            new JoinSides(join, /* scansLeft= */ true, Step.JoinKind.INNER),
+                            new JoinSides(join, /* scansLeft= */ false, Step.JoinKind.INNER));
+            case LEFT -> List.of(new JoinSides(join, /* scansLeft= */ true, Step.JoinKind.LEFT));
+            case RIGHT -> List.of(new JoinSides(join, /* scansLeft= */ false, Step.JoinKind.LEFT));
+            case SEMI -> List.of(new JoinSides(join, /* scansLeft= */ true, Step.JoinKind.SEMI));
+            case ANTI -> List.of(new JoinSides(join, /* scansLeft= */ true, Step.JoinKind.ANTI));
             case FULL -> throw new DeclinedException("it is a full outer join");
         };
     }

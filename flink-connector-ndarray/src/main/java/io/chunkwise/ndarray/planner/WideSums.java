@@ -58,7 +58,7 @@ final class WideSums {
                 inputs.equals(node.getInputs()) ? node : node.copy(node.getTraitSet(), inputs));
     }
 
-    private static boolean readsArrays(RelNode node) {
+    static boolean readsArrays(RelNode node) {
         if (node.getTable() instanceof IntermediateRelTable shared) {
             return readsArrays(shared.relNode());
         }
@@ -129,7 +129,7 @@ final class WideSums {
         };
     }
 
-    private static RexNode cast(RexBuilder rex, RexNode value, SqlTypeName type) {
+    static RexNode cast(RexBuilder rex, RexNode value, SqlTypeName type) {
         return rex.makeCast(retyped(rex, value.getType(), type), value);
     }
 

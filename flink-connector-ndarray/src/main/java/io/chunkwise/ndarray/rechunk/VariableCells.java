@@ -29,7 +29,7 @@ public final class VariableCells implements CellSource {
                 new Placement(
                         variable,
                         IntStream.range(0, variable.dimensions().size()).boxed().toList(),
-                        false);
+                        /* coordinate= */ false);
         this.regions = new RegionReader(storage, placement, 0, new LongAdder());
         this.chunkShape = variable.chunks().chunkShape();
         this.blockShape = BlockShapes.choose(variable.dimensions(), List.of(placement));

@@ -48,7 +48,7 @@ public record Survey(List<Entry> entries, List<Grid> grids, boolean single) {
             entries = location.list(storage);
         } catch (FileNotFoundException e) {
             if (table.growing()) {
-                return new Survey(List.of(), List.of(), false);
+                return new Survey(List.of(), List.of(), /* single= */ false);
             }
             throw e;
         }

@@ -97,10 +97,12 @@ public record TableBinding(
         Map<String, String> labels = pathLabels(entry);
         labels.put(MetadataColumns.DATASET_NAME, dataset.name());
         if (!entry.inCollection() && !inContainer) {
-            return Grid.bind(flat, declared, requested, labels, false);
+            return Grid.bind(flat, declared, requested, labels, /* lenient= */ false);
         }
         boolean fits = ColumnNames.hasDimensions(flat, requested);
-        Grid grid = Grid.bind(flat, declared, fits ? requested : List.of(), labels, true);
+        Grid grid =
+                Grid.bind(
+                        flat, declared, fits ? requested : List.of(), labels, /* lenient= */ true);
         List<Origin> own =
                 grid.columns().stream()
                         .map(Column::origin)
@@ -115,7 +117,7 @@ public record TableBinding(
                                                 && grid.dimensions().size() >= requested.size())) {
             // The dataset has the table's variables, but on other dimensions. Binding with the
             // requested dimensions throws an error that names the missing one.
-            return Grid.bind(flat, declared, requested, labels, true);
+            return Grid.bind(flat, declared, requested, labels, /* lenient= */ true);
         }
         if (!fits || (own.isEmpty() && lacksSome)) {
             return null;

@@ -62,7 +62,11 @@ public final class TableInference {
                                 entries,
                                 entry ->
                                         Optional.ofNullable(
-                                                entry.open(storage, group, List.of(), false)))
+                                                entry.open(
+                                                        storage,
+                                                        group,
+                                                        List.of(),
+                                                        /* growing= */ false)))
                         .next(SAMPLE_SIZE).stream()
                                 .map(
                                         sample ->

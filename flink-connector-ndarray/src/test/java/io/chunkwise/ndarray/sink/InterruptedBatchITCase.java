@@ -102,9 +102,9 @@ class InterruptedBatchITCase {
 
     @Test
     void aJobThatRestartsAfterItsCommitsWritesNothingTwice() {
-        create("appended", false, folder.resolve("appended"));
-        create("grown", true, folder.resolve("grown"));
-        create("replaced", true, folder.resolve("replaced"));
+        create("appended", /* grid= */ false, folder.resolve("appended"));
+        create("grown", /* grid= */ true, folder.resolve("grown"));
+        create("replaced", /* grid= */ true, folder.resolve("replaced"));
         sql.execute(
                 """
                 EXECUTE STATEMENT SET BEGIN

@@ -14,10 +14,13 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -113,6 +116,36 @@ class BlockPropertyITCase {
         }
         assertThat(sql.rows(onBlocks("SELECT DISTINCT CAST(v AS STRING) FROM " + values)))
                 .contains(Row.of("-Infinity"), Row.of("-1.7976931348623157E308"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", " DESC"})
+    void aComputedNanSortsAfterAllNumbers(String direction) throws IOException {
+        Sql sql = session(0);
+        for (String roots :
+                List.of(
+                        "SELECT SQRT(f) AS r FROM a@ WHERE f IS NOT NULL",
+                        "SELECT CAST(SQRT(SUM(f)) AS FLOAT) AS r FROM a@ WHERE f IS NOT NULL GROUP BY `time`, x")) {
+            // Java's own order of floats has NaN last.
+            Comparator<Double> order =
+                    direction.isEmpty() ? Comparator.naturalOrder() : Comparator.reverseOrder();
+            List<Double> sorted = numbers(sql.rows(byRows(roots))).stream().sorted(order).toList();
+            assertThat(sorted).contains(Double.NaN);
+            int nans = Collections.frequency(sorted, Double.NaN);
+            for (int limit : List.of(3, nans + 2)) {
+                String query = roots + " ORDER BY r" + direction + " LIMIT " + limit;
+                assertThat(numbers(sql.rows(onBlocks(query))))
+                        .as(query)
+                        .isEqualTo(sorted.subList(0, limit));
+                assertThat(numbers(sql.rows(byRows(query))))
+                        .as(query)
+                        .isEqualTo(sorted.subList(0, limit));
+            }
+        }
+    }
+
+    private static List<Double> numbers(List<Row> rows) {
+        return rows.stream().map(row -> row.<Number>getFieldAs(0).doubleValue()).toList();
     }
 
     @ParameterizedTest

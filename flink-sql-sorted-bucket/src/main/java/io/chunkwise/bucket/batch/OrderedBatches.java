@@ -80,7 +80,7 @@ public final class OrderedBatches extends KeyedBatches {
         }
         BatchKeys keys = input.keys();
         int from = rows.position();
-        int to = keys.firstAbove(from, input.size(), keys, input.size() - 1, true);
+        int to = keys.firstAbove(from, input.size(), keys, input.size() - 1, /* orEqual= */ true);
         return from < to ? sortInPlace(keys, from, to) : sortLastKey();
     }
 

@@ -55,7 +55,13 @@ final class Partners {
         isStored = false;
         isHot = false;
         unfinishedKey =
-                input.keys().firstAbove(first, input.size(), input.keys(), input.size() - 1, true);
+                input.keys()
+                        .firstAbove(
+                                first,
+                                input.size(),
+                                input.keys(),
+                                input.size() - 1,
+                                /* orEqual= */ true);
         return first;
     }
 

@@ -36,7 +36,7 @@ public final class SortKey implements RowEncoder {
             implements Serializable {
 
         public static OrderedColumn ascending(int position) {
-            return new OrderedColumn(position, false, false);
+            return new OrderedColumn(position, /* descending= */ false, /* nullsLast= */ false);
         }
     }
 

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 public record ValueRange(
         @Nullable Object min, @Nullable Object max, boolean mayBeNull, boolean mayHaveValue) {
 
-    public static final ValueRange UNKNOWN = new ValueRange(null, null, true, true);
+    public static final ValueRange UNKNOWN =
+            new ValueRange(null, null, /* mayBeNull= */ true, /* mayHaveValue= */ true);
 
     public static ValueRange only(@Nullable Object value) {
         return new ValueRange(value, value, value == null, value != null);

@@ -68,14 +68,14 @@ public final class ColumnsInFiles {
         RowType declared = table.select(table.storedColumns());
         RowType stored =
                 of(new TableFolder(table.path()), files, name -> find(declared, name) >= 0);
-        compare(table, "", stored, ParquetSchemas.asStored(declared), false);
+        compare(table, "", stored, ParquetSchemas.asStored(declared), /* replacing= */ false);
     }
 
     /** Refuses to replace files that have a column which the declaration lacks. */
     public static void requireAllDeclared(BucketTable table, List<BucketFile> replaced)
             throws IOException {
         RowType stored = of(new TableFolder(table.path()), replaced, name -> true);
-        compare(table, "", stored, table.columns(), true);
+        compare(table, "", stored, table.columns(), /* replacing= */ true);
     }
 
     private static void compare(

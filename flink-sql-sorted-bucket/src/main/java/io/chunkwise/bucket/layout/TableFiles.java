@@ -21,7 +21,7 @@ public record TableFiles(BucketTable table, List<BucketFile> files, boolean reco
      */
     public static TableFiles check(BucketTable table, List<BucketFile> files, boolean writing)
             throws IOException {
-        return check(table, files, writing, false);
+        return check(table, files, writing, /* replacing= */ false);
     }
 
     /**

@@ -101,7 +101,11 @@ sealed interface FieldShape {
                 return repeated(
                         field.getType(),
                         path,
-                        value(stored, path, field.getType().getChildren().get(0), false));
+                        value(
+                                stored,
+                                path,
+                                field.getType().getChildren().get(0),
+                                /* key= */ false));
             }
             return value(stored, path, field.getType(), key);
         }
@@ -122,7 +126,7 @@ sealed interface FieldShape {
                         array,
                         innerPath,
                         ParquetSchemas.hasTwoLevels(group)
-                                ? value(inner, innerPath, array.getElementType(), false)
+                                ? value(inner, innerPath, array.getElementType(), /* key= */ false)
                                 : part(inner, innerPath, 0, array.getElementType()));
             }
             if (ParquetSchemas.isKeySet(group) && declared instanceof ArrayType array) {
@@ -162,7 +166,7 @@ sealed interface FieldShape {
                     new Struct(
                             schema.getMaxDefinitionLevel(path.toArray(String[]::new)),
                             declared.getFields().stream()
-                                    .map(field -> member(group, path, field, false))
+                                    .map(field -> member(group, path, field, /* key= */ false))
                                     .toList());
             checkArgument(
                     !struct.leaves().isEmpty(),
@@ -173,7 +177,7 @@ sealed interface FieldShape {
 
         private FieldShape part(Type entry, List<String> path, int index, LogicalType declared) {
             Type stored = entry.asGroupType().getType(index);
-            return value(stored, child(path, stored), declared, false);
+            return value(stored, child(path, stored), declared, /* key= */ false);
         }
 
         private FieldShape repeated(LogicalType type, List<String> path, FieldShape... parts) {

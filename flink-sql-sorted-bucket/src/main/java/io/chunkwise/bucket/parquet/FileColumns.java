@@ -85,7 +85,7 @@ public final class FileColumns {
     /** The bounds of any stored column, read or not, in one row group. */
     public ValueRange range(BlockMetaData group, RowType.RowField field) throws IOException {
         try {
-            if (!(binder.column(field, false) instanceof FieldShape.Leaf leaf)) {
+            if (!(binder.column(field, /* key= */ false) instanceof FieldShape.Leaf leaf)) {
                 return ValueRange.UNKNOWN;
             }
             Statistics<?> known = chunk(group, leaf).getStatistics();

@@ -69,25 +69,27 @@ final class JoinCondition {
                         equality ->
                                 !equality.matchesNulls
                                         && hasAlikeTypes(equality)
-                                        && !type(equality, true)
+                                        && !type(equality, /* ofLeft= */ true)
                                                 .is(LogicalTypeFamily.BINARY_STRING))
                 .toList();
     }
 
     boolean hasAlikeTypes(EqualColumns equality) {
-        return SortKey.areAlike(type(equality, true), type(equality, false));
+        return SortKey.areAlike(
+                type(equality, /* ofLeft= */ true), type(equality, /* ofLeft= */ false));
     }
 
     /** Equal floats have one key and one hash, but Flink's hash join compares their bits. */
     boolean comparesFloats(EqualColumns equality) {
-        return type(equality, true).is(LogicalTypeFamily.APPROXIMATE_NUMERIC);
+        return type(equality, /* ofLeft= */ true).is(LogicalTypeFamily.APPROXIMATE_NUMERIC);
     }
 
     void requireTestable() throws DeclinedException {
         KeyedPlanner.requirePure(others.stream());
         for (EqualColumns equality : equalities) {
-            if (!SortKey.supports(type(equality, true))) {
-                throw new DeclinedException("it compares columns of type " + type(equality, true));
+            if (!SortKey.supports(type(equality, /* ofLeft= */ true))) {
+                throw new DeclinedException(
+                        "it compares columns of type " + type(equality, /* ofLeft= */ true));
             }
         }
     }
@@ -116,7 +118,9 @@ final class JoinCondition {
         Expression one = translator.translate(left);
         Expression other = translator.translate(right);
         Expression equal =
-                hasAlikeTypes(equality) && !type(equality, true).is(LogicalTypeFamily.BINARY_STRING)
+                hasAlikeTypes(equality)
+                                && !type(equality, /* ofLeft= */ true)
+                                        .is(LogicalTypeFamily.BINARY_STRING)
                         ? Expression.Call.test(Operation.IDENTICAL, one, other)
                         : translator.translate(
                                 rex.makeCall(SqlStdOperatorTable.EQUALS, left, right));

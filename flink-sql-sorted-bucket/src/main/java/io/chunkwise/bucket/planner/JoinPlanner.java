@@ -79,7 +79,7 @@ final class JoinPlanner {
                 like,
                 List.of(),
                 KeyColumns.of(key),
-                true,
+                /* usesKey= */ true,
                 Double.POSITIVE_INFINITY,
                 demands -> {
                     BucketTable leader = requireNonNull(demands.leader());
@@ -119,17 +119,17 @@ final class JoinPlanner {
         boolean streamsLeft =
                 (type == JoinRelType.INNER || type == JoinRelType.FULL)
                         ? left.rows() >= right.rows()
-                        : canStream(type, true);
+                        : canStream(type, /* left= */ true);
         return new KeyedPlan(
                 left.keyTable(),
                 sources,
                 left.key().join(right.key(), leftColumns, type),
-                true,
+                /* usesKey= */ true,
                 Math.max(left.rows(), right.rows()),
                 demands ->
                         new MergeJoin(
-                                left.step().apply(demandsOn(true, demands)),
-                                right.step().apply(demandsOn(false, demands)),
+                                left.step().apply(demandsOn(/* left= */ true, demands)),
+                                right.step().apply(demandsOn(/* left= */ false, demands)),
                                 shape(streamsLeft, settledByKey),
                                 matchesNulls,
                                 type.lowerName));
@@ -193,7 +193,7 @@ final class JoinPlanner {
                 streamsLeft
                         ? streamed.key().join(tableKey, leftColumns, type)
                         : tableKey.join(streamed.key(), leftColumns, type),
-                false,
+                /* stepUsesKey= */ false,
                 demands ->
                         new BroadcastJoin(
                                 streamed.step()

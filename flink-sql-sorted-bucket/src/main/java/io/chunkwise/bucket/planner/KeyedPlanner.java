@@ -140,7 +140,7 @@ final class KeyedPlanner {
                 table,
                 List.of(source),
                 KeyColumns.of(table.bucketColumns().stream().map(read.columns()::indexOf).toList()),
-                false,
+                /* usesKey= */ false,
                 requireNonNull(node.getTable()).getRowCount(),
                 demands ->
                         read.withOrder(
@@ -170,7 +170,7 @@ final class KeyedPlanner {
         requirePure(Stream.concat(projection.stream(), Stream.ofNullable(condition)));
         return input.withStep(
                 input.key().project(List.of(projection)),
-                false,
+                /* stepUsesKey= */ false,
                 demands ->
                         new Compute(
                                 input.step().apply(demands.forInput(projection::get)),
@@ -185,7 +185,7 @@ final class KeyedPlanner {
         requirePure(projections.stream().flatMap(List::stream));
         return input.withStep(
                 input.key().project(projections),
-                false,
+                /* stepUsesKey= */ false,
                 demands ->
                         new Expand(
                                 input.step().apply(demands.forInput(column -> null)),
@@ -273,7 +273,7 @@ final class KeyedPlanner {
                                             subgroupColumns.stream()
                                                     .map(SortKey.OrderedColumn::ascending)
                                                     .toList(),
-                                            true),
+                                            /* bringsGroupsTogether= */ true),
                             carriedColumns,
                             subgroupColumns,
                             FunctionGenerator.aggregates(node.getInput(), calls),
@@ -285,7 +285,7 @@ final class KeyedPlanner {
                 input.keyTable(),
                 input.sources(),
                 input.key().project(List.of(kept)),
-                true,
+                /* usesKey= */ true,
                 keyIsGroup ? 0 : input.rows(),
                 step);
     }
@@ -301,7 +301,7 @@ final class KeyedPlanner {
                         .toList();
         return input.withStep(
                 input.key(),
-                true,
+                /* stepUsesKey= */ true,
                 demands -> WindowPlanner.sortWithinKey(input.step().apply(demands), further));
     }
 

@@ -98,7 +98,9 @@ final class WindowPlanner {
     }
 
     static ScanStep sortWithinKey(ScanStep input, List<SortKey.OrderedColumn> order) {
-        return order.isEmpty() ? input : new OrderWithinKey(input, order, false);
+        return order.isEmpty()
+                ? input
+                : new OrderWithinKey(input, order, /* bringsGroupsTogether= */ false);
     }
 
     static KeyedPlan window(FlinkLogicalOverAggregate node, KeyedPlan input)
@@ -123,7 +125,7 @@ final class WindowPlanner {
                         .orElseThrow();
         return input.withStep(
                 input.key(),
-                true,
+                /* stepUsesKey= */ true,
                 demands -> {
                     ScanStep step =
                             input.step().apply(onPartitions(demands, node, inAllPartitions));
@@ -178,7 +180,7 @@ final class WindowPlanner {
                         .toList();
         return input.withStep(
                 input.key(),
-                true,
+                /* stepUsesKey= */ true,
                 demands -> {
                     ScanStep rows =
                             sortWithinKey(
@@ -262,15 +264,18 @@ final class WindowPlanner {
                     new WindowFrame.Bound(
                             0,
                             FunctionGenerator.rangeBound(
-                                    node, RexWindowBounds.CURRENT_ROW, order, false)));
+                                    node,
+                                    RexWindowBounds.CURRENT_ROW,
+                                    order,
+                                    /* isLower= */ false)));
         }
         if (kind == SqlKind.NTILE || !call.getAggregation().allowsFraming()) {
             return new WindowFrame.Between(function, first, new WindowFrame.Bound(0, null));
         }
         return new WindowFrame.Between(
                 function,
-                bound(node, group, group.lowerBound, true),
-                bound(node, group, group.upperBound, false));
+                bound(node, group, group.lowerBound, /* isLower= */ true),
+                bound(node, group, group.upperBound, /* isLower= */ false));
     }
 
     private static WindowFrame.Bound bound(

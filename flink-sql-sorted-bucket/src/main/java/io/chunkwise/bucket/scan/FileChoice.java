@@ -108,7 +108,7 @@ public final class FileChoice {
             files = new CommitLog(new TableFolder(table.path())).files();
             listings.put(table.path(), files);
         }
-        return TableFiles.check(table, files, false);
+        return TableFiles.check(table, files, /* writing= */ false);
     }
 
     private static List<BucketFile> inPartitions(TableRead read, List<BucketFile> files)

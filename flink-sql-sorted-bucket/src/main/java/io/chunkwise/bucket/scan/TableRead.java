@@ -41,7 +41,7 @@ public record TableRead(
         return new TableRead(
                 table,
                 List.copyOf(table.columns().getFieldNames()),
-                false,
+                /* withPath= */ false,
                 RowFilter.ALL_ROWS,
                 RowFilter.ALL_ROWS,
                 List.of(),

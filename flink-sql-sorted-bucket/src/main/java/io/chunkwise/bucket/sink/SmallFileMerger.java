@@ -72,7 +72,7 @@ final class SmallFileMerger {
         this.folder = new TableFolder(table.path());
         this.read =
                 TableRead.of(table)
-                        .withColumns(table.storedColumns(), false)
+                        .withColumns(table.storedColumns(), /* newWithPath= */ false)
                         .withOrder(table.sortColumns());
         this.smallBytes = smallBytes;
         this.stager = stager;

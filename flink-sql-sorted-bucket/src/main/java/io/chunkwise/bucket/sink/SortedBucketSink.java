@@ -272,7 +272,7 @@ public final class SortedBucketSink extends CommittingSink<RowData, StagedFiles>
                     TableFiles.check(
                             table,
                             new CommitLog(new TableFolder(table.path())).files(),
-                            true,
+                            /* writing= */ true,
                             replaced != null);
             KeySample.checkEachJob(table, existing.unverifiedFiles());
             ColumnsInFiles.requireSameTypes(table, existing.files());

@@ -161,14 +161,14 @@ final class TableCommits extends FileCommitTarget<StagedFiles, CommitLog.Changes
             throws IOException {
         Bucketing recorded = Bucketing.read(new TableFolder(table.path()));
         if (recorded != null && recorded.hasOrderOf(table)) {
-            recorded.check(table, true, true);
+            recorded.check(table, /* writing= */ true, /* orderBinds= */ true);
             return;
         }
         if (recorded != null) {
             List<BucketFile> files = log.files();
             recorded.check(
                     table,
-                    true,
+                    /* writing= */ true,
                     replaced.size() < files.size() && files.stream().allMatch(BucketFile::isOurs));
         }
         transaction.putDocument(Bucketing.FILE, Bucketing.toJson(table));

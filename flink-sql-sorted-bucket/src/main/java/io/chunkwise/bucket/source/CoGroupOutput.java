@@ -132,7 +132,7 @@ record CoGroupOutput<T>(List<BucketTable> tables, KeyGroupFunction<T> function)
 
         void load(long prefix, byte[] rest) throws IOException {
             if (rowsLeft && rows.hasKey(prefix, rest)) {
-                rowsLeft = buffer.load(rows, false);
+                rowsLeft = buffer.load(rows, /* firstOnly= */ false);
             } else {
                 buffer.clear();
             }

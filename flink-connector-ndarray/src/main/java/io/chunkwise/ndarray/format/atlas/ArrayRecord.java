@@ -185,7 +185,7 @@ final class ArrayRecord {
             Rkyv.Items bytes = index.list(field, 1);
             return chargeToAllowance(new String(bytes.start().bytes(bytes.count()), UTF_8));
         }
-        Object number = allowance.numbers(field, 1, NUMBERS.get(tag), false);
+        Object number = allowance.numbers(field, 1, NUMBERS.get(tag), /* bigEndian= */ false);
         return tag == 0 ? !number.equals(0L) : number;
     }
 

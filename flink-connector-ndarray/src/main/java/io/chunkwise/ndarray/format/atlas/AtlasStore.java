@@ -156,7 +156,7 @@ public final class AtlasStore implements Store {
                 own == null ? Attributes.NONE : own.attributes(),
                 variables,
                 List.of(),
-                false);
+                /* groupsAreViews= */ false);
     }
 
     private Segment segment(String name) throws IOException {

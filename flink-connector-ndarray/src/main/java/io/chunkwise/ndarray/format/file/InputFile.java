@@ -77,7 +77,7 @@ public final class InputFile {
     /** A little-endian cursor from the offset to the file's end. */
     public FileCursor at(long offset) throws IOException {
         requireRange(offset, 0);
-        return new FileCursor(this, offset, length, false);
+        return new FileCursor(this, offset, length, /* bigEndian= */ false);
     }
 
     /** A range's bytes, which the caller closes. */

@@ -96,7 +96,7 @@ final class Cube {
                         .with("coordinates", namesOf(coordinates)),
                 variables,
                 group.isEmpty() ? List.copyOf(byType.keySet()) : List.of(),
-                true);
+                /* groupsAreViews= */ true);
     }
 
     private List<Coordinate> coordinates() {

@@ -36,7 +36,7 @@ record FieldAxis<T>(
     }
 
     FieldAxis<T> asDimension() {
-        return new FieldAxis<>(name, key, indexes, false);
+        return new FieldAxis<>(name, key, indexes, /* scalar= */ false);
     }
 
     boolean isEmpty() {

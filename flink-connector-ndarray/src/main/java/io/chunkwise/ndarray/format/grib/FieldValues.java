@@ -40,7 +40,7 @@ final class FieldValues implements SampleSink {
         }
     }
 
-    private Scale scale = Scale.of(0, 0, 0, false);
+    private Scale scale = Scale.of(0, 0, 0, /* unsigned= */ false);
 
     /**
      * @param bitmap a set bit for each point that has a value; null if all do

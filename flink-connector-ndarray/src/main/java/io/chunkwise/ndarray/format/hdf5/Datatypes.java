@@ -67,7 +67,7 @@ final class Datatypes {
             ElementType type = new ElementType(Kind.CHARS, (int) size);
             int padding = bits & 0x0f;
             return size == 1 || padding == PADDED_WITH_NULS
-                    ? new Encoding.Fixed(type, false)
+                    ? new Encoding.Fixed(type, /* bigEndian= */ false)
                     : new LooseStrings(type, padding == PADDED_WITH_SPACES);
         }
         if (typeClass == VARIABLE_LENGTH && (bits & 0x0f) == 1) {

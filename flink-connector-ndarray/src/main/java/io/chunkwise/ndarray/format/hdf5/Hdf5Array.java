@@ -136,7 +136,10 @@ public final class Hdf5Array {
     private ChunkGrid contiguous(Encoding encoding, long address) throws IOException {
         if (address == Hdf5File.UNDEFINED) {
             return indexed(
-                    encoding, ContiguousChunks.cut(space.shape(), type), position -> null, false);
+                    encoding,
+                    ContiguousChunks.cut(space.shape(), type),
+                    position -> null,
+                    /* rawEdges= */ false);
         }
         return new ContiguousChunks(
                 file.input(), file.offset(address, bytes(encoding)), space.shape(), encoding, 0);
@@ -150,7 +153,7 @@ public final class Hdf5Array {
                 encoding,
                 chunkShape,
                 new ChunkIndexes(file, space, chunkShape, encoding).tree1(address),
-                false);
+                /* rawEdges= */ false);
     }
 
     private ChunkGrid newLayout(Encoding encoding, FileCursor message) throws IOException {

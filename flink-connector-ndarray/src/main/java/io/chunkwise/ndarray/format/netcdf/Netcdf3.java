@@ -117,7 +117,7 @@ public final class Netcdf3 {
                 axes.set(0, new Dimension(axes.get(0).name(), records));
             }
             long[] shape = axes.stream().mapToLong(Dimension::length).toArray();
-            Encoding.Fixed encoding = new Encoding.Fixed(variable.type(), true);
+            Encoding.Fixed encoding = new Encoding.Fixed(variable.type(), /* bigEndian= */ true);
             boolean interleaved = variable.hasRecords() && inRecords.size() > 1;
             // Constructed even if RecordChunks replaces it, because it checks that the file holds
             // all of the variable.
@@ -203,7 +203,7 @@ public final class Netcdf3 {
             ElementType type = type();
             long count = count();
             if (type.isNumber()) {
-                values.put(name, allowance.numbers(header, count, type, true));
+                values.put(name, allowance.numbers(header, count, type, /* bigEndian= */ true));
                 header.skip(padding(count * type.width()));
             } else {
                 values.put(name, text(count));

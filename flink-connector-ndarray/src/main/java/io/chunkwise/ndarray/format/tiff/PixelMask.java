@@ -26,7 +26,7 @@ record PixelMask(List<Layer> layers) {
     /** A band, and its value at hidden pixels. */
     record Layer(Variable band, double hiddenValue, RegionReader reader) {
         static Layer of(Storage storage, Variable band, double hiddenValue) {
-            Placement placement = new Placement(band, List.of(), false);
+            Placement placement = new Placement(band, List.of(), /* coordinate= */ false);
             return new Layer(
                     band,
                     hiddenValue,

@@ -42,11 +42,15 @@ final class Zarr2Array extends ZarrArray {
             Attributes attributes,
             Attributes root) {
         if (!NcZarr.wroteStore(root) && !NcZarr.wroteArray(metadata, attributes)) {
-            return new Zarr2Array(view, folder, metadata, attributes, false);
+            return new Zarr2Array(view, folder, metadata, attributes, /* writtenByNetcdf= */ false);
         }
         Attributes standard = NcZarr.standardAttributes(metadata, attributes);
         return new Zarr2Array(
-                view, folder, NcZarr.standardMetadata(metadata, standard), standard, true);
+                view,
+                folder,
+                NcZarr.standardMetadata(metadata, standard),
+                standard,
+                /* writtenByNetcdf= */ true);
     }
 
     @Override

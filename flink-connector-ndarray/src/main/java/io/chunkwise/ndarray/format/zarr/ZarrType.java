@@ -56,7 +56,8 @@ record ZarrType(
                     "nanoseconds");
 
     static ZarrType plain(ElementType element) {
-        return new ZarrType(element, false, false, "", false);
+        return new ZarrType(
+                element, /* bigEndian= */ false, /* complex= */ false, "", /* datetime= */ false);
     }
 
     /** From NumPy's notation, such as {@code <f4}, or its name, such as {@code float32}. */

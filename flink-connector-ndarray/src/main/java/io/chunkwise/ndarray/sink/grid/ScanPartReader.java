@@ -88,7 +88,12 @@ final class ScanPartReader implements Closeable {
         Grid grid =
                 store == null
                         ? null
-                        : scan.table().bind(storage, entry, requireNonNull(store.open(0)), false);
+                        : scan.table()
+                                .bind(
+                                        storage,
+                                        entry,
+                                        requireNonNull(store.open(0)),
+                                        /* inContainer= */ false);
         return grid == null ? null : ScanPlan.of(storage, grid, scan);
     }
 

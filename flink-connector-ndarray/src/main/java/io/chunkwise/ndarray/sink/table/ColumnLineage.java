@@ -28,7 +28,8 @@ import static java.util.Objects.requireNonNull;
 public record ColumnLineage(
         @Nullable Source unchanged, List<Source> uses, boolean opaque, boolean grouped) {
 
-    public static final ColumnLineage UNKNOWN = new ColumnLineage(null, List.of(), true, false);
+    public static final ColumnLineage UNKNOWN =
+            new ColumnLineage(null, List.of(), /* opaque= */ true, /* grouped= */ false);
 
     /**
      * A column of an array table.
@@ -52,7 +53,8 @@ public record ColumnLineage(
             Column column = grid.find(name);
             if (column != null && !column.origin().isAbsent()) {
                 Source source = new Source(grid, column, table.single());
-                return new ColumnLineage(source, List.of(source), false, false);
+                return new ColumnLineage(
+                        source, List.of(source), /* opaque= */ false, /* grouped= */ false);
             }
         }
         return UNKNOWN;
@@ -80,7 +82,7 @@ public record ColumnLineage(
     }
 
     public ColumnLineage asGroupKey() {
-        return new ColumnLineage(unchanged, uses, opaque, true);
+        return new ColumnLineage(unchanged, uses, opaque, /* grouped= */ true);
     }
 
     private static List<Object> meaning(Source source) {

@@ -74,7 +74,7 @@ public final class NdArrayTableSinkFactory implements DynamicTableSinkFactory {
                         context.getPhysicalRowDataType(),
                         schema.getPrimaryKey().map(key -> key.getColumns()).orElse(List.of()),
                         context.getConfiguration(),
-                        false);
+                        /* overwrite= */ false);
         // A grid in streaming mode is refused here. Later, the planner would blame the query for
         // its updates instead.
         sink.validate();

@@ -35,7 +35,8 @@ public record ArrayCoding(
 
     /** Where a shard has its index, and whether a checksum follows it. */
     public record ShardIndex(boolean first, boolean checksummed) implements Serializable {
-        static final ShardIndex STANDARD = new ShardIndex(false, true);
+        static final ShardIndex STANDARD =
+                new ShardIndex(/* first= */ false, /* checksummed= */ true);
     }
 
     /**
@@ -51,7 +52,7 @@ public record ArrayCoding(
                 version == 2 ? "." : "/",
                 length,
                 length,
-                false,
+                /* bigEndian= */ false,
                 List.of(new ByteStep(ByteStep.Method.ZSTD, 1, 1)),
                 ShardIndex.STANDARD,
                 background);

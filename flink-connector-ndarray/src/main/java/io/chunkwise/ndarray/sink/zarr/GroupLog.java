@@ -32,14 +32,14 @@ final class GroupLog extends ZarrLog {
     @Override
     protected void beforeSteps(Intent<Details> intent) throws IOException, InterruptedException {
         if (!intent.withdrawn().isEmpty()) {
-            enclosing.update(store().root(), version, true);
+            enclosing.update(store().root(), version, /* hide= */ true);
         }
     }
 
     @Override
     protected void afterSteps(Intent<Details> intent) throws IOException, InterruptedException {
         if (!intent.documents().isEmpty()) {
-            enclosing.update(store().root(), version, false);
+            enclosing.update(store().root(), version, /* hide= */ false);
         }
     }
 

@@ -44,7 +44,7 @@ public record SourceMetadata(
         implements Serializable {
 
     public static final SourceMetadata NONE =
-            new SourceMetadata(Map.of(), Map.of(), null, List.of(), false);
+            new SourceMetadata(Map.of(), Map.of(), null, List.of(), /* allowsBlocks= */ false);
 
     private static final ObjectMapper JSON =
             JsonMapper.builder()
@@ -141,7 +141,10 @@ public record SourceMetadata(
             LogicalType type,
             boolean hasOwnFill,
             int version) {
-        Column column = columns.getOrDefault(array.name(), new Column(Map.of(), "", false, false));
+        Column column =
+                columns.getOrDefault(
+                        array.name(),
+                        new Column(Map.of(), "", /* descending= */ false, /* float32= */ false));
         ValueEncoding values = array.values();
         ElementType stored = array.type();
         // A time in a model's calendar is a STRING in SQL, and is stored as a time again.
@@ -162,7 +165,7 @@ public record SourceMetadata(
                             column.calendar(),
                             1,
                             0,
-                            false,
+                            /* booleans= */ false,
                             values.nullArrays());
         } else if (!values.timeUnits().isEmpty() && !column.calendar().isEmpty()) {
             values =
@@ -172,7 +175,7 @@ public record SourceMetadata(
                             column.calendar(),
                             1,
                             0,
-                            false,
+                            /* booleans= */ false,
                             values.nullArrays());
         } else if (column.float32() && type.is(LogicalTypeRoot.DOUBLE)) {
             stored = new ElementType(ElementType.Kind.FLOAT, Float.BYTES);

@@ -85,7 +85,11 @@ public final class StoreCopy implements Closeable {
         }
         this.enclosing = around;
         this.lastCommitAtPlanning =
-                StoreMetadata.read(StoreFiles.of(new Storage(), path), List.of(), true, true)
+                StoreMetadata.read(
+                                StoreFiles.of(new Storage(), path),
+                                List.of(),
+                                /* overwrite= */ true,
+                                /* consolidates= */ true)
                         .commitNumber();
         this.log = new GroupLog(path, enclosing, this.version, List.of());
     }

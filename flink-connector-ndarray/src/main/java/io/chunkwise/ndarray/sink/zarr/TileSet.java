@@ -134,12 +134,12 @@ public record TileSet(Path store, List<ArraySpec> variables, Chunking chunking) 
 
     /** The tile at a position in the store. */
     public Tile load(ZarrLog log, long... position) throws IOException {
-        return load(log, keys(position), false);
+        return load(log, keys(position), /* required= */ false);
     }
 
     /** A tile that {@link #stage} wrote. */
     public Tile loadStaged(ZarrLog log, List<String> names) throws IOException {
-        return load(log, names.stream().map(log::staged).toList(), true);
+        return load(log, names.stream().map(log::staged).toList(), /* required= */ true);
     }
 
     private Tile load(ZarrLog log, List<String> keys, boolean required) throws IOException {

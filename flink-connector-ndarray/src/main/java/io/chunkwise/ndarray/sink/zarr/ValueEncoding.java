@@ -49,7 +49,8 @@ public record ValueEncoding(
      * stand for.
      */
     static ValueEncoding plain(List<String> missing) {
-        return new ValueEncoding(missing, "", "", 1, 0, false, false);
+        return new ValueEncoding(
+                missing, "", "", 1, 0, /* booleans= */ false, /* nullArrays= */ false);
     }
 
     public boolean isPacked() {

@@ -29,7 +29,7 @@ record ZarrNodes(List<String> metadata, List<String> data) {
      */
     static ZarrNodes list(StoreFiles files, List<String> arrays) throws IOException {
         ZarrNodes nodes = new ZarrNodes(new ArrayList<>(), new ArrayList<>());
-        nodes.addNode(files, "", arrays, false);
+        nodes.addNode(files, "", arrays, /* willBeArray= */ false);
         return nodes;
     }
 

@@ -153,7 +153,7 @@ public final class BoundedDiscovery implements Discovery {
             return List.of(Slice.ofMembers(entry, 0, store.size()));
         }
         Dataset dataset = requireNonNull(store.open(0));
-        Grid grid = spec.table().bind(storage, entry, dataset, false);
+        Grid grid = spec.table().bind(storage, entry, dataset, /* inContainer= */ false);
         if (grid == null) {
             return List.of();
         }

@@ -76,7 +76,12 @@ record EntryInspector(Storage storage, ScanSpec spec, @Nullable String timeColum
         Grid grid =
                 store == null
                         ? null
-                        : spec.table().bind(storage, entry, requireNonNull(store.open(0)), false);
+                        : spec.table()
+                                .bind(
+                                        storage,
+                                        entry,
+                                        requireNonNull(store.open(0)),
+                                        /* inContainer= */ false);
         if (grid == null) {
             return noNewData(before.seenAgain(stamp, before.unfinished()));
         }
@@ -95,7 +100,8 @@ record EntryInspector(Storage storage, ScanSpec spec, @Nullable String timeColum
     }
 
     private static NewData noNewData(ReadSoFar state) {
-        return new NewData(List.of(), state, state.stamp(), true, false);
+        return new NewData(
+                List.of(), state, state.stamp(), /* whole= */ true, /* hasMore= */ false);
     }
 
     private static NewData newMembers(Entry entry, ReadSoFar before, int count) throws IOException {
@@ -107,8 +113,8 @@ record EntryInspector(Storage storage, ScanSpec spec, @Nullable String timeColum
                 List.of(Slice.ofMembers(entry, old == null ? 0 : old.get(0).intValue(), count)),
                 new ReadSoFar(stamp, size, List.of(), List.of(), List.of()),
                 stamp,
-                true,
-                false);
+                /* whole= */ true,
+                /* hasMore= */ false);
     }
 
     private NewData newCells(

@@ -147,7 +147,7 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
         Dataset dataset = requireNonNull(requireNonNull(binding.open(guarded, entry)).open(0));
         return new AlignedDataset(
                 guarded,
-                requireNonNull(binding.bind(guarded, entry, dataset, false)),
+                requireNonNull(binding.bind(guarded, entry, dataset, /* inContainer= */ false)),
                 table,
                 classes);
     }

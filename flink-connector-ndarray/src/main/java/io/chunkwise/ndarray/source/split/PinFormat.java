@@ -71,7 +71,7 @@ final class PinFormat {
                         file.path(),
                         kind == COMMIT
                                 ? new SinkCommit(in.readLong(), in.readBoolean())
-                                : new SinkCommit(0, false));
+                                : new SinkCommit(0, /* pending= */ false));
             }
         }
         return new Pin(time, Map.copyOf(versions), Map.copyOf(commits), readTest(files, in));

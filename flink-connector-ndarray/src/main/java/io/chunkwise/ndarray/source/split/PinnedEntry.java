@@ -45,7 +45,11 @@ record PinnedEntry(Storage storage, TableBinding table, Entry entry) {
             Store store = table.open(storage, entry);
             return store == null || store.isContainer()
                     ? null
-                    : table.bind(storage, entry, requireNonNull(store.open(0)), false);
+                    : table.bind(
+                            storage,
+                            entry,
+                            requireNonNull(store.open(0)),
+                            /* inContainer= */ false);
         } catch (IOException | ValidationException e) {
             FileChangedException changed =
                     new FileChangedException(entry.path(), "it can no longer be opened");

@@ -23,7 +23,8 @@ import java.util.Map;
 public record ScanProgress(
         boolean listed, long nextSplitId, List<Slice> pending, Map<String, ReadSoFar> readSoFar) {
 
-    public static final ScanProgress START = new ScanProgress(false, 0, List.of(), Map.of());
+    public static final ScanProgress START =
+            new ScanProgress(/* listed= */ false, 0, List.of(), Map.of());
 
     public static final SimpleVersionedSerializer<ScanProgress> SERIALIZER =
             new StateSerializer<>("ndarray scan progress", 2) {

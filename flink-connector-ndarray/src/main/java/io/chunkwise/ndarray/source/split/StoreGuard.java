@@ -171,18 +171,18 @@ final class StoreGuard {
         long now = System.currentTimeMillis();
         requireNoOverwriteBySink();
         if (commit.mayHaveMovedFiles(pinned.storage(), root, pinned.table().group())) {
-            return new Append(now, true, null);
+            return new Append(now, /* bySink= */ true, null);
         }
         if (pin.appendTest() instanceof Pin.CellChecksumTest test) {
             Grid grid = pinned.reopen();
             if (grid != null) {
                 pinned.requireSameCells(grid, test);
-                return new Append(now, false, null);
+                return new Append(now, /* bySink= */ false, null);
             }
         } else if (pin.appendTest() instanceof Pin.ChunkVersionTest test) {
             Dataset grown = reopenIfExtended(test);
             if (grown != null) {
-                return new Append(now, false, grown);
+                return new Append(now, /* bySink= */ false, grown);
             }
         }
         throw changed(changedFile, "written or deleted");
