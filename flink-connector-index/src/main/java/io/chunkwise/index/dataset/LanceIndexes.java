@@ -4,6 +4,7 @@ import org.apache.flink.annotation.Internal;
 
 import org.lance.Dataset;
 import org.lance.index.Index;
+import org.lance.index.IndexCriteria;
 
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -39,6 +40,16 @@ public final class LanceIndexes {
 
     public static boolean isVector(Index index) {
         return hasDetails(index, VECTOR_DETAILS);
+    }
+
+    /** Whether this is a vector index of the type IVF_RQ. */
+    public static boolean isRq(Snapshot snapshot, Index index) throws IOException {
+        if (!isVector(index)) {
+            return false;
+        }
+        IndexCriteria named = new IndexCriteria.Builder().hasName(index.name()).build();
+        return snapshot.call("read an index of", dataset -> dataset.describeIndices(named)).stream()
+                .anyMatch(description -> "IVF_RQ".equals(description.getIndexType()));
     }
 
     public static boolean isFullText(Index index) {

@@ -41,6 +41,11 @@ final class CompactionLimits {
             if (index.fragments().isEmpty()) {
                 return "the index '" + index.name() + "' does not list its fragments";
             }
+            if (LanceIndexes.isRq(snapshot, index)) {
+                return "the index '"
+                        + index.name()
+                        + "' has the type IVF_RQ, and would miss about half of the rows afterwards";
+            }
         }
 
         for (Field column : snapshot.call("read the schema of", Dataset::getSchema).getFields()) {

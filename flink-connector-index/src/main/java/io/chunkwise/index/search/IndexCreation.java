@@ -31,7 +31,7 @@ import static org.apache.flink.util.Preconditions.checkArgument;
 @Internal
 public final class IndexCreation {
 
-    /** The kinds of vector index that can be asked for. */
+    /** The kinds of vector index. IVF_RQ is only built again, where another writer created it. */
     public enum VectorKind {
         IVF_FLAT,
         IVF_SQ,
@@ -71,8 +71,11 @@ public final class IndexCreation {
     /** Returns the index's name. */
     public static String vector(Snapshot latest, String column, Map<String, String> settings)
             throws IOException {
-        IndexOptions.Builder build =
-                vectorBuild(latest, column, parse(settings, TYPE, METRIC, PARTITIONS, SUB_VECTORS));
+        Configuration options = parse(settings, TYPE, METRIC, PARTITIONS, SUB_VECTORS);
+        checkArgument(
+                options.get(TYPE) != VectorKind.IVF_RQ,
+                "The type IVF_RQ is not supported: in Lance 7.0.0 it misses about half of the rows once any row is deleted. Use IVF_PQ or IVF_SQ.");
+        IndexOptions.Builder build = vectorBuild(latest, column, options);
         return create(latest, column, nameFor(latest, column, IndexType.VECTOR), build);
     }
 
