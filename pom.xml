@@ -235,6 +235,7 @@
                     <shadedPattern>${connector.package}.shaded.planner.</shadedPattern>
                     <excludes>
                       <exclude>io.chunkwise.planner.MergeMoments</exclude>
+                      <exclude>io.chunkwise.planner.MergeExtremes*</exclude>
                     </excludes>
                   </relocation>
                 </relocations>

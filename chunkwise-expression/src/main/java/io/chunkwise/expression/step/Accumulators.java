@@ -172,10 +172,7 @@ final class Accumulators {
         }
     }
 
-    /**
-     * The result is NaN only if all values are NaN. Flink's own result is NaN if the first value
-     * is, so this is what Flink gives for some order of the rows.
-     */
+    /** The result is NaN only if all values are NaN. */
     private static final class FloatExtreme extends OneWordAccumulator {
         /** A minimum is kept as the maximum of the negated values. */
         private final double sign;

@@ -3,11 +3,13 @@ package io.chunkwise.planner.rules;
 import io.chunkwise.expression.plan.Measure;
 import io.chunkwise.expression.plan.Result;
 import io.chunkwise.expression.plan.Summary;
+import io.chunkwise.planner.MergeExtremes;
 import io.chunkwise.planner.MergeMoments;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.ContextResolvedFunction;
 import org.apache.flink.table.data.DecimalData;
+import org.apache.flink.table.functions.DeclarativeAggregateFunction;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.functions.bridging.BridgingSqlAggFunction;
 import org.apache.flink.table.planner.functions.sql.FlinkSqlOperatorTable;
@@ -32,6 +34,7 @@ import org.apache.calcite.rex.RexProgram;
 import org.apache.calcite.sql.SqlAggFunction;
 import org.apache.calcite.sql.SqlKind;
 import org.apache.calcite.sql.type.SqlTypeName;
+import org.apache.calcite.sql.type.SqlTypeUtil;
 import org.apache.calcite.util.ImmutableBitSet;
 import org.jspecify.annotations.Nullable;
 
@@ -210,6 +213,13 @@ public final class PartialAggregate {
                         .toList());
     }
 
+    private SqlAggFunction asSql(DeclarativeAggregateFunction function) {
+        return BridgingSqlAggFunction.of(
+                ShortcutUtils.unwrapContext(original),
+                ShortcutUtils.unwrapTypeFactory(original),
+                ContextResolvedFunction.anonymous(function));
+    }
+
     private RelNode aggregate(RelNode partials, List<AggregateCall> calls) {
         ImmutableBitSet groups = ImmutableBitSet.range(keys.size());
         return FlinkLogicalAggregate.create(
@@ -218,6 +228,9 @@ public final class PartialAggregate {
 
     @SuppressWarnings("NullAway") // Calcite infers what is null.
     private AggregateCall mergeOf(Part part, AggregateCall call, RelNode partials) {
+        boolean ofFloats =
+                part.arguments().stream()
+                        .anyMatch(argument -> SqlTypeUtil.isApproximateNumeric(argument.getType()));
         SqlAggFunction function =
                 switch (part.statistic()) {
                     case COUNT -> FlinkSqlOperatorTable.SUM0;
@@ -226,13 +239,13 @@ public final class PartialAggregate {
                                     ? FlinkSqlOperatorTable.SUM0
                                     : FlinkSqlOperatorTable.SUM;
                     case SUMMARY -> call.getAggregation();
-                    case MIN -> FlinkSqlOperatorTable.MIN;
-                    case MAX -> FlinkSqlOperatorTable.MAX;
-                    case MOMENTS ->
-                            BridgingSqlAggFunction.of(
-                                    ShortcutUtils.unwrapContext(partials),
-                                    ShortcutUtils.unwrapTypeFactory(partials),
-                                    ContextResolvedFunction.anonymous(new MergeMoments()));
+                    case MIN ->
+                            ofFloats ? asSql(new MergeExtremes.Least()) : FlinkSqlOperatorTable.MIN;
+                    case MAX ->
+                            ofFloats
+                                    ? asSql(new MergeExtremes.Greatest())
+                                    : FlinkSqlOperatorTable.MAX;
+                    case MOMENTS -> asSql(new MergeMoments());
                 };
         int first =
                 keys.size() + parts.stream().limit(parts.indexOf(part)).mapToInt(Part::width).sum();

@@ -38,12 +38,14 @@ final class FloatSorts {
         RelNode input = sort.getInput();
         List<RexNode> columns = List.copyOf(rex.identityProjects(input.getRowType()));
         List<RexNode> withKeys = new ArrayList<>(columns);
+        List<String> names = new ArrayList<>(input.getRowType().getFieldNames());
         List<RelFieldCollation> order = new ArrayList<>();
         for (RelFieldCollation key : sort.getCollation().getFieldCollations()) {
             RexNode value = columns.get(key.getFieldIndex());
             if (SqlTypeUtil.isApproximateNumeric(value.getType())
                     && ScannedColumn.of(value, original.getInputs()) == null) {
                 order.add(key.withFieldIndex(withKeys.size()));
+                names.add("sortKey$" + names.size());
                 withKeys.add(
                         CallRewrite.call(
                                 sort,
@@ -58,9 +60,7 @@ final class FloatSorts {
         }
         RelNode keyed =
                 FlinkLogicalCalc.create(
-                        input,
-                        RexProgram.create(
-                                input.getRowType(), withKeys, null, (List<String>) null, rex));
+                        input, RexProgram.create(input.getRowType(), withKeys, null, names, rex));
         RelNode sorted =
                 FlinkLogicalSort.create(keyed, RelCollations.of(order), sort.offset, sort.fetch);
         return FlinkLogicalCalc.create(

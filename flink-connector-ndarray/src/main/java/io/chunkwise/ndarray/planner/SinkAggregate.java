@@ -5,6 +5,7 @@ import io.chunkwise.expression.plan.Result;
 import io.chunkwise.ndarray.scan.Analysis;
 import io.chunkwise.ndarray.sink.table.NdArrayTableSink;
 import io.chunkwise.ndarray.source.NdArraySource;
+import io.chunkwise.planner.MergeExtremes;
 import io.chunkwise.planner.MergeMoments;
 import io.chunkwise.planner.StepTable;
 import io.chunkwise.planner.rules.DeclinedException;
@@ -114,6 +115,10 @@ final class SinkAggregate {
         }
         if (List.of(SqlKind.SUM0, SqlKind.SUM, SqlKind.MIN, SqlKind.MAX).contains(kind)) {
             return first;
+        }
+        if (call.getAggregation() instanceof BridgingSqlAggFunction function
+                && function.getDefinition() instanceof MergeExtremes) {
+            return rex.ensureType(call.getType(), first, /* matchNullability= */ false);
         }
         if (call.getAggregation() instanceof BridgingSqlAggFunction function
                 && function.getDefinition() instanceof MergeMoments) {

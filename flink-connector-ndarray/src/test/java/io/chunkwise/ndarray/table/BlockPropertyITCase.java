@@ -144,6 +144,26 @@ class BlockPropertyITCase {
         }
     }
 
+    @Test
+    void anExtremeSkipsAPartialResultThatIsNan() throws IOException {
+        double[] values = {-1, 4, -1, 9, -1};
+        new TestStore(folder)
+                .array("v", "x", "<f8", values.length)
+                .chunks(1)
+                .write(at -> values[(int) at[0]]);
+        // With no room for partial results, the reader emits one for each chunk.
+        Sql sql =
+                Sql.batch()
+                        .set("parallelism.default", "1")
+                        .execute(
+                                table("t", "v DOUBLE", folder.toString(), "scan.memory-budget=1b"));
+
+        assertThat(
+                        sql.rows(
+                                "SELECT MIN(SQRT(v)), MAX(CAST(SQRT(v) AS FLOAT)), MAX(SQRT(-ABS(v))) FROM t"))
+                .containsExactly(Row.of(2.0, 3.0f, Double.NaN));
+    }
+
     private static List<Double> numbers(List<Row> rows) {
         return rows.stream().map(row -> row.<Number>getFieldAs(0).doubleValue()).toList();
     }
