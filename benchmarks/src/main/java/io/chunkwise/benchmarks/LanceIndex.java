@@ -77,7 +77,9 @@ public final class LanceIndex {
     }
 
     public static void main(String[] args) throws Exception {
-        Path folder = Files.createTempDirectory(Path.of(args[1]), "index").toAbsolutePath();
+        Path folder =
+                Files.createTempDirectory(Files.createDirectories(Path.of(args[1])), "index")
+                        .toAbsolutePath();
         try (Bench bench = new Bench()) {
             LanceIndex run =
                     new LanceIndex(bench, folder.resolve("t.lance"), Long.parseLong(args[2]));

@@ -34,7 +34,9 @@ public final class RowScan {
             tables.executeSql(
                     "CREATE TABLE parquet"
                             + COLUMNS
-                            + "WITH ('connector' = 'filesystem', 'format' = 'parquet', 'path' = '"
+                            + "WITH ('connector' = 'filesystem', 'format' = '"
+                            + FlinkParquetFactory.IDENTIFIER
+                            + "', 'path' = '"
                             + parquet
                             + "')");
             tables.executeSql("INSERT INTO parquet SELECT * FROM zarr").await();

@@ -15,9 +15,11 @@ abstract class Accumulator implements RunningMeasure {
 
     /**
      * The number of NULLs in each group. Most groups have none, so counting NULLs is cheaper than
-     * counting values.
+     * counting values. The array is empty until the first NULL.
      */
     private long[] nulls = {};
+
+    private int groupCapacity;
 
     private long[] validGroups = {};
     private @Nullable Vector validValues;
@@ -31,7 +33,7 @@ abstract class Accumulator implements RunningMeasure {
     abstract void write(int group, long count, Vector[] fields, int cell);
 
     int bytesPerGroup() {
-        return Long.BYTES;
+        return nulls.length == 0 ? 0 : Long.BYTES;
     }
 
     @Override
@@ -41,7 +43,8 @@ abstract class Accumulator implements RunningMeasure {
 
     @Override
     public void grow(int capacity) {
-        nulls = Arrays.copyOf(nulls, capacity);
+        groupCapacity = capacity;
+        nulls = nulls.length == 0 ? nulls : Arrays.copyOf(nulls, capacity);
     }
 
     @Override
@@ -51,6 +54,7 @@ abstract class Accumulator implements RunningMeasure {
             addValues(values, run);
             return;
         }
+        nulls = nulls.length == 0 ? new long[groupCapacity] : nulls;
         Vector valid =
                 (validValues == null ? new Vector(values.type) : validValues).reset(run.length);
         validValues = valid;
@@ -87,7 +91,7 @@ abstract class Accumulator implements RunningMeasure {
     public final void read(int firstGroup, long[] cells, Vector[] fields) {
         for (int i = 0; i < fields[0].size; i++) {
             int group = firstGroup + i;
-            write(group, cells[group] - nulls[group], fields, i);
+            write(group, cells[group] - (nulls.length == 0 ? 0 : nulls[group]), fields, i);
         }
     }
 }

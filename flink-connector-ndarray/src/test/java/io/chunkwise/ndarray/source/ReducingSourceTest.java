@@ -111,7 +111,7 @@ class ReducingSourceTest {
     }
 
     @ParameterizedTest
-    @ValueSource(longs = {1, 30_000, 100_000, 1 << 26})
+    @ValueSource(longs = {1, 3_000, 30_000, 100_000, 1 << 26})
     void eachCellCountsOnceWhereverACheckpointFalls(long budget) throws Exception {
         Random random = new Random(budget);
         NdArraySource source = sumByX(budget);
@@ -143,10 +143,18 @@ class ReducingSourceTest {
     }
 
     @Test
+    void eachGroupLeavesOnceIfAllFitInFourTimesTheBudget() throws Exception {
+        try (var driver = SourceDriver.start(sumByX(16_000), 1, Partial::of)) {
+            List<Partial> partials = driver.finishAll();
+            assertThat(partials).hasSize(WIDTH);
+        }
+    }
+
+    @Test
     void blocksOfAGroupFollowEachOtherSoThatFewPartialRowsLeaveEvenIfNotAllGroupsFit()
             throws Exception {
         List<Partial> partials;
-        try (var driver = SourceDriver.start(sumByX(40_000), 1, Partial::of)) {
+        try (var driver = SourceDriver.start(sumByX(4_000), 1, Partial::of)) {
             partials = driver.finishAll();
         }
         assertEachCellOnce(partials);

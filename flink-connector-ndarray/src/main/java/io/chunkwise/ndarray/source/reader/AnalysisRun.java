@@ -54,6 +54,12 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
      */
     private static final int MOST_CELLS_PER_CALL = 1 << 18;
 
+    /**
+     * Partial results may take this many times the budget, if the heap has room. If a map's groups
+     * do not all fit, each time step emits them again, and every cell becomes a row.
+     */
+    private static final int PARTIAL_BUDGETS = 4;
+
     private final Analysis analysis;
     private final ByteBudget budget;
     private final ClassLoader classes;
@@ -66,10 +72,7 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
     /** Opened with the first dataset, on a prefetch thread. */
     private final List<AlignedDataset> aligned = new ArrayList<>();
 
-    /**
-     * Partial results take up to half of the budget and small tables a quarter, or less of a small
-     * heap.
-     */
+    /** Small tables take up to a quarter of the budget, or less of a small heap. */
     public AnalysisRun(Analysis analysis, ByteBudget budget, SourceReaderContext context) {
         this(
                 analysis,
@@ -84,9 +87,12 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
         this.analysis = analysis;
         this.budget = budget;
         this.classes = classes;
-        this.partialAllowance = HeapShare.PARTIAL_RESULTS.limit(budget.size() / 2);
+        this.partialAllowance =
+                HeapShare.PARTIAL_RESULTS.limit(
+                        PARTIAL_BUDGETS * Math.min(budget.size(), HeapShare.wholeHeap()));
         this.partialLease = budget.reserve(0);
-        this.pages = new Pages(budget, partialAllowance / 2, scratch);
+        this.pages =
+                new Pages(budget, HeapShare.PARTIAL_RESULTS.limit(budget.size() / 2) / 2, scratch);
         this.tables =
                 analysis.plan().joins().stream().map(join -> new SmallTable(join, pages)).toList();
         this.pipeline = new Pipeline(analysis.plan(), tables, classes);
@@ -236,7 +242,8 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
                 pushed = feed.push(block, done + cells, rows);
                 cells += pushed;
             } while (pushed > 0 && cells < MOST_CELLS_PER_CALL && emitted < most && !isFull());
-            partialLease.resize(pipeline.partialBytes());
+            // Debiting more than half of the budget would stop the reading ahead.
+            partialLease.resize(Math.min(pipeline.partialBytes(), budget.size() / 2));
             return cells;
         }
 
