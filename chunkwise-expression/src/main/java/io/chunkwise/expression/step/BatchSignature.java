@@ -25,19 +25,19 @@ record BatchSignature(long[] words, List<Object> objects) {
      * Returns null unless the columns lie along the axes, have far fewer values than the axes have
      * cells, and have no flags.
      */
+    static @Nullable BatchSignature ifSmall(List<BatchColumn> columns, Axes axes) {
+        return 2 * length(columns, axes) > axes.size() ? null : of(columns, axes);
+    }
+
+    /** Returns null unless the columns lie along the axes and have no flags. */
     static @Nullable BatchSignature of(List<BatchColumn> columns, Axes axes) {
         List<Axis> all = axes.list();
-        int length = 1;
         for (BatchColumn column : columns) {
             if (!axes.containsAll(column.axes())) {
                 return null;
             }
-            length += all.size() + column.axes().size();
         }
-        if (2 * length > axes.size()) {
-            return null;
-        }
-        long[] words = new long[length];
+        long[] words = new long[length(columns, axes)];
         List<Object> objects = new ArrayList<>();
         int at = 0;
         words[at++] = all.size();
@@ -57,6 +57,14 @@ record BatchSignature(long[] words, List<Object> objects) {
             }
         }
         return new BatchSignature(words, objects);
+    }
+
+    private static int length(List<BatchColumn> columns, Axes axes) {
+        int length = 1;
+        for (BatchColumn column : columns) {
+            length += axes.list().size() + column.axes().size();
+        }
+        return length;
     }
 
     /** About how much memory the signature takes as the key of a map. */

@@ -43,10 +43,18 @@ final class Grouping {
         Axes axes = scope.axesFor(keys);
         List<BatchColumn> mapped = keys.stream().map(key -> scope.map(key, axes)).toList();
 
+        // Keys that lack an axis, such as time, come again. Even a signature as large as the batch
+        // then costs far less than looking up each cell.
+        boolean repeat = !axes.containsAll(scope.axes());
         return new BatchColumn(axes, new BigIntType(false)) {
             @Override
             protected Vector compute(Vector into) {
-                BatchSignature signature = keys.size() < 2 ? null : BatchSignature.of(keys, axes);
+                BatchSignature signature =
+                        keys.size() < 2
+                                ? null
+                                : repeat
+                                        ? BatchSignature.of(keys, axes)
+                                        : BatchSignature.ifSmall(keys, axes);
                 if (signature == null) {
                     return number(mapped, into);
                 }

@@ -89,7 +89,7 @@ final class JoinStage implements Runnable {
         }
         movesAtLastMatch = matchedAxes.moves();
         results.begin();
-        BatchSignature signature = BatchSignature.of(decidingColumns, matchedAxes);
+        BatchSignature signature = BatchSignature.ifSmall(decidingColumns, matchedAxes);
         Matches known = signature == null ? null : matchesBySignature.get(signature);
         if (known != null) {
             for (int i = 0; i < known.cells().length; i++) {
