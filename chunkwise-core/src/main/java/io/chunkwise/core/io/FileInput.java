@@ -10,6 +10,9 @@ import java.io.IOException;
 /** A file that a {@link Backend} has opened. Not thread-safe. */
 abstract class FileInput extends FSDataInputStream {
 
+    /** The JDK copies each read through a native buffer of the same size. */
+    static final int LONGEST_READ = 256 << 10;
+
     abstract long length() throws IOException;
 
     /**

@@ -54,33 +54,11 @@ enum FlinkBackend implements Backend {
 
     @Override
     public FileInput open(Path file) throws IOException {
-        FileInput in = unlessMissing(file, fileSystem -> new Input(fileSystem, file));
+        FileInput in = unlessMissing(file, fileSystem -> new FlinkInput(fileSystem, file));
         if (in == null) {
             throw new FileNotFoundException();
         }
         return in;
-    }
-
-    private static final class Input extends StreamInput {
-
-        private final FileSystem fileSystem;
-        private final Path file;
-
-        Input(FileSystem fileSystem, Path file) throws IOException {
-            super(fileSystem.open(file));
-            this.fileSystem = fileSystem;
-            this.file = file;
-        }
-
-        @Override
-        long length() throws IOException {
-            return wrapUnchecked(() -> fileSystem.getFileStatus(file)).getLen();
-        }
-
-        @Override
-        @Nullable FileVersion version() {
-            return null;
-        }
     }
 
     private static <T> @Nullable T unlessMissing(

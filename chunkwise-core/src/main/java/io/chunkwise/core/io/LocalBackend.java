@@ -2,7 +2,6 @@ package io.chunkwise.core.io;
 
 import org.apache.flink.core.fs.FileStatus;
 import org.apache.flink.core.fs.Path;
-import org.apache.flink.core.fs.local.LocalDataInputStream;
 
 import org.jspecify.annotations.Nullable;
 
@@ -90,7 +89,7 @@ enum LocalBackend implements Backend {
                         found.isDirectory() ? "it is a folder" : "it is not a regular file");
             }
             try {
-                return new Input(file);
+                return new LocalInput(file);
             } catch (FileNotFoundException e) {
                 // java.io also throws this for a denied permission and for too many open files. The
                 // second attempt tells those from a file that was just deleted.
@@ -101,25 +100,10 @@ enum LocalBackend implements Backend {
         }
     }
 
-    private static final class Input extends StreamInput {
-
-        private final java.nio.file.Path file;
-
-        Input(java.nio.file.Path file) throws IOException {
-            super(new LocalDataInputStream(file.toFile()));
-            this.file = file;
-        }
-
-        @Override
-        long length() throws IOException {
-            return Files.size(file);
-        }
-
-        @Override
-        @Nullable FileVersion version() throws IOException {
-            BasicFileAttributes found = attributes(file);
-            return found == null ? null : versionOf(found);
-        }
+    /** Returns null if the file is gone. */
+    static @Nullable FileVersion currentVersion(java.nio.file.Path file) throws IOException {
+        BasicFileAttributes found = attributes(file);
+        return found == null ? null : versionOf(found);
     }
 
     private static FileVersion versionOf(BasicFileAttributes found) {

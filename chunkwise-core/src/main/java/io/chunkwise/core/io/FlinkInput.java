@@ -1,20 +1,35 @@
 package io.chunkwise.core.io;
 
 import org.apache.flink.core.fs.FSDataInputStream;
+import org.apache.flink.core.fs.FileSystem;
+import org.apache.flink.core.fs.Path;
+
+import org.jspecify.annotations.Nullable;
 
 import java.io.FileNotFoundException;
 import java.io.IOException;
 
 /** A file that is read through one of Flink's streams. */
-abstract class StreamInput extends FileInput {
+final class FlinkInput extends FileInput {
 
-    /** The JDK copies each read through a native buffer of the same size. */
-    private static final int LONGEST_READ = 256 << 10;
-
+    private final FileSystem fileSystem;
+    private final Path file;
     private final FSDataInputStream in;
 
-    StreamInput(FSDataInputStream in) {
-        this.in = in;
+    FlinkInput(FileSystem fileSystem, Path file) throws IOException {
+        this.fileSystem = fileSystem;
+        this.file = file;
+        this.in = fileSystem.open(file);
+    }
+
+    @Override
+    long length() throws IOException {
+        return Storage.wrapUnchecked(() -> fileSystem.getFileStatus(file)).getLen();
+    }
+
+    @Override
+    @Nullable FileVersion version() {
+        return null;
     }
 
     @Override
