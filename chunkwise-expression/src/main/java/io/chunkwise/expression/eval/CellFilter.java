@@ -10,6 +10,8 @@ import org.apache.flink.annotation.Internal;
 
 import org.jspecify.annotations.Nullable;
 
+import java.util.OptionalInt;
+
 /**
  * Finds the cells for which an expression is TRUE. It counts them first, and lists them only if a
  * later step asks which they are. The list is not needed when all or none of a batch's cells pass,
@@ -43,8 +45,12 @@ public final class CellFilter {
     }
 
     private int count() {
-        if (threshold != null && compared != null && !compared.values().flagged) {
-            return threshold.count(compared.values());
+        OptionalInt counted =
+                threshold == null || compared == null
+                        ? OptionalInt.empty()
+                        : threshold.count(compared);
+        if (counted.isPresent()) {
+            return counted.getAsInt();
         }
         Vector values = truth.values().requireNoFailure();
         long[] longs = values.longs;

@@ -140,11 +140,28 @@ final class FloatFormula implements Kernel {
     private String compute(Expression.Call call) {
         String variable = "v" + variableCount++;
         Object[] operands = call.operands().stream().map(this::variableOf).toArray();
-        String value = String.format(Locale.ROOT, template(call.operation()), operands);
+        String template =
+                call.operation() == Operation.SQUARE_ROOT && isNeverNegative(call.operands().get(0))
+                        ? "Math.sqrt(%s)"
+                        : template(call.operation());
+        String value = String.format(Locale.ROOT, template, operands);
         // For the basic operations, rounding the double gives just what computing in 32 bits does.
         String rounding = call.type().is(LogicalTypeRoot.FLOAT) ? "(float) " : "";
         inLoop.append("double " + variable + " = " + rounding + "(" + value + ");\n");
         return variable;
+    }
+
+    /** Whether an expression is a square or a sum of squares, as under the root of a length. */
+    private static boolean isNeverNegative(Expression expression) {
+        if (!(expression instanceof Expression.Call call) || !canCompute(call)) {
+            return false;
+        }
+        List<Expression> operands = call.operands();
+        return switch (call.operation()) {
+            case MULTIPLY -> operands.get(0).equals(operands.get(1));
+            case ADD, CAST -> operands.stream().allMatch(FloatFormula::isNeverNegative);
+            default -> false;
+        };
     }
 
     private static String template(Operation operation) {

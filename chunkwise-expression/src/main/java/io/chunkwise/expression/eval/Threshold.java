@@ -2,9 +2,14 @@ package io.chunkwise.expression.eval;
 
 import io.chunkwise.expression.plan.Expression;
 import io.chunkwise.expression.plan.Operation;
+import io.chunkwise.expression.vector.BatchColumn;
 import io.chunkwise.expression.vector.Vector;
 
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
+
 import org.jspecify.annotations.Nullable;
+
+import java.util.OptionalInt;
 
 /**
  * A comparison of floats with a constant, as in {@code t2m > 300}. Its matches can be counted
@@ -28,8 +33,8 @@ record Threshold(Expression operand, double bound, boolean above, boolean negate
         if (!strict && !negated && operation != Operation.LESS_OR_EQUAL) {
             return null;
         }
-        Expression lower = call.operands().get(0);
-        Expression upper = call.operands().get(1);
+        Expression lower = withoutWidening(call.operands().get(0));
+        Expression upper = withoutWidening(call.operands().get(1));
         double least = floatConstant(lower);
         double most = floatConstant(upper);
         if (Double.isFinite(least)) {
@@ -42,13 +47,34 @@ record Threshold(Expression operand, double bound, boolean above, boolean negate
                 : null;
     }
 
-    /** How many of the operand's values pass. None of them may be flagged. */
-    int count(Vector values) {
+    /** How many of the operand's cells pass, unless its NULLs or failures need a closer look. */
+    OptionalInt count(BatchColumn cells) {
+        double edge = negated ? bound : above ? Math.nextUp(bound) : Math.nextDown(bound);
+        OptionalInt stored =
+                above != negated
+                        ? cells.countBetween(edge, Double.POSITIVE_INFINITY)
+                        : cells.countBetween(Double.NEGATIVE_INFINITY, edge);
+        return stored.isPresent() || cells.values().flagged
+                ? stored
+                : OptionalInt.of(count(cells.values()));
+    }
+
+    private int count(Vector values) {
         int beyond =
                 above
                         ? countAbove(values.doubles, values.size, bound)
                         : countBelow(values.doubles, values.size, bound);
         return negated ? values.size - beyond : beyond;
+    }
+
+    /** A FLOAT keeps its value when it is cast to DOUBLE. */
+    private static Expression withoutWidening(Expression expression) {
+        return expression instanceof Expression.Call call
+                        && call.operation() == Operation.CAST
+                        && call.type().is(LogicalTypeRoot.DOUBLE)
+                        && call.operands().get(0).type().is(LogicalTypeRoot.FLOAT)
+                ? call.operands().get(0)
+                : expression;
     }
 
     /** NaN unless the expression is a constant float. */

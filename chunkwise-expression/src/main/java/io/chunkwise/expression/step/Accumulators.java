@@ -177,7 +177,7 @@ final class Accumulators {
         /** A minimum is kept as the maximum of the negated values. */
         private final double sign;
 
-        private double[] maxima = {};
+        private final GroupDoubles maxima = new GroupDoubles(Double.NaN);
 
         FloatExtreme(boolean greatest) {
             this.sign = greatest ? 1 : -1;
@@ -186,7 +186,7 @@ final class Accumulators {
         @Override
         public void grow(int capacity) {
             super.grow(capacity);
-            maxima = grown(maxima, capacity, Double.NaN);
+            maxima.grow(capacity);
         }
 
         @Override
@@ -194,41 +194,46 @@ final class Accumulators {
             double[] doubles = values.doubles;
             int from = run.firstCell;
             int first = run.group(0);
+            if (run.spread == GroupRun.Spread.CONSECUTIVE && run.length == values.size) {
+                addEach(doubles, maxima.window(first, run.length), run.length);
+                return;
+            }
+            double[] all = maxima.all();
             switch (run.spread) {
                 case ONE -> {
                     for (int i = 0; i < run.length; i++) {
-                        add(first, sign * doubles[from + i]);
+                        add(all, first, sign * doubles[from + i]);
                     }
                 }
-                case CONSECUTIVE -> addEach(doubles, from, first, run.length);
+                case CONSECUTIVE -> {
+                    for (int i = 0; i < run.length; i++) {
+                        add(all, first + i, sign * doubles[from + i]);
+                    }
+                }
                 case LISTED -> {
                     for (int i = 0; i < run.length; i++) {
-                        add(run.group(i), sign * doubles[from + i]);
+                        add(all, run.group(i), sign * doubles[from + i]);
                     }
                 }
             }
         }
 
-        private void addEach(double[] values, int from, int first, int length) {
-            double[] all = maxima;
+        private void addEach(double[] values, double[] window, int length) {
             double factor = sign;
             for (int i = 0; i < length; i++) {
-                double value = factor * values[from + i];
-                if (!(value <= all[first + i]) && !Double.isNaN(value)) {
-                    all[first + i] = value;
-                }
+                add(window, i, factor * values[i]);
             }
         }
 
-        private void add(int group, double value) {
-            if (!(value <= maxima[group]) && !Double.isNaN(value)) {
-                maxima[group] = value;
+        private static void add(double[] maxima, int at, double value) {
+            if (!(value <= maxima[at]) && !Double.isNaN(value)) {
+                maxima[at] = value;
             }
         }
 
         @Override
         Object result(int group) {
-            return sign * maxima[group];
+            return sign * maxima.all()[group];
         }
     }
 

@@ -4,6 +4,8 @@ import io.chunkwise.expression.vector.Vector;
 
 import org.apache.flink.table.data.binary.BinaryStringData;
 
+import org.jspecify.annotations.Nullable;
+
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -26,7 +28,7 @@ final class GroupTable {
     private final long[] wantedWords;
     private final Map<Object, Integer> codes = new HashMap<>();
     private final List<Object> objects = new ArrayList<>();
-    private final RecentGroups recentGroups = new RecentGroups();
+    private @Nullable RecentGroups recentGroups;
     private long[] words = {};
 
     /** An open hash table of group numbers, each plus one. */
@@ -74,12 +76,14 @@ final class GroupTable {
      * RecentGroups}.
      */
     private void numberBySingleKey(Vector key, long[] groups, int count) {
+        RecentGroups recent = recentGroups == null ? new RecentGroups(key.kind) : recentGroups;
+        recentGroups = recent;
         int cell = 0;
-        while ((cell = recentGroups.number(key, cell, count, groups)) < count) {
+        while ((cell = recent.number(key, cell, count, groups)) < count) {
             wantedWords[0] = 0;
             wantedWords[1] = code(key, cell);
             int group = findOrAdd();
-            recentGroups.put(wantedWords[1], group);
+            recent.put(wantedWords[1], group);
             groups[cell++] = group;
         }
     }

@@ -9,24 +9,21 @@ import io.chunkwise.expression.vector.Vector;
 final class RecentGroups {
     private static final int BITS = 12;
 
-    /**
-     * Flips bits of a negative code's slot, so that the doubles x and -x get different slots.
-     * Doubles with few significant bits leave these bits 0.
-     */
-    private static final int SIGN_FLIP = 0x30;
-
     private final long[] codes = new long[1 << BITS];
     private final int[] groups = new int[1 << BITS];
 
-    RecentGroups() {
+    private final boolean floating;
+
+    RecentGroups(Vector.Kind kind) {
+        this.floating = kind == Vector.Kind.DOUBLES;
         // An unused slot holds a code that belongs in another slot. That code is 0, except in the
         // slot of 0.
-        codes[slot(0)] = 1;
+        codes[slot(0, floating)] = -1;
     }
 
     void put(long code, int group) {
-        codes[slot(code)] = code;
-        groups[slot(code)] = group;
+        codes[slot(code, floating)] = code;
+        groups[slot(code, floating)] = group;
     }
 
     /**
@@ -38,10 +35,10 @@ final class RecentGroups {
         int[] numbers = groups;
         long[] longs = key.longs;
         double[] doubles = key.doubles;
-        boolean floating = key.kind == Vector.Kind.DOUBLES;
+        boolean ofDoubles = floating;
         for (int cell = from; cell < to; cell++) {
-            long code = floating ? Double.doubleToRawLongBits(doubles[cell]) : longs[cell];
-            int slot = slot(code);
+            long code = ofDoubles ? Double.doubleToRawLongBits(doubles[cell]) : longs[cell];
+            int slot = slot(code, ofDoubles);
             if (known[slot] != code) {
                 return cell;
             }
@@ -52,10 +49,10 @@ final class RecentGroups {
 
     /**
      * Neighbouring integers, and neighbouring doubles with few significant bits, get different
-     * slots.
+     * slots. The last term moves a double's sign to a bit that such doubles leave 0.
      */
-    private static int slot(long code) {
-        return (int) (code ^ (code >>> 40) ^ (code >>> 52) ^ ((code >> 63) & SIGN_FLIP))
+    private static int slot(long code, boolean floating) {
+        return (int) (floating ? (code >>> 40) ^ (code >>> 52) ^ (code >>> 58) : code)
                 & ((1 << BITS) - 1);
     }
 }

@@ -3,6 +3,8 @@ package io.chunkwise.expression.vector;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.LogicalType;
 
+import java.util.OptionalInt;
+
 /**
  * A column of the current batch, stored or computed. It is computed when it is first asked for, and
  * again only after one of its own axes has moved. So a function of latitude is not computed again
@@ -38,6 +40,14 @@ public abstract class BatchColumn {
             computedVersion = version;
         }
         return current;
+    }
+
+    /**
+     * How many of the current batch's cells are floats from {@code least} to {@code most}. Only a
+     * column without NaNs or failures answers, and only if that is faster than {@link #values}.
+     */
+    public OptionalInt countBetween(double least, double most) {
+        return OptionalInt.empty();
     }
 
     /** A number that grows whenever the values may have changed. */

@@ -73,8 +73,12 @@ abstract class FloatDecoder {
     /** The stored value that means "missing". NaN always does too. */
     final double fill;
 
-    private FloatDecoder(double fill) {
+    /** The bytes of one stored cell. */
+    final int width;
+
+    private FloatDecoder(double fill, int width) {
         this.fill = fill;
+        this.width = width;
     }
 
     /** Writes the values, and returns false only if it is sure that none is missing. */
@@ -93,7 +97,7 @@ abstract class FloatDecoder {
 
     private static final class Float32 extends FloatDecoder {
         Float32(double fill) {
-            super(fill);
+            super(fill, Float.BYTES);
         }
 
         @Override
@@ -121,7 +125,7 @@ abstract class FloatDecoder {
 
     private static final class Float64 extends FloatDecoder {
         Float64(double fill) {
-            super(fill);
+            super(fill, Double.BYTES);
         }
 
         @Override
@@ -135,13 +139,13 @@ abstract class FloatDecoder {
 
     /** Cells of one or two bytes, whose every possible value has been masked and unpacked once. */
     private static final class LookupTable extends FloatDecoder {
-        private final boolean bytes;
+
         private final double[] table;
 
         LookupTable(Field field) {
-            super(Double.NaN);
+            super(Double.NaN, field.type().width());
             ElementType type = field.type();
-            this.bytes = type.width() == 1;
+
             this.table = new double[1 << (Byte.SIZE * type.width())];
             byte[] all = new byte[table.length * type.width()];
             for (int i = 0; i < table.length; i++) {
@@ -161,6 +165,7 @@ abstract class FloatDecoder {
 
         @Override
         boolean read(byte[] data, int position, int stride, double[] into, int at, int length) {
+            boolean bytes = width == 1;
             boolean gaps = false;
             for (int i = 0; i < length; i++) {
                 int cell = position + i * stride;

@@ -18,6 +18,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
 import static java.util.Objects.requireNonNull;
@@ -31,6 +32,7 @@ final class StoredColumn extends BatchColumn {
     private final BatchCursor cursor;
     private final ColumnReader reader;
     private final @Nullable FloatDecoder floatDecoder;
+    private final @Nullable FloatCounter floatCounter;
     private final int regionIndex;
 
     /**
@@ -67,6 +69,10 @@ final class StoredColumn extends BatchColumn {
         this.cursor = cursor;
         this.reader = new ColumnReader(column, grid.dimensions(), grid.dataset().path());
         this.floatDecoder = FloatDecoder.of(column);
+        this.floatCounter =
+                floatDecoder != null && floatDecoder.width == Float.BYTES
+                        ? new FloatCounter(floatDecoder.fill)
+                        : null;
         this.regionIndex = regionIndex;
         this.gridAxes = column.dimensions().stream().mapToInt(grid.dimensions()::indexOf).toArray();
         this.maps = IntStream.of(gridAxes).mapToObj(gridMaps::get).toArray(IndexMap[]::new);
@@ -95,7 +101,51 @@ final class StoredColumn extends BatchColumn {
     }
 
     @Override
+    public OptionalInt countBetween(double least, double most) {
+        int position = floatCounter == null ? -1 : startOfOneRun(Float.BYTES);
+        return floatCounter == null || position < 0
+                ? OptionalInt.empty()
+                : OptionalInt.of(
+                        floatCounter.count(storedBytes(), position, axes().size(), least, most));
+    }
+
+    private byte[] storedBytes() {
+        return requireNonNull(region).cells().bytes();
+    }
+
+    /** Where the batch starts in the region's bytes, or -1 unless its cells are adjacent there. */
+    private int startOfOneRun(int width) {
+        Region stored = requireNonNull(region);
+        long position = stored.base();
+        int adjacentStride = width;
+        int laterAxis = Integer.MAX_VALUE;
+        for (int dimension = maps.length - 1; dimension >= 0; dimension--) {
+            int axis = maps[dimension].scanAxis();
+            if (axis < 0 || axis >= laterAxis || maps[dimension].indexes() != null) {
+                return -1;
+            }
+            int length = cursor.length(axis);
+            long first = cursor.index(axis, 0);
+            int stride = stored.cells().stride(dimension);
+            if (length > 1
+                    && (stride != adjacentStride
+                            || cursor.index(axis, length - 1) != first + length - 1)) {
+                return -1;
+            }
+            position += first * stride;
+            adjacentStride *= length;
+            laterAxis = axis;
+        }
+        return (int) position;
+    }
+
+    @Override
     protected Vector compute(Vector into) {
+        int position = floatDecoder == null ? -1 : startOfOneRun(floatDecoder.width);
+        if (floatDecoder != null && position >= 0) {
+            floatDecoder.decode(storedBytes(), position, floatDecoder.width, into, 0, into.size);
+            return into;
+        }
         int fastest = scanAxes.length - 1;
         while (fastest >= 0 && cursor.length(scanAxes[fastest]) == 1) {
             fastest--;
