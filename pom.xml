@@ -234,8 +234,7 @@
                     <pattern>io.chunkwise.planner.</pattern>
                     <shadedPattern>${connector.package}.shaded.planner.</shadedPattern>
                     <excludes>
-                      <exclude>io.chunkwise.planner.MergeMoments</exclude>
-                      <exclude>io.chunkwise.planner.MergeExtremes*</exclude>
+                      <exclude>io.chunkwise.planner.Merge*</exclude>
                     </excludes>
                   </relocation>
                 </relocations>
@@ -268,6 +267,12 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.14.1</version>
+        <configuration>
+          <compilerArgs>
+            <!-- By default each concatenation generates classes when it first runs, which slows the start. -->
+            <arg>-XDstringConcat=inline</arg>
+          </compilerArgs>
+        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
@@ -351,7 +356,7 @@
                   <version>0.14.4</version>
                 </path>
               </annotationProcessorPaths>
-              <compilerArgs>
+              <compilerArgs combine.children="append">
                 <arg>-Xlint:all,-processing,-classfile,-path,-try</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>

@@ -1,29 +1,22 @@
 package io.chunkwise.planner;
 
 import org.apache.flink.annotation.Internal;
-import org.apache.flink.table.api.DataTypes;
-import org.apache.flink.table.catalog.DataTypeFactory;
 import org.apache.flink.table.expressions.ApiExpressionUtils;
 import org.apache.flink.table.expressions.Expression;
 import org.apache.flink.table.expressions.UnresolvedReferenceExpression;
 import org.apache.flink.table.functions.BuiltInFunctionDefinitions;
-import org.apache.flink.table.functions.DeclarativeAggregateFunction;
 import org.apache.flink.table.functions.FunctionDefinition;
-import org.apache.flink.table.functions.FunctionKind;
 import org.apache.flink.table.types.DataType;
-import org.apache.flink.table.types.inference.TypeInference;
-import org.apache.flink.table.types.inference.TypeStrategies;
 
 import static org.apache.flink.table.expressions.ApiExpressionUtils.unresolvedCall;
 
 /**
  * Merges the partial minima or maxima of a group's floats, and gives NaN only if all are NaN.
  * Flink's MIN and MAX keep a NaN that comes first, so their result would depend on which reader
- * finished first. It is declarative, so Flink can compute it in a hash table. Compiled plans name
- * the subclasses.
+ * finished first. Compiled plans name the subclasses.
  */
 @Internal
-public abstract class MergeExtremes extends DeclarativeAggregateFunction {
+public abstract class MergeExtremes extends MergeFunction {
 
     private static final long serialVersionUID = 1L;
 
@@ -56,18 +49,6 @@ public abstract class MergeExtremes extends DeclarativeAggregateFunction {
     abstract FunctionDefinition beats();
 
     @Override
-    public TypeInference getTypeInference(DataTypeFactory types) {
-        return TypeInference.newBuilder()
-                .outputTypeStrategy(TypeStrategies.explicit(getResultType()))
-                .build();
-    }
-
-    @Override
-    public FunctionKind getKind() {
-        return FunctionKind.AGGREGATE;
-    }
-
-    @Override
     public int operandCount() {
         return 1;
     }
@@ -83,11 +64,6 @@ public abstract class MergeExtremes extends DeclarativeAggregateFunction {
     }
 
     @Override
-    public DataType getResultType() {
-        return DataTypes.DOUBLE();
-    }
-
-    @Override
     public Expression[] initialValuesExpressions() {
         return new Expression[] {ApiExpressionUtils.valueLiteral(null, getResultType())};
     }
@@ -100,11 +76,6 @@ public abstract class MergeExtremes extends DeclarativeAggregateFunction {
     @Override
     public Expression[] mergeExpressions() {
         return add(mergeOperand(EXTREME));
-    }
-
-    @Override
-    public Expression[] retractExpressions() {
-        throw new UnsupportedOperationException("Batch mode retracts nothing.");
     }
 
     @Override

@@ -2,25 +2,20 @@ package io.chunkwise.planner;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.api.DataTypes;
-import org.apache.flink.table.catalog.DataTypeFactory;
 import org.apache.flink.table.expressions.ApiExpressionUtils;
 import org.apache.flink.table.expressions.Expression;
 import org.apache.flink.table.expressions.UnresolvedReferenceExpression;
 import org.apache.flink.table.functions.BuiltInFunctionDefinitions;
-import org.apache.flink.table.functions.DeclarativeAggregateFunction;
 import org.apache.flink.table.functions.FunctionDefinition;
-import org.apache.flink.table.functions.FunctionKind;
 import org.apache.flink.table.types.DataType;
-import org.apache.flink.table.types.inference.TypeInference;
-import org.apache.flink.table.types.inference.TypeStrategies;
 
 /**
  * Merges the counts, means and sums of squared distances of the parts of a group into the group's
- * own sum of squared distances, by the formula of Chan, Golub and LeVeque. It is declarative, so
- * Flink can compute it in a hash table. Compiled plans name this class.
+ * own sum of squared distances, by the formula of Chan, Golub and LeVeque. Compiled plans name this
+ * class.
  */
 @Internal
-public final class MergeMoments extends DeclarativeAggregateFunction {
+public final class MergeMoments extends MergeFunction {
     private static final long serialVersionUID = 1L;
 
     private static final UnresolvedReferenceExpression SQUARES =
@@ -29,18 +24,6 @@ public final class MergeMoments extends DeclarativeAggregateFunction {
             ApiExpressionUtils.unresolvedRef("mean");
     private static final UnresolvedReferenceExpression COUNT =
             ApiExpressionUtils.unresolvedRef("count");
-
-    @Override
-    public TypeInference getTypeInference(DataTypeFactory types) {
-        return TypeInference.newBuilder()
-                .outputTypeStrategy(TypeStrategies.explicit(getResultType()))
-                .build();
-    }
-
-    @Override
-    public FunctionKind getKind() {
-        return FunctionKind.AGGREGATE;
-    }
 
     @Override
     public int operandCount() {
@@ -62,11 +45,6 @@ public final class MergeMoments extends DeclarativeAggregateFunction {
     }
 
     @Override
-    public DataType getResultType() {
-        return DataTypes.DOUBLE();
-    }
-
-    @Override
     public Expression[] initialValuesExpressions() {
         return new Expression[] {literal(0.0), literal(0.0), literal(0L)};
     }
@@ -79,11 +57,6 @@ public final class MergeMoments extends DeclarativeAggregateFunction {
     @Override
     public Expression[] mergeExpressions() {
         return add(mergeOperand(COUNT), mergeOperand(MEAN), mergeOperand(SQUARES));
-    }
-
-    @Override
-    public Expression[] retractExpressions() {
-        throw new UnsupportedOperationException("Batch mode retracts nothing.");
     }
 
     @Override

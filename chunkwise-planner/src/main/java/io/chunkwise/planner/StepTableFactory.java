@@ -27,6 +27,10 @@ public abstract class StepTableFactory
     public static final ConfigOption<String> PLAN =
             ConfigOptions.key("plan").stringType().noDefaultValue();
 
+    /** Which of a connector's ways to run that part was chosen, if it has several. */
+    public static final ConfigOption<String> VARIANT =
+            ConfigOptions.key("variant").stringType().defaultValue("");
+
     private static final ConfigOption<Integer> VERSION =
             ConfigOptions.key("version").intType().noDefaultValue();
 
@@ -42,14 +46,16 @@ public abstract class StepTableFactory
     }
 
     /** The options from which the factory with this identifier makes the table again. */
-    public static Map<String, String> options(String identifier, String plan) {
+    public static Map<String, String> options(String identifier, String plan, String variant) {
         return Map.of(
                 FactoryUtil.CONNECTOR.key(),
                 identifier,
                 VERSION.key(),
                 Integer.toString(CURRENT_VERSION),
                 PLAN.key(),
-                plan);
+                plan,
+                VARIANT.key(),
+                variant);
     }
 
     @Override
@@ -64,7 +70,7 @@ public abstract class StepTableFactory
 
     @Override
     public final Set<ConfigOption<?>> optionalOptions() {
-        return Set.of();
+        return Set.of(VARIANT);
     }
 
     @Override

@@ -1,6 +1,8 @@
 package io.chunkwise.planner.install;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.table.api.TableConfig;
 import org.apache.flink.table.planner.plan.optimize.program.BatchOptimizeContext;
 import org.apache.flink.table.planner.plan.optimize.program.FlinkOptimizeProgram;
@@ -33,8 +35,11 @@ public final class Installer implements Consumer<TableConfig> {
         if (config.getPlannerConfig().unwrap(ConfigWithRules.class).isEmpty()) {
             ConfigWithRules extended = new ConfigWithRules(config, rules, rewrites);
             // A planner that does not link must fail here, while nothing has changed.
-            extended.getBatchProgram();
-            extended.getStreamProgram();
+            if (config.get(ExecutionOptions.RUNTIME_MODE) == RuntimeExecutionMode.BATCH) {
+                extended.getBatchProgram();
+            } else {
+                extended.getStreamProgram();
+            }
             config.setPlannerConfig(extended);
         }
     }

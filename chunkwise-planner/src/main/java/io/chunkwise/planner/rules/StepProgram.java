@@ -5,6 +5,7 @@ import io.chunkwise.planner.StepTableFactory;
 import io.chunkwise.planner.input.InputRows;
 
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.configuration.Configuration;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.api.Schema;
 import org.apache.flink.table.api.TableConfig;
@@ -41,7 +42,6 @@ import java.util.UUID;
 import java.util.function.Function;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 /**
  * A connector's rules, which replace parts of a batch plan with {@link StepTable}s. Each such table
@@ -76,20 +76,17 @@ public abstract class StepProgram
     }
 
     /** Translates a tree that was once given to {@link #replace}, to the same effect. */
-    protected abstract StepTable restore(RelNode tree) throws DeclinedException;
+    protected abstract StepTable restore(RelNode tree, String variant) throws DeclinedException;
 
     /** Rebuilds a table of a compiled plan from the tree that is stored in its options. */
     @Override
     public final StepTable apply(DynamicTableFactory.Context context) {
         try {
+            Configuration options = Configuration.fromMap(context.getCatalogTable().getOptions());
             StepTable table =
                     restore(
-                            StoredPlan.read(
-                                    requireNonNull(
-                                            context.getCatalogTable()
-                                                    .getOptions()
-                                                    .get(StepTableFactory.PLAN.key())),
-                                    context));
+                            StoredPlan.read(options.get(StepTableFactory.PLAN), context),
+                            options.get(StepTableFactory.VARIANT));
             if (!LogicalTypeCasts.supportsAvoidingCast(
                     nullable(declaredType(table)),
                     nullable((RowType) context.getPhysicalRowDataType().getLogicalType()))) {
@@ -108,10 +105,15 @@ public abstract class StepProgram
     /**
      * A scan that stands for the tree.
      *
+     * @param variant tells {@link #restore} how the tree was translated, if it has a choice
      * @param description what EXPLAIN shows
      */
     public final RelNode replace(
-            RelNode tree, StepTable steps, String description, TableStats statistics)
+            RelNode tree,
+            String variant,
+            StepTable steps,
+            String description,
+            TableStats statistics)
             throws DeclinedException {
         FlinkContext context = ShortcutUtils.unwrapContext(tree);
         FlinkTypeFactory types = ShortcutUtils.unwrapTypeFactory(tree);
@@ -127,7 +129,7 @@ public abstract class StepProgram
         List<RelNode> inputs = StepInput.of(tree).stream().map(StepInput::rows).toList();
         // Flink treats scans of tables with the same name as the same scan, so the name gets a hash
         // of the tree and its inputs.
-        String identity = plan + inputs.stream().map(FlinkRelOptUtil::getDigest).toList();
+        String identity = plan + variant + inputs.stream().map(FlinkRelOptUtil::getDigest).toList();
         String hash =
                 " #"
                         + Long.toHexString(
@@ -141,7 +143,7 @@ public abstract class StepProgram
                                                 description.length(), LONGEST_NAME - hash.length()))
                                 + hash,
                         declaredType(steps),
-                        StepTableFactory.options(factoryIdentifier, plan),
+                        StepTableFactory.options(factoryIdentifier, plan, variant),
                         context.getCatalogManager());
         TableSourceTable table =
                 new TableSourceTable(

@@ -1,5 +1,6 @@
 package io.chunkwise.index.btree;
 
+import io.chunkwise.core.merge.FloatOrder;
 import io.chunkwise.index.dataset.LanceLocation;
 import io.chunkwise.index.row.ArrowTypes;
 import io.chunkwise.index.row.NativeBuffer;
@@ -185,7 +186,7 @@ public final class KeyType {
     }
 
     private long flipNegativeFloat(long bits) {
-        return kind == Kind.FLOAT && bits < 0 ? bits ^ Long.MAX_VALUE : bits;
+        return kind == Kind.FLOAT ? FloatOrder.flipNegative(bits) : bits;
     }
 
     private Key number(long bits) {

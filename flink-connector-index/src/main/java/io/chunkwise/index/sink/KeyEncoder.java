@@ -1,5 +1,6 @@
 package io.chunkwise.index.sink;
 
+import io.chunkwise.core.merge.FloatOrder;
 import io.chunkwise.index.dataset.LanceLocation;
 import io.chunkwise.index.row.ArrowTypes;
 
@@ -77,8 +78,7 @@ final class KeyEncoder {
             writeSigned(instant.getEpochSecond());
             out.writeInt((int) (instant.getNano() * perSecond / Duration.ofSeconds(1).toNanos()));
         } else if (value instanceof Float || value instanceof Double) {
-            long bits = Double.doubleToLongBits(((Number) value).doubleValue());
-            writeSigned(bits < 0 ? bits ^ Long.MAX_VALUE : bits);
+            writeSigned(FloatOrder.key(((Number) value).doubleValue()));
         } else if (value instanceof Boolean flag) {
             out.writeBoolean(flag);
         } else {

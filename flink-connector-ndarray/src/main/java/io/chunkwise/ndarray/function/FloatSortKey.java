@@ -1,7 +1,14 @@
 package io.chunkwise.ndarray.function;
 
+import io.chunkwise.core.merge.FloatOrder;
+
 import org.apache.flink.annotation.Internal;
+import org.apache.flink.table.api.DataTypes;
+import org.apache.flink.table.catalog.DataTypeFactory;
 import org.apache.flink.table.functions.ScalarFunction;
+import org.apache.flink.table.types.inference.InputTypeStrategies;
+import org.apache.flink.table.types.inference.TypeInference;
+import org.apache.flink.table.types.inference.TypeStrategies;
 
 import org.jspecify.annotations.Nullable;
 
@@ -14,12 +21,16 @@ public final class FloatSortKey extends ScalarFunction {
 
     private static final long serialVersionUID = 1L;
 
+    /** Stated outright, because Flink takes tens of milliseconds to derive it by reflection. */
+    @Override
+    public TypeInference getTypeInference(DataTypeFactory types) {
+        return TypeInference.newBuilder()
+                .inputTypeStrategy(InputTypeStrategies.explicitSequence(DataTypes.DOUBLE()))
+                .outputTypeStrategy(TypeStrategies.explicit(DataTypes.BIGINT()))
+                .build();
+    }
+
     public @Nullable Long eval(@Nullable Double value) {
-        if (value == null) {
-            return null;
-        }
-        long bits = Double.doubleToLongBits(value + 0.0);
-        // The bits of a negative double rise as its value falls.
-        return bits < 0 ? bits ^ Long.MAX_VALUE : bits;
+        return value == null ? null : FloatOrder.key(value + 0.0);
     }
 }

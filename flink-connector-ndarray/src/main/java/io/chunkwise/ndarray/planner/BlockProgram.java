@@ -7,6 +7,7 @@ import io.chunkwise.expression.plan.Step;
 import io.chunkwise.expression.vector.Vector;
 import io.chunkwise.ndarray.grid.Box;
 import io.chunkwise.ndarray.scan.Analysis;
+import io.chunkwise.ndarray.scan.WholeGroups;
 import io.chunkwise.ndarray.schema.Survey;
 import io.chunkwise.ndarray.sink.table.NdArrayTableSink;
 import io.chunkwise.ndarray.table.BlockTableFactory;
@@ -22,6 +23,7 @@ import org.apache.flink.table.plan.stats.TableStats;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.plan.nodes.calcite.Sink;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalAggregate;
+import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalCalc;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalSort;
 import org.apache.flink.table.planner.plan.optimize.program.BatchOptimizeContext;
 import org.apache.flink.table.planner.plan.schema.TableSourceTable;
@@ -37,6 +39,7 @@ import org.apache.calcite.rel.core.Sort;
 import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexLiteral;
 import org.apache.calcite.rex.RexNode;
+import org.apache.calcite.rex.RexProgram;
 import org.jspecify.annotations.Nullable;
 
 import java.util.IdentityHashMap;
@@ -64,6 +67,9 @@ public final class BlockProgram extends StepProgram {
      */
     private static final long VALUES_PER_OTHER_KEY = 1000;
 
+    /** The variant of an aggregate whose readers finish {@link WholeGroups}. */
+    private static final String WHOLE_GROUPS = "whole-groups";
+
     public BlockProgram() {
         super(BlockTableFactory.IDENTIFIER);
     }
@@ -84,7 +90,7 @@ public final class BlockProgram extends StepProgram {
     }
 
     @Override
-    protected StepTable restore(RelNode tree) throws DeclinedException {
+    protected StepTable restore(RelNode tree, String variant) throws DeclinedException {
         Rewrite rewrite = new Rewrite(tree);
         Chain chain =
                 rewrite.chains
@@ -93,7 +99,15 @@ public final class BlockProgram extends StepProgram {
                                 () ->
                                         new DeclinedException(
                                                 "its tables have changed so that they cannot be read on blocks"));
-        return rewrite.translate(tree, chain).table();
+        // The nodes above the scan are fixed, so the choice stands whether or not it still pays.
+        return rewrite.translate(
+                        tree,
+                        chain,
+                        (steps, partials) ->
+                                variant.equals(WHOLE_GROUPS)
+                                        ? new StackPlanner(steps, partials).groups()
+                                        : null)
+                .table();
     }
 
     private static boolean endsChain(RelNode node) {
@@ -106,10 +120,18 @@ public final class BlockProgram extends StepProgram {
      */
     private record Translation(
             RelNode tree,
+            String variant,
             StepTable table,
             String description,
             TableStats statistics,
             UnaryOperator<RelNode> addRemainingNodes) {}
+
+    /** Gives an aggregate's whole groups, or null to have Flink merge its partial results. */
+    @FunctionalInterface
+    private interface GroupChoice {
+        @Nullable WholeGroups choose(Chain chain, Result.Partials partials)
+                throws DeclinedException;
+    }
 
     /** The work on one query. */
     private final class Rewrite {
@@ -136,7 +158,7 @@ public final class BlockProgram extends StepProgram {
                                     ? node
                                     : node.copy(node.getTraitSet(), inputs);
                 }
-                if (node instanceof Sort sort && WideSums.readsArrays(sort)) {
+                if (node instanceof Sort sort && ArrayPlans.readsArrays(sort)) {
                     result = FloatSorts.withTotalOrder(sort, (Sort) result);
                 }
                 rewritten.put(node, result);
@@ -149,10 +171,7 @@ public final class BlockProgram extends StepProgram {
          * reorders columns is moved into the scan.
          */
         private boolean isCalcUnderSink(RelNode node) {
-            return node instanceof Calc
-                    && root instanceof Sink sink
-                    && sink.tableSink() instanceof NdArrayTableSink
-                    && sink.getInput().equals(node);
+            return node instanceof Calc && feedsArraySink(node) && root.getInput(0).equals(node);
         }
 
         private @Nullable RelNode replaceWhole(RelNode node) {
@@ -166,12 +185,17 @@ public final class BlockProgram extends StepProgram {
                 return null;
             }
             try {
-                Translation translation = translate(node, chain);
+                Translation translation =
+                        translate(
+                                node,
+                                chain,
+                                (steps, partials) -> wholeGroupsIfTheyPay(node, steps, partials));
                 return translation
                         .addRemainingNodes()
                         .apply(
                                 replace(
                                         translation.tree(),
+                                        translation.variant(),
                                         translation.table(),
                                         translation.description(),
                                         translation.statistics()));
@@ -181,7 +205,30 @@ public final class BlockProgram extends StepProgram {
             }
         }
 
-        Translation translate(RelNode node, Chain unfinished) throws DeclinedException {
+        /** The Zarr sink has its own way to spare the merge; see {@link SinkAggregate}. */
+        private @Nullable WholeGroups wholeGroupsIfTheyPay(
+                RelNode node, Chain chain, Result.Partials partials) throws DeclinedException {
+            if (feedsArraySink(node) || !StackPlanner.mayFinish(chain, partials)) {
+                return null;
+            }
+            StackPlanner stacks = new StackPlanner(chain, partials);
+            return stacks.pays() ? stacks.groups() : null;
+        }
+
+        /** Whether only calcs lie between the node and the Zarr sink. */
+        private boolean feedsArraySink(RelNode node) {
+            if (!(root instanceof Sink sink && sink.tableSink() instanceof NdArrayTableSink)) {
+                return false;
+            }
+            RelNode below = sink.getInput();
+            while (!below.equals(node) && below instanceof Calc calc) {
+                below = calc.getInput();
+            }
+            return below.equals(node);
+        }
+
+        Translation translate(RelNode node, Chain unfinished, GroupChoice choice)
+                throws DeclinedException {
             Chain chain = unfinished.withFiltersAsStep(translator);
             RelNode tree =
                     endsChain(node)
@@ -193,17 +240,31 @@ public final class BlockProgram extends StepProgram {
                 PartialAggregate partial = new PartialAggregate(aggregate, chain.fields(), text);
                 Result.Partials partials = partial.partials(translator);
                 RowType type = partial.partialType(partials);
-                return new Translation(
-                        tree,
-                        table(chain, List.of(), partials, type),
+                WholeGroups groups = choice.choose(chain, partials);
+                String description =
                         describe(
                                 chain,
                                 "aggregates="
                                         + partial.descriptions()
                                         + ", groupBy="
-                                        + partial.keys().stream().map(text).toList()),
+                                        + partial.keys().stream().map(text).toList()
+                                        + (groups == null ? "" : ", wholeGroups"));
+                UnaryOperator<RelNode> addRemainingNodes = partial::merge;
+                if (groups != null) {
+                    RexProgram finish = UnmergedFields.program(aggregate, partial, type);
+                    // Flink refuses a calc that only renames, so the scan takes the names instead.
+                    boolean renames = finish.isTrivial();
+                    type = renames ? FlinkTypeFactory.toLogicalRowType(node.getRowType()) : type;
+                    addRemainingNodes =
+                            scan -> renames ? scan : FlinkLogicalCalc.create(scan, finish);
+                }
+                return new Translation(
+                        tree,
+                        groups == null ? "" : WHOLE_GROUPS,
+                        table(chain, List.of(), partials, type, groups),
+                        description,
                         statistics(chain, partials, type),
-                        partial::merge);
+                        addRemainingNodes);
             }
             Result rows =
                     new Result.Rows(chain.fields().stream().map(translator::translate).toList());
@@ -214,14 +275,16 @@ public final class BlockProgram extends StepProgram {
                 Step.Top top = top(sort, chain);
                 return new Translation(
                         tree,
-                        table(chain, List.of(top), rows, type),
+                        "",
+                        table(chain, List.of(top), rows, type, null),
                         describe(chain, "top=[" + top.count() + "], " + select),
                         statistics,
                         scan -> sort.copy(sort.getTraitSet(), List.of(scan)));
             }
             return new Translation(
                     tree,
-                    table(chain, List.of(), rows, type),
+                    "",
+                    table(chain, List.of(), rows, type, null),
                     describe(chain, select),
                     statistics,
                     scan -> scan);
@@ -251,12 +314,18 @@ public final class BlockProgram extends StepProgram {
         }
     }
 
-    private static StepTable table(Chain chain, List<Step> lastSteps, Result result, RowType type) {
+    private static StepTable table(
+            Chain chain,
+            List<Step> lastSteps,
+            Result result,
+            RowType type,
+            @Nullable WholeGroups groups) {
         Analysis analysis =
                 new Analysis(
                         new BatchPlan(Chain.concat(chain.steps(), lastSteps), result),
                         type,
-                        chain.alignedTables());
+                        chain.alignedTables(),
+                        groups);
         return new StepTable(
                 chain.source().withAnalysis(analysis),
                 type,

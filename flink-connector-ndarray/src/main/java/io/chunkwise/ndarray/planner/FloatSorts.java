@@ -50,7 +50,7 @@ final class FloatSorts {
                         CallRewrite.call(
                                 sort,
                                 new FloatSortKey(),
-                                WideSums.cast(rex, value, SqlTypeName.DOUBLE)));
+                                ArrayPlans.cast(rex, value, SqlTypeName.DOUBLE)));
             } else {
                 order.add(key);
             }

@@ -70,7 +70,7 @@ public final class PolygonBoxes extends CallRewrite {
 
     /** Handles tables of polygons, once Flink has moved conditions from WHERE into their joins. */
     static RelNode addToJoins(RelNode root) {
-        return WideSums.rewrite(root, node -> node instanceof Join join ? withBoxes(join) : node);
+        return ArrayPlans.rewrite(root, node -> node instanceof Join join ? withBoxes(join) : node);
     }
 
     private static RelNode withBoxes(Join join) {

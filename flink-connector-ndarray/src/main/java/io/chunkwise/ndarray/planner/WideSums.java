@@ -1,10 +1,5 @@
 package io.chunkwise.ndarray.planner;
 
-import io.chunkwise.ndarray.table.NdArrayTableSource;
-
-import org.apache.flink.table.planner.plan.schema.IntermediateRelTable;
-import org.apache.flink.table.planner.plan.schema.TableSourceTable;
-
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Aggregate;
 import org.apache.calcite.rel.core.AggregateCall;
@@ -24,7 +19,10 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
-import java.util.function.UnaryOperator;
+
+import static io.chunkwise.ndarray.planner.ArrayPlans.cast;
+import static io.chunkwise.ndarray.planner.ArrayPlans.retyped;
+import static io.chunkwise.ndarray.planner.ArrayPlans.rewrite;
 
 /**
  * Makes sums and means of an array's columns accumulate in 64 bits, also where they run by rows.
@@ -45,26 +43,6 @@ final class WideSums {
                         node instanceof Project
                                 ? node.accept(new WindowSums(node.getCluster().getRexBuilder()))
                                 : node);
-    }
-
-    /** Applies a rule to each node above an array's scan, from the bottom up. */
-    static RelNode rewrite(RelNode node, UnaryOperator<RelNode> rule) {
-        if (!readsArrays(node)) {
-            return node;
-        }
-        List<RelNode> inputs =
-                node.getInputs().stream().map(input -> rewrite(input, rule)).toList();
-        return rule.apply(
-                inputs.equals(node.getInputs()) ? node : node.copy(node.getTraitSet(), inputs));
-    }
-
-    static boolean readsArrays(RelNode node) {
-        if (node.getTable() instanceof IntermediateRelTable shared) {
-            return readsArrays(shared.relNode());
-        }
-        return (node.getTable() instanceof TableSourceTable table
-                        && table.tableSource() instanceof NdArrayTableSource)
-                || node.getInputs().stream().anyMatch(WideSums::readsArrays);
     }
 
     private static RelNode widen(Aggregate aggregate) {
@@ -127,16 +105,6 @@ final class WideSums {
             case TINYINT, SMALLINT, INTEGER -> function == SqlKind.AVG ? SqlTypeName.BIGINT : null;
             default -> null;
         };
-    }
-
-    static RexNode cast(RexBuilder rex, RexNode value, SqlTypeName type) {
-        return rex.makeCast(retyped(rex, value.getType(), type), value);
-    }
-
-    private static RelDataType retyped(RexBuilder rex, RelDataType type, SqlTypeName name) {
-        return rex.getTypeFactory()
-                .createTypeWithNullability(
-                        rex.getTypeFactory().createSqlType(name), type.isNullable());
     }
 
     /** Widens the sums and means that have an OVER clause. */

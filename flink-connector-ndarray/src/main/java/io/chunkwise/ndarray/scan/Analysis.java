@@ -11,7 +11,10 @@ import io.chunkwise.ndarray.schema.Origin;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.RowType;
 
+import org.jspecify.annotations.Nullable;
+
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -22,10 +25,22 @@ import java.util.stream.IntStream;
  *
  * @param type the type of the rows that leave the plan
  * @param aligned the tables whose cells are read beside the scan's
+ * @param wholeGroups null unless the plan is an aggregate whose results are not merged
  */
 @Internal
-public record Analysis(BatchPlan plan, RowType type, List<AlignedTable> aligned)
+public record Analysis(
+        BatchPlan plan, RowType type, List<AlignedTable> aligned, @Nullable WholeGroups wholeGroups)
         implements Serializable {
+
+    public Analysis(BatchPlan plan, RowType type, List<AlignedTable> aligned) {
+        this(plan, type, aligned, null);
+    }
+
+    /** Whether the blocks of one stack of {@link WholeGroups} lie at one place along an axis. */
+    boolean stacksDivide(int axis, Grid grid, List<Column> columns) {
+        return wholeGroups != null && wholeGroups.dividesAxis(axis, grid, columns);
+    }
+
     /**
      * The dimensions along which some expressions of a scan's columns vary. Other columns are
      * ignored.
@@ -42,11 +57,13 @@ public record Analysis(BatchPlan plan, RowType type, List<AlignedTable> aligned)
 
     /**
      * The grid's dimensions from the slowest to the fastest in a scan, so that the blocks of a
-     * group follow each other. First come the dimensions of grouping keys that are plain columns,
-     * then the dimensions of computed keys such as a month, and then the rest.
+     * group follow each other. First come the dimensions that divide stacks, then those of other
+     * keys that are plain columns, then the dimensions of computed keys such as a month, and then
+     * the rest.
      */
     int[] blockOrder(Grid grid, List<Column> columns) {
         int[] ranks = new int[grid.dimensions().size()];
+        Arrays.setAll(ranks, axis -> stacksDivide(axis, grid, columns) ? 3 : 0);
         for (Expression key :
                 plan.result() instanceof Result.Partials partials
                         ? partials.keys()

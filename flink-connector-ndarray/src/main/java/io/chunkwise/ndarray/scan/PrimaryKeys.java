@@ -12,6 +12,8 @@ import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.LogicalTypeFamily;
 import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
+import org.jspecify.annotations.Nullable;
+
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
@@ -34,9 +36,8 @@ public final class PrimaryKeys {
                 Column column = grid.column(name);
                 identified =
                         identified
-                                || (Selector.canPrune(column)
-                                        && column.dimensions().equals(List.of(dimension))
-                                        && isUnique(storage, grid, column));
+                                || (column.dimensions().equals(List.of(dimension))
+                                        && identifiesIndex(storage, grid, column));
             }
             if (!identified) {
                 throw grid.invalid(
@@ -49,7 +50,11 @@ public final class PrimaryKeys {
         }
     }
 
-    private static boolean isUnique(Storage storage, Grid grid, Column column) throws IOException {
+    /** Whether a column is a coordinate along one dimension whose values all differ. */
+    static boolean identifiesIndex(Storage storage, Grid grid, Column column) throws IOException {
+        if (!Selector.canPrune(column) || column.dimensions().size() != 1) {
+            return false;
+        }
         if (column.origin() instanceof Origin.Index) {
             return true;
         }
@@ -57,12 +62,14 @@ public final class PrimaryKeys {
         boolean primitive =
                 type.is(LogicalTypeFamily.INTEGER_NUMERIC)
                         || type.isAnyOf(LogicalTypeRoot.DATE, LogicalTypeRoot.BOOLEAN);
-        Set<Object> seen = new HashSet<>();
+        Set<@Nullable Object> seen = new HashSet<>();
         new AxisReader(storage, grid, column)
                 .forEach(
                         IndexRanges.of(0, column.dimensions().get(0).length()),
                         (index, values, at) -> {
-                            if (type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC)) {
+                            if (values.nulls[at]) {
+                                seen.add(null);
+                            } else if (type.is(LogicalTypeFamily.APPROXIMATE_NUMERIC)) {
                                 // Adding 0 makes -0.0 equal to 0.0, as it is in SQL.
                                 seen.add(values.doubles[at] + 0.0);
                             } else {

@@ -7,6 +7,7 @@ import io.chunkwise.ndarray.grid.Box;
 import io.chunkwise.ndarray.grid.IndexRanges;
 import io.chunkwise.ndarray.grid.Placement;
 import io.chunkwise.ndarray.grid.Selection;
+import io.chunkwise.ndarray.model.Limits;
 import io.chunkwise.ndarray.schema.Column;
 import io.chunkwise.ndarray.schema.Grid;
 import io.chunkwise.ndarray.schema.Origin;
@@ -230,6 +231,29 @@ public final class ScanPlan {
             rows += cells(count).map(Box::size).orElse(0L);
         }
         return count;
+    }
+
+    /** Null unless the scan's analysis promises them. */
+    public @Nullable WholeGroups wholeGroups() {
+        return spec.analysis() == null ? null : spec.analysis().wholeGroups();
+    }
+
+    /** How many consecutive blocks make a stack of {@link #wholeGroups}; 1 without those. */
+    public long blocksPerStack() {
+        Analysis analysis = spec.analysis();
+        if (analysis == null || analysis.wholeGroups() == null || selected == null) {
+            return 1;
+        }
+        return Math.max(
+                1,
+                Limits.product(
+                        IntStream.range(0, order.length)
+                                .filter(
+                                        place ->
+                                                !analysis.stacksDivide(
+                                                        order[place], grid, produced))
+                                .mapToLong(place -> blocks.axis(place).size())
+                                .toArray()));
     }
 
     /** A block's cells, before an OR across dimensions is applied. */

@@ -75,6 +75,7 @@ public final class NdArraySource
     private static final long serialVersionUID = 1L;
 
     private final Location location;
+    private final boolean oneDataset;
     private final ScanSpec spec;
     private final ReaderSettings settings;
     private final @Nullable Monitoring monitoring;
@@ -89,11 +90,13 @@ public final class NdArraySource
     @Internal
     public NdArraySource(
             Location location,
+            boolean oneDataset,
             ScanSpec spec,
             ReaderSettings settings,
             @Nullable Monitoring monitoring,
             @Nullable EventTime eventTime) {
         this.location = location;
+        this.oneDataset = oneDataset;
         this.spec = spec;
         this.settings = settings;
         this.monitoring = monitoring;
@@ -107,6 +110,12 @@ public final class NdArraySource
     @Internal
     public Location location() {
         return location;
+    }
+
+    /** Whether planning has found that the path names exactly one dataset. */
+    @Internal
+    public boolean isOneDataset() {
+        return oneDataset;
     }
 
     @Internal

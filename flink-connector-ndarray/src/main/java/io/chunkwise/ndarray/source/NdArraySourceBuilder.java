@@ -146,9 +146,10 @@ public final class NdArraySourceBuilder {
             TableBinding table =
                     new TableBinding(
                             group, declared, dimensions, monitorInterval != null, longitudes);
-            Survey.take(storage, location, table);
+            Survey survey = Survey.take(storage, location, table);
             return new NdArraySource(
                     location,
+                    survey.single(),
                     ScanSpec.of(table),
                     new ReaderSettings(budget.getBytes(), concurrency),
                     monitorInterval == null

@@ -114,7 +114,12 @@ public final class NdArrayTableSource
                                                 options.get(NdArrayOptions.INCOMPLETE_TIMEOUT)))
                         .orElse(null);
         return new NdArraySource(
-                NdArrayOptions.location(options), scan, settings, monitoring, eventTime);
+                NdArrayOptions.location(options),
+                survey.single(),
+                scan,
+                settings,
+                monitoring,
+                eventTime);
     }
 
     @Override

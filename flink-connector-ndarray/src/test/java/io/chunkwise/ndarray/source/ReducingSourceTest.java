@@ -10,6 +10,7 @@ import io.chunkwise.ndarray.TestStore;
 import io.chunkwise.ndarray.collection.Location;
 import io.chunkwise.ndarray.scan.Analysis;
 import io.chunkwise.ndarray.scan.ScanSpec;
+import io.chunkwise.ndarray.scan.WholeGroups;
 import io.chunkwise.ndarray.schema.TableBinding;
 import io.chunkwise.ndarray.source.reader.ReaderSettings;
 import io.chunkwise.testing.Eventually;
@@ -20,6 +21,7 @@ import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.types.logical.RowType;
 
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -30,9 +32,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -66,6 +70,10 @@ class ReducingSourceTest {
     }
 
     private static NdArraySource sumByX(long budget) {
+        return sumByX(folder, budget, null);
+    }
+
+    private static NdArraySource sumByX(Path store, long budget, @Nullable WholeGroups groups) {
         Expression v = new Expression.Reference(1, COLUMNS.getTypeAt(1));
         Result result =
                 new Result.Partials(
@@ -74,9 +82,10 @@ class ReducingSourceTest {
                                 new Measure(Measure.Statistic.COUNT, v),
                                 new Measure(Measure.Statistic.SUM, v)));
         Analysis analysis =
-                new Analysis(new BatchPlan(List.of(), result), result.rowType(), List.of());
+                new Analysis(new BatchPlan(List.of(), result), result.rowType(), List.of(), groups);
         return new NdArraySource(
-                new Location(Storage.parse(folder.toString()), ""),
+                new Location(Storage.parse(store.toString()), ""),
+                /* oneDataset= */ true,
                 ScanSpec.of(new TableBinding("", COLUMNS, List.of(), false)).withAnalysis(analysis),
                 new ReaderSettings(budget, 2),
                 null,
@@ -113,8 +122,34 @@ class ReducingSourceTest {
     @ParameterizedTest
     @ValueSource(longs = {1, 3_000, 30_000, 100_000, 1 << 26})
     void eachCellCountsOnceWhereverACheckpointFalls(long budget) throws Exception {
-        Random random = new Random(budget);
-        NdArraySource source = sumByX(budget);
+        assertEachCellOnce(acrossCheckpoints(sumByX(budget), new Random(budget), 12));
+    }
+
+    /** Each stack has enough groups to leave on its own. */
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2, 3})
+    void wholeGroupsLeaveOnceWhereverSplitsAreCutAndCheckpointsFall(long seed, @TempDir Path store)
+            throws Exception {
+        int steps = 3;
+        int width = 20 * 8000;
+        new TestStore(store)
+                .array("v", "step x", "<i4", steps, width)
+                .chunks(1, 8000)
+                .write(at -> (1L << at[0]) + at[1]);
+
+        List<Partial> groups =
+                acrossCheckpoints(
+                        sumByX(store, 1, new WholeGroups(List.of(0))), new Random(seed), 20);
+
+        assertThat(groups.stream().sorted(Comparator.comparingInt(Partial::x)).toList())
+                .isEqualTo(
+                        IntStream.range(0, width)
+                                .mapToObj(x -> new Partial(x, steps, 7 + 3L * x))
+                                .toList());
+    }
+
+    private static List<Partial> acrossCheckpoints(
+            NdArraySource source, Random random, int mostPolls) throws Exception {
         List<Partial> partials = new ArrayList<>();
         SourceDriver.Checkpoint checkpoint = null;
         for (int run = 0; run < 8; run++) {
@@ -123,7 +158,7 @@ class ReducingSourceTest {
                     checkpoint == null
                             ? SourceDriver.start(source, readers, Partial::of)
                             : SourceDriver.restore(source, readers, Partial::of, checkpoint)) {
-                int[] steps = {1 + random.nextInt(12)};
+                int[] steps = {1 + random.nextInt(mostPolls)};
                 Eventually.holds(
                         "some cells are reduced",
                         () ->
@@ -139,7 +174,7 @@ class ReducingSourceTest {
             assertThat(last).isNotEmpty();
             partials.addAll(last);
         }
-        assertEachCellOnce(partials);
+        return partials;
     }
 
     @Test

@@ -540,6 +540,9 @@ class BlockPropertyITCase {
                         .set("restart-strategy.fixed-delay.delay", "10ms")
                         .execute(PLACES);
         String budget = "scan.memory-budget=" + pick("1b", "64mb");
+        // Two readers for so few cells make Flink merge most aggregates, and one lets it finish
+        // them.
+        String readers = "scan.parallelism=" + (1 + Math.floorMod(seed, 2));
         String observed;
         try (ObservedFiles files = ObservedFiles.in(folder)) {
             observed = files.path().toString();
@@ -554,7 +557,13 @@ class BlockPropertyITCase {
                 .forEach(
                         (name, columns) -> {
                             String store = name.equals("a") ? "/a" : "/b";
-                            sql.execute(table(name + "_blocks", columns, observed + store, budget))
+                            sql.execute(
+                                            table(
+                                                    name + "_blocks",
+                                                    columns,
+                                                    observed + store,
+                                                    budget,
+                                                    readers))
                                     .execute(
                                             table(
                                                     name + "_rows",

@@ -137,6 +137,7 @@ class PushDownITCase {
         NdArraySource source =
                 new NdArraySource(
                         new Location(Storage.parse(files.path()), ""),
+                        /* oneDataset= */ true,
                         ScanSpec.of(new TableBinding("", columns, List.of(), false))
                                 .withCondition(firstOfX),
                         new ReaderSettings(1 << 20, 2),

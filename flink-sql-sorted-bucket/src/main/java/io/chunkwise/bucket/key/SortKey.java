@@ -1,5 +1,7 @@
 package io.chunkwise.bucket.key;
 
+import io.chunkwise.core.merge.FloatOrder;
+
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.table.data.DecimalData;
@@ -149,8 +151,7 @@ public final class SortKey implements RowEncoder {
     }
 
     private static void writeDouble(double value, DataOutputSerializer out) throws IOException {
-        long bits = Double.doubleToLongBits(value + 0d);
-        out.writeLong(bits < 0 ? ~bits : bits ^ Long.MIN_VALUE);
+        out.writeLong(FloatOrder.key(value + 0d) ^ Long.MIN_VALUE);
     }
 
     private static void writeDecimal(

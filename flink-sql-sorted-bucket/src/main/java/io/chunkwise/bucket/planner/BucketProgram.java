@@ -55,7 +55,7 @@ public final class BucketProgram extends StepProgram {
     }
 
     @Override
-    protected StepTable restore(RelNode tree) throws DeclinedException {
+    protected StepTable restore(RelNode tree, String variant) throws DeclinedException {
         return new PlannedScan(tree).table();
     }
 
@@ -141,7 +141,12 @@ public final class BucketProgram extends StepProgram {
                 Objects.requireNonNullElse(
                         original.getCluster().getMetadataQuery().getRowCount(original), 0d);
         return scan.finish(
-                replace(tree, scan.table(), scan.describe(), new TableStats(Math.round(rows))));
+                replace(
+                        tree,
+                        /* variant= */ "",
+                        scan.table(),
+                        scan.describe(),
+                        new TableStats(Math.round(rows))));
     }
 
     private static boolean readsBuckets(RelNode node) {

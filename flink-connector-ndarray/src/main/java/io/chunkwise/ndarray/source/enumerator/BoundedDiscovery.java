@@ -104,16 +104,25 @@ public final class BoundedDiscovery implements Discovery {
         onlyEntry = plan(pinAll(entries).get(0));
         long useful = 0;
         for (Slice slice : onlyEntry) {
-            // A filter leaves fewer rows, but every block is still decoded whole.
             Blocks blocks = slice.blocks();
-            long byVolume =
+            useful +=
                     blocks == null
-                            ? slice.entry().weight() / BYTES_PER_READER
-                            : Limits.product(blocks.count(), blocks.numbering().blockCells())
-                                    / CELLS_PER_READER;
-            useful += Math.min(slice.units(), Math.max(byVolume, slice.units() / UNITS_PER_READER));
+                            ? usefulReaders(
+                                    slice.units(), slice.entry().weight() / BYTES_PER_READER)
+                            : usefulReaders(blocks);
         }
         return useful;
+    }
+
+    /** How many readers some blocks would keep busy. */
+    public static long usefulReaders(Blocks blocks) {
+        // A filter leaves fewer rows, but every block is still decoded whole.
+        long cells = Limits.product(blocks.count(), blocks.numbering().blockCells());
+        return usefulReaders(blocks.count(), cells / CELLS_PER_READER);
+    }
+
+    private static long usefulReaders(long units, long byVolume) {
+        return Math.min(units, Math.max(byVolume, units / UNITS_PER_READER));
     }
 
     /**

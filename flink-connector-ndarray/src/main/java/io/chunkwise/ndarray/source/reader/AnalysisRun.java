@@ -60,6 +60,9 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
      */
     private static final int PARTIAL_BUDGETS = 4;
 
+    /** Whole groups leave at the end of a stack once they take this much. */
+    private static final long BYTES_WORTH_EMITTING = 256 << 10;
+
     private final Analysis analysis;
     private final ByteBudget budget;
     private final ClassLoader classes;
@@ -71,6 +74,8 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
 
     /** Opened with the first dataset, on a prefetch thread. */
     private final List<AlignedDataset> aligned = new ArrayList<>();
+
+    private boolean betweenStacks;
 
     /** Small tables take up to a quarter of the budget, or less of a small heap. */
     public AnalysisRun(Analysis analysis, ByteBudget budget, SourceReaderContext context) {
@@ -114,8 +119,11 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
         return analysis.plan().result() instanceof Result.Partials;
     }
 
+    /** Whether the partial results should leave now. */
     boolean isFull() {
-        return pipeline.partialBytes() > partialAllowance;
+        return analysis.wholeGroups() == null
+                ? pipeline.partialBytes() > partialAllowance
+                : betweenStacks && pipeline.partialBytes() > BYTES_WORTH_EMITTING;
     }
 
     /** Emits the partial results, and starts afresh. */
@@ -231,6 +239,7 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
                                 pipeline);
             }
             emitted = 0;
+            betweenStacks = false;
             Consumer<RowData> rows =
                     row -> {
                         emitted++;
@@ -245,6 +254,11 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
             // Debiting more than half of the budget would stop the reading ahead.
             partialLease.resize(Math.min(pipeline.partialBytes(), budget.size() / 2));
             return cells;
+        }
+
+        @Override
+        public void endStack() {
+            betweenStacks = true;
         }
 
         @Override

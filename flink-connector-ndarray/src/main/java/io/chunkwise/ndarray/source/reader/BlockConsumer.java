@@ -5,6 +5,7 @@ import io.chunkwise.core.prefetch.Piece;
 import io.chunkwise.ndarray.grid.Block;
 import io.chunkwise.ndarray.grid.Box;
 import io.chunkwise.ndarray.scan.ScanPlan;
+import io.chunkwise.ndarray.scan.WholeGroups;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.api.connector.source.SourceOutput;
@@ -14,7 +15,10 @@ import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.atomic.LongAdder;
 
-/** What becomes of one dataset's blocks. Only {@link #consume} runs on the task thread. */
+/**
+ * What becomes of one dataset's blocks. Most methods run on a prefetch thread, and {@link #consume}
+ * on the task thread.
+ */
 @Internal
 @FunctionalInterface
 public interface BlockConsumer extends AutoCloseable {
@@ -23,6 +27,9 @@ public interface BlockConsumer extends AutoCloseable {
      * Returns 0 only at the end of the block.
      */
     int consume(Block block, long done, int most, SourceOutput<RowData> output) throws IOException;
+
+    /** Called on the task thread after the last block of a stack; see {@link WholeGroups}. */
+    default void endStack() {}
 
     /** The cells of a box that this consumer needs, or empty if it needs none. */
     default Optional<Box> narrow(Box box) throws IOException {

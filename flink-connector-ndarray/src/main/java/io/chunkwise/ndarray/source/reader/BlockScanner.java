@@ -12,6 +12,7 @@ import io.chunkwise.ndarray.model.Dataset;
 import io.chunkwise.ndarray.model.Store;
 import io.chunkwise.ndarray.scan.ScanPlan;
 import io.chunkwise.ndarray.scan.ScanSpec;
+import io.chunkwise.ndarray.scan.WholeGroups;
 import io.chunkwise.ndarray.schema.Grid;
 import io.chunkwise.ndarray.source.split.Blocks;
 import io.chunkwise.ndarray.source.split.ChangeGuard;
@@ -176,6 +177,10 @@ public final class BlockScanner implements SplitScanner<RowData, ScanSplit> {
                         ? ScanPlan.of(guarded, grid, spec)
                         : ScanPlan.resume(guarded, grid, spec, blocks.numbering());
         plan.requireReadable();
+        WholeGroups wholeGroups = plan.wholeGroups();
+        if (wholeGroups != null) {
+            wholeGroups.verify(guarded, plan, !entry.inCollection() && !store.isContainer());
+        }
         return plan;
     }
 

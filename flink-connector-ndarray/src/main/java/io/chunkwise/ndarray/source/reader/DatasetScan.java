@@ -73,26 +73,37 @@ final class DatasetScan implements AutoCloseable {
      * @param splitFrom makes the split that remains, given the blocks of this dataset that remain
      */
     Piece.Sequence<RecordBatch<RowData, ScanSplit>> pieces(
-            Blocks blocks, Function<Blocks, ScanSplit> splitFrom) {
-        if (blocks.first() == 0 && blocks.rowsDone() == 0) {
+            Blocks assigned, Function<Blocks, ScanSplit> splitFrom) {
+        if (assigned.first() == 0 && assigned.rowsDone() == 0) {
             // Chunks outside every split are counted once, by whoever starts the dataset.
             chunksSkipped.add(
                     loader.dataChunksIn(plan.extent())
                             - plan.selected().map(loader::dataChunksIn).orElse(0L));
         }
+        long stackLength = plan.blocksPerStack();
+        Blocks blocks = assigned.stacks(stackLength);
         return new Piece.Sequence<>() {
             private long next = blocks.first();
+            private boolean inStack;
 
             @Override
             public @Nullable Piece<RecordBatch<RowData, ScanSplit>> next() throws IOException {
-                while (next < blocks.end()) {
+                while (inStack || next < blocks.end()) {
+                    if (inStack && next % stackLength == 0) {
+                        inStack = false;
+                        return new EndOfStack(consumer, splitFrom.apply(blocks.from(next, 0)));
+                    }
                     long block = next++;
                     Optional<Box> cells = plan.cells(block);
                     cells = cells.isPresent() ? consumer.narrow(cells.get()) : cells;
                     if (cells.isPresent()) {
+                        inStack = plan.wholeGroups() != null;
+                        // A stack is restored from its start, even if its first blocks are skipped.
                         return piece(
                                 cells.get(),
-                                blocks.from(block, block == blocks.first() ? blocks.rowsDone() : 0),
+                                blocks.from(
+                                        block - block % stackLength,
+                                        block == blocks.first() ? blocks.rowsDone() : 0),
                                 splitFrom);
                     }
                     chunksSkipped.add(loader.dataChunksIn(plan.bounds(block)));

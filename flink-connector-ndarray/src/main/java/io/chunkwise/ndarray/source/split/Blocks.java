@@ -36,6 +36,18 @@ public record Blocks(BlockNumbering numbering, long first, long end, long rowsDo
         return new Blocks(numbering, first, block, rowsDone);
     }
 
+    /**
+     * The stacks of this many blocks that begin among these blocks. Wherever splits are cut, each
+     * stack thus belongs to one split.
+     */
+    public Blocks stacks(long length) {
+        return new Blocks(
+                numbering,
+                first + Math.floorMod(-first, length),
+                end + Math.floorMod(-end, length),
+                rowsDone);
+    }
+
     void write(DataOutputView out) throws IOException {
         out.writeInt(numbering.axes().size());
         for (BlockNumbering.Axis axis : numbering.axes()) {
