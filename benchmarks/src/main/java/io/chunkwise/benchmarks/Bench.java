@@ -8,6 +8,7 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -45,9 +46,12 @@ public final class Bench implements AutoCloseable {
                                         configuration.get(CoreOptions.DEFAULT_PARALLELISM))
                                 .build());
         cluster.start();
+        WarmExecutor.submitTo(cluster);
         configuration
-                .set(DeploymentOptions.TARGET, "remote")
-                .set(RestOptions.PORT, cluster.getRestAddress().get().getPort());
+                .set(DeploymentOptions.TARGET, WarmExecutor.NAME)
+                .set(
+                        TaskManagerOptions.NUM_TASK_SLOTS,
+                        configuration.get(CoreOptions.DEFAULT_PARALLELISM));
     }
 
     /** A new batch session on the cluster. */

@@ -13,8 +13,12 @@ import org.apache.flink.core.execution.PipelineExecutorFactory;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterJobClient;
 import org.apache.flink.streaming.api.graph.StreamGraph;
+import org.apache.flink.util.function.FunctionWithException;
+
+import org.jspecify.annotations.Nullable;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Runs the launcher's jobs on {@link EmbeddedClusters}. Flink's own local executor starts a cluster
@@ -55,20 +59,41 @@ public final class EmbeddedExecutor implements PipelineExecutorFactory, Pipeline
     public CompletableFuture<JobClient> execute(
             Pipeline pipeline, Configuration configuration, ClassLoader classLoader)
             throws Exception {
+        return submit(
+                pipeline,
+                configuration,
+                classLoader,
+                slots -> EmbeddedClusters.take(configuration, slots));
+    }
+
+    /**
+     * @param clusters gives a running cluster with at least a number of slots
+     */
+    public static CompletableFuture<JobClient> submit(
+            Pipeline pipeline,
+            Configuration configuration,
+            ClassLoader classLoader,
+            FunctionWithException<Integer, MiniCluster, Exception> clusters)
+            throws Exception {
         StreamGraph graph = PipelineExecutorUtils.getStreamGraph(pipeline, configuration);
         int slots =
                 configuration
                         .getOptional(TaskManagerOptions.NUM_TASK_SLOTS)
                         .orElse(Math.max(1, graph.getMaximumParallelism()));
-        PlainSelects.pipeline(graph, slots);
+        boolean endsSoon = SimpleSelects.pipeline(graph, slots);
         graph.serializeUserDefinedInstances();
-        MiniCluster cluster = EmbeddedClusters.take(configuration, slots);
+        MiniCluster cluster = clusters.apply(slots);
         JobID job = graph.getJobID();
         return cluster.submitJob(graph)
                 .whenComplete(
                         (submitted, failure) ->
                                 EmbeddedClusters.retireAfter(
                                         cluster, cluster.requestJobResult(job)))
+                .thenCompose(
+                        submitted ->
+                                endsSoon
+                                        ? endOrTimeout(cluster, job)
+                                        : CompletableFuture.completedFuture(null))
                 .thenApply(
                         submitted ->
                                 new MiniClusterJobClient(
@@ -76,5 +101,15 @@ public final class EmbeddedExecutor implements PipelineExecutorFactory, Pipeline
                                         cluster,
                                         classLoader,
                                         MiniClusterJobClient.JobFinalizationBehavior.NOTHING));
+    }
+
+    /**
+     * Flink's client asks for rows only ten times a second, but gets them at once from a job that
+     * has ended. The wait has a limit, because a job with many rows cannot end until they are read.
+     */
+    private static CompletableFuture<@Nullable Void> endOrTimeout(MiniCluster cluster, JobID job) {
+        return cluster.requestJobResult(job)
+                .<@Nullable Void>handle((result, failure) -> null)
+                .completeOnTimeout(null, 700, TimeUnit.MILLISECONDS);
     }
 }

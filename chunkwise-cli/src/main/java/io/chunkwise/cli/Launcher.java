@@ -36,7 +36,8 @@ public final class Launcher {
         PrintWriter err = new PrintWriter(System.err, true, UTF_8);
         try {
             TempFolder.install();
-        } catch (IOException e) {
+            HandlerCache.install();
+        } catch (Exception e) {
             System.exit(report(e, err));
         }
         System.exit(run(new PrintWriter(stdout, false, UTF_8), stdout::failure, err, args));

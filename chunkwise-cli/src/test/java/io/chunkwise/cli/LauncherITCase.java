@@ -12,6 +12,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -41,6 +43,29 @@ class LauncherITCase {
                         "{\"time\":\"2024-06-01T00:00:00\",\"time.hour\":0,\"n\":null,\"s\":\"a,\\\"b\",\"a\":[295]}\n");
         assertThat(Launch.run("query", WEATHER, "SELECT COUNT(*) AS n FROM data;").output())
                 .isEqualTo("+------+\n|    n |\n+------+\n| 5184 |\n+------+\n");
+    }
+
+    /** Two readers keep a job from becoming one task. */
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "SELECT lon, MEDIAN(t2m) AS m FROM data GROUP BY lon ORDER BY m DESC, lon LIMIT 5",
+                "SELECT lat, COUNT(DISTINCT FLOOR(t2m)) FROM data GROUP BY lat ORDER BY lat",
+                "SELECT time, MAX(t2m) OVER (PARTITION BY lat ORDER BY time ROWS 2 PRECEDING) FROM data WHERE lon = 0 ORDER BY lat, time",
+                "SELECT lat, time, lon FROM (SELECT *, RANK() OVER (PARTITION BY lat ORDER BY t2m, time, lon) AS r FROM data) WHERE r < 3 ORDER BY 1, 2, 3"
+            })
+    void aSmallQueryGivesAsOneTaskWhatItGivesAsSeveral(String query) {
+        assertThat(Launch.run("query", WEATHER, query, "--format=csv").output())
+                .hasSizeGreaterThan(50)
+                .isEqualTo(
+                        Launch.run(
+                                        "query",
+                                        WEATHER,
+                                        query,
+                                        "--format=csv",
+                                        "-o",
+                                        "scan.parallelism=2")
+                                .output());
     }
 
     @Test
