@@ -35,7 +35,9 @@ class ArchitectureTest {
                         "org.apache.flink..",
                         "org.slf4j",
                         "org.jspecify..",
-                        "java..")
+                        "java..",
+                        // The JDK's only way to end a mapping.
+                        "sun.misc")
                 .check(CLASSES);
     }
 

@@ -27,7 +27,7 @@ final class Aggregation {
 
     Aggregation(Result.Partials plan) {
         this.plan = plan;
-        this.grouping = new Grouping(plan.keys().size());
+        this.grouping = new Grouping(plan.keys());
         this.accumulators = plan.measures().stream().map(Accumulators::of).toList();
     }
 
@@ -49,7 +49,7 @@ final class Aggregation {
         Vector[] fields = plan.fieldTypes().stream().map(Vector::new).toArray(Vector[]::new);
         VectorRow row = new VectorRow(fields);
         long[] counts = cells.counts();
-        int groups = grouping.table().size();
+        int groups = grouping.groups().size();
         for (int first = 0; first < groups; first += ROWS_PER_BATCH) {
             int size = Math.min(ROWS_PER_BATCH, groups - first);
             for (Vector field : fields) {
@@ -57,7 +57,7 @@ final class Aggregation {
             }
             int field = 0;
             for (; field < plan.keys().size(); field++) {
-                grouping.table().read(field, first, fields[field]);
+                grouping.groups().read(field, first, fields[field]);
             }
             for (int measure = 0; measure < accumulators.size(); measure++) {
                 int end = field + plan.measures().get(measure).fieldTypes().size();
@@ -75,7 +75,7 @@ final class Aggregation {
     }
 
     private void makeRoom() {
-        int groups = grouping.table().size();
+        int groups = grouping.groups().size();
         if (groups > capacity) {
             capacity = Math.max(groups, capacity * 3 / 2);
             cells.grow(capacity);
@@ -96,7 +96,7 @@ final class Aggregation {
         private boolean consecutive;
 
         Adder(Scope scope) {
-            this.groups = grouping.bind(plan.keys(), scope);
+            this.groups = grouping.bind(scope);
             this.groupOfEachCell = scope.map(groups, scope.axes());
             this.mapping = new CellMapping(groups.axes(), scope.axes());
             for (int measure = 0; measure < accumulators.size(); measure++) {
@@ -157,11 +157,7 @@ final class Aggregation {
         private boolean isConsecutive(Vector numbers) {
             if (movesAtLastCheck != groups.axes().moves()) {
                 movesAtLastCheck = groups.axes().moves();
-                int cell = 1;
-                while (cell < numbers.size && numbers.longs[cell] == numbers.longs[0] + cell) {
-                    cell++;
-                }
-                consecutive = cell == numbers.size;
+                consecutive = numbers.countsUp();
             }
             return consecutive;
         }

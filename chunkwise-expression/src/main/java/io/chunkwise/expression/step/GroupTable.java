@@ -15,7 +15,7 @@ import java.util.Map;
 import static java.util.Objects.requireNonNull;
 
 /** Numbers the distinct combinations of some keys, in the order in which they first appear. */
-final class GroupTable {
+final class GroupTable implements GroupKeys {
     private static final int FEWEST_SLOTS = 1 << 12;
     private static final int BYTES_PER_OBJECT = 128;
 
@@ -42,11 +42,13 @@ final class GroupTable {
         this.wantedWords = new long[width];
     }
 
-    int size() {
+    @Override
+    public int size() {
         return size;
     }
 
-    long bytes() {
+    @Override
+    public long bytes() {
         return (long) size * (width * Long.BYTES + 3 * Integer.BYTES)
                 + (long) objects.size() * BYTES_PER_OBJECT;
     }
@@ -127,20 +129,24 @@ final class GroupTable {
         return code;
     }
 
-    /** Writes one key of consecutive groups. */
-    void read(int key, int firstGroup, Vector into) {
-        for (int i = 0; i < into.size; i++) {
-            int at = (firstGroup + i) * width;
-            long code = words[at + key + 1];
-            if ((words[at] >>> key & 1) != 0) {
-                into.set(i, null);
-                continue;
-            }
-            switch (into.kind) {
-                case LONGS -> into.longs[i] = code;
-                case DOUBLES -> into.doubles[i] = Double.longBitsToDouble(code);
-                case OBJECTS -> into.objects[i] = objects.get((int) code);
-            }
+    @Override
+    public void read(int key, int firstGroup, Vector into) {
+        for (int cell = 0; cell < into.size; cell++) {
+            read(key, firstGroup + cell, into, cell);
+        }
+    }
+
+    /** Writes one key of one group. */
+    void read(int key, int group, Vector into, int cell) {
+        long code = words[group * width + key + 1];
+        if ((words[group * width] >>> key & 1) != 0) {
+            into.set(cell, null);
+            return;
+        }
+        switch (into.kind) {
+            case LONGS -> into.longs[cell] = code;
+            case DOUBLES -> into.doubles[cell] = Double.longBitsToDouble(code);
+            case OBJECTS -> into.objects[cell] = objects.get((int) code);
         }
     }
 

@@ -102,7 +102,7 @@ public final class Axes {
      * The distance in a vector between neighbours along an axis, or -1 if the axis is not in this
      * set.
      */
-    int stride(Axis wanted) {
+    public int stride(Axis wanted) {
         int stride = 1;
         for (int i = axes.length - 1; i >= 0; i--) {
             if (axes[i] == wanted) {

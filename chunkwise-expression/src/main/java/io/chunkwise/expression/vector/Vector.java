@@ -143,6 +143,15 @@ public final class Vector {
         }
     }
 
+    /** Whether the cells hold consecutive integers. */
+    public boolean countsUp() {
+        int cell = 1;
+        while (cell < size && longs[cell] == longs[0] + cell) {
+            cell++;
+        }
+        return cell >= size;
+    }
+
     /** A number that identical values share. Different objects may share it too. */
     public long fingerprint(int cell) {
         return switch (kind) {

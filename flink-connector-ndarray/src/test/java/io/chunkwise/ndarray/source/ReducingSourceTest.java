@@ -19,6 +19,8 @@ import io.chunkwise.testing.SourceDriver;
 import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.table.api.DataTypes;
 import org.apache.flink.table.data.RowData;
+import org.apache.flink.table.types.logical.IntType;
+import org.apache.flink.table.types.logical.LogicalType;
 import org.apache.flink.table.types.logical.RowType;
 
 import org.jspecify.annotations.Nullable;
@@ -81,12 +83,17 @@ class ReducingSourceTest {
                         List.of(
                                 new Measure(Measure.Statistic.COUNT, v),
                                 new Measure(Measure.Statistic.SUM, v)));
+        return source(store, COLUMNS, result, budget, groups);
+    }
+
+    private static NdArraySource source(
+            Path store, RowType columns, Result result, long budget, @Nullable WholeGroups groups) {
         Analysis analysis =
                 new Analysis(new BatchPlan(List.of(), result), result.rowType(), List.of(), groups);
         return new NdArraySource(
                 new Location(Storage.parse(store.toString()), ""),
                 /* oneDataset= */ true,
-                ScanSpec.of(new TableBinding("", COLUMNS, List.of(), false)).withAnalysis(analysis),
+                ScanSpec.of(new TableBinding("", columns, List.of(), false)).withAnalysis(analysis),
                 new ReaderSettings(budget, 2),
                 null,
                 null);
@@ -175,6 +182,40 @@ class ReducingSourceTest {
             partials.addAll(last);
         }
         return partials;
+    }
+
+    /** A hash table of these groups would take several times the room that there is. */
+    @Test
+    void theGroupsOfAMapTakeNoMemoryForTheirKeys(@TempDir Path store) throws Exception {
+        int side = 200;
+        new TestStore(store)
+                .array("v", "step y x", "<i4", 3, side, side)
+                .chunks(1, side, side)
+                .write(at -> 1);
+        RowType columns =
+                RowType.of(
+                        new LogicalType[] {new IntType(), new IntType(), new IntType()},
+                        new String[] {"y", "x", "v"});
+        List<Expression> fields =
+                IntStream.range(0, 3)
+                        .<Expression>mapToObj(
+                                column -> new Expression.Reference(column, new IntType()))
+                        .toList();
+        Result counts =
+                new Result.Partials(
+                        fields.subList(0, 2),
+                        List.of(new Measure(Measure.Statistic.COUNT, fields.get(2))));
+        NdArraySource source = source(store, columns, counts, 4L * side * side, null);
+
+        try (var driver =
+                SourceDriver.start(
+                        source, 1, row -> List.of(row.getInt(0), row.getInt(1), row.getLong(2)))) {
+            assertThat(driver.finishAll())
+                    .isEqualTo(
+                            IntStream.range(0, side * side)
+                                    .mapToObj(cell -> List.of(cell / side, cell % side, 3L))
+                                    .toList());
+        }
     }
 
     @Test

@@ -98,6 +98,8 @@ class WholeGroupsITCase {
                 "SELECT step, AVG(f), MIN(f), MAX(v), STDDEV_POP(v), SUM(x), AVG(x) FROM t GROUP BY step",
                 "SELECT lat, MOD(step, 5), VAR_SAMP(v), COUNT(v) FROM t WHERE x > 5 GROUP BY lat, MOD(step, 5)",
                 "SELECT DISTINCT lat, FLOOR(v) FROM t",
+                // The first block's groups form a box, and the next block's overlap it.
+                "SELECT lat, MOD(step, 4), SUM(v), COUNT(*) FROM t GROUP BY lat, MOD(step, 4)",
                 // The join rules out the first and the last blocks of each stack.
                 "SELECT lat, SUM(v * w) FROM t JOIN (VALUES (4, 2), (7, 3), (7, 5)) AS s (k, w) ON step = k GROUP BY lat"
             })
