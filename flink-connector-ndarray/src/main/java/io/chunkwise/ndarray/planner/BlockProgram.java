@@ -157,6 +157,9 @@ public final class BlockProgram extends StepProgram {
                             inputs.equals(node.getInputs())
                                     ? node
                                     : node.copy(node.getTraitSet(), inputs);
+                    if (node instanceof Aggregate aggregate && ArrayPlans.readsArrays(aggregate)) {
+                        result = ZeroKeys.unify(aggregate, (Aggregate) result);
+                    }
                 }
                 if (node instanceof Sort sort && ArrayPlans.readsArrays(sort)) {
                     result = FloatSorts.withTotalOrder(sort, (Sort) result);
@@ -238,7 +241,7 @@ public final class BlockProgram extends StepProgram {
                     expression -> Chain.describe(expression, chain.names());
             if (node instanceof Aggregate aggregate) {
                 PartialAggregate partial = new PartialAggregate(aggregate, chain.fields(), text);
-                Result.Partials partials = partial.partials(translator);
+                Result.Partials partials = ZeroKeys.unify(partial.partials(translator), chain);
                 RowType type = partial.partialType(partials);
                 WholeGroups groups = choice.choose(chain, partials);
                 String description =
