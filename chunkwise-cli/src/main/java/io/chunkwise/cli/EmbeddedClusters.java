@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 
 /**
@@ -47,18 +48,29 @@ final class EmbeddedClusters {
             new AtomicReference<>();
     private static final Queue<MiniCluster> RETIRED = new ConcurrentLinkedQueue<>();
 
+    /** The start of the cluster that was prepared last. */
+    private static volatile CompletableFuture<?> lastStart =
+            CompletableFuture.completedFuture(null);
+
     private EmbeddedClusters() {}
 
     static void prepare(Configuration settings, int slots) {
         Configuration copy = new Configuration(settings);
         discardPrepared();
-        PREPARED.set(
-                new PreparedCluster(
-                        copy,
-                        slots,
-                        FutureUtils.supplyAsync(
-                                () -> start(copy, slots),
-                                work -> new Thread(work, "chunkwise-cluster-start").start())));
+        CompletableFuture<MiniCluster> cluster =
+                FutureUtils.supplyAsync(
+                        () -> start(copy, slots),
+                        work -> new Thread(work, "chunkwise-cluster-start").start());
+        lastStart = cluster;
+        PREPARED.set(new PreparedCluster(copy, slots, cluster));
+    }
+
+    /** Waits a few seconds at most for a cluster that is starting, and so still makes folders. */
+    static void awaitStart() {
+        lastStart
+                .handle((cluster, failure) -> true)
+                .completeOnTimeout(false, 5, TimeUnit.SECONDS)
+                .join();
     }
 
     /**

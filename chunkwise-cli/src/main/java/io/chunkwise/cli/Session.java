@@ -34,6 +34,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.TreeMap;
 import java.util.concurrent.Executors;
+import java.util.regex.Pattern;
 
 import static org.apache.flink.configuration.CheckpointingOptions.CHECKPOINTING_INTERVAL;
 
@@ -42,6 +43,8 @@ import static org.apache.flink.configuration.CheckpointingOptions.CHECKPOINTING_
  * gateway's session, so that SET can change the runtime mode between statements.
  */
 final class Session implements AutoCloseable {
+
+    private static final Pattern QUIT = Pattern.compile("(?i)\\s*(QUIT|EXIT)\\s*");
 
     private final SessionContext context;
     private final @Nullable Duration checkpointInterval;
@@ -76,10 +79,13 @@ final class Session implements AutoCloseable {
         }
     }
 
-    /** Runs each statement in turn, and stops at the first that fails. */
+    /** Runs each statement in turn, and stops at QUIT or at the first that fails. */
     void executeScript(String script) throws StatementException {
         List<SqlScript.Statement> statements = SqlScript.split(script);
         for (SqlScript.Statement statement : statements) {
+            if (QUIT.matcher(statement.text()).matches()) {
+                return;
+            }
             try {
                 execute(statement.text());
             } catch (Exception e) {

@@ -31,6 +31,9 @@ final class StatementException extends Exception {
     private static final String USING_ADVICE =
             "To group and order by a column of USING, write its table before it in SELECT, GROUP BY and ORDER BY.";
 
+    private static final String QUOTE_ADVICE =
+            "Put text in single quotes, and a name in backticks.";
+
     private StatementException(String message, Throwable cause) {
         super(message, cause);
     }
@@ -70,7 +73,10 @@ final class StatementException extends Exception {
                                 .filter(token -> isReserved.test(token.text()))
                                 .findFirst()
                                 .orElse(null);
-                advice = reserved == null ? "" : "\n" + backtickAdvice(reserved.text());
+                advice =
+                        cause.contains("\\\"")
+                                ? "\n" + QUOTE_ADVICE
+                                : reserved == null ? "" : "\n" + backtickAdvice(reserved.text());
             } else if (cause.contains("is not being grouped")
                     && tokens.stream().anyMatch(token -> token.keyword().equals("USING"))) {
                 advice = "\n" + USING_ADVICE;

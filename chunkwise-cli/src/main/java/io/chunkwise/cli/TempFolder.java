@@ -47,6 +47,7 @@ final class TempFolder {
 
     /** Tasks that are still running may add files meanwhile, which fails a deletion. */
     private static void delete(Path folder) {
+        EmbeddedClusters.awaitStart();
         for (int attempt = 0; attempt < DELETE_ATTEMPTS && Files.exists(folder); attempt++) {
             FileUtils.deleteDirectoryQuietly(folder.toFile());
         }

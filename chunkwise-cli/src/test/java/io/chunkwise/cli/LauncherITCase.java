@@ -78,6 +78,18 @@ class LauncherITCase {
     }
 
     @Test
+    void aScriptEndsAtQuit() throws IOException {
+        assertThat(Launch.script(folder, "SELECT 1 AS n;\n-- Enough.\nquit;\nSELECT nope").output())
+                .isEqualTo("n\n1\n");
+    }
+
+    @Test
+    void aFailureWhileTheClusterStartsLeavesNoFile() throws Exception {
+        shell("for run in 1 2 3; do \"$CW\" query absent.nc 'SELECT 1'; done");
+        assertThat(folder.resolve("temp")).isEmptyDirectory();
+    }
+
+    @Test
     void csvTellsEmptyFromNullAndQuotesACarriageReturn() throws IOException {
         assertThat(
                         Launch.script(
@@ -186,6 +198,9 @@ class LauncherITCase {
         assertFails(
                 Launch.run("describe", folder + "/absent"),
                 "error: " + folder + "/absent: no such file or folder");
+        assertFails(
+                Launch.run("query", WEATHER, "SELECT t2m FROM data WHERE time.season = \"DJF\""),
+                "Put text in single quotes");
         assertFails(
                 Launch.run("query", WEATHER, "SELECT nope FROM data"), "Column 'nope' not found");
         assertFails(
