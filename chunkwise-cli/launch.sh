@@ -33,7 +33,8 @@ launch() {
     -Dchunkwise.root="$root" -Dlog4j2.configurationFile="$root/chunkwise-cli/conf/log4j2.properties"
     "${tuning[@]}" -cp "$jars")
 
-  # Most of a short query's time goes to loading classes, so the JVM archives those of a sample query.
+  # Most of a short query's time goes to loading classes, so the JVM archives those of two sample queries.
+  # The first runs as one task, and the second has a shuffle.
   local archive=$root/$module/target/classes.jsa handlers=$root/$module/target/handlers
   java+=(-Dchunkwise.handlers="$handlers")
   if [[ $module == chunkwise-cli && ! $archive -nt $class_path && -w ${archive%/*} ]]; then
@@ -41,7 +42,8 @@ launch() {
     rm -rf "$handlers"
     mkdir -p "$handlers"
     "${java[@]}" -XX:ArchiveClassesAtExit="$archive.$$" "$main" query "$root/examples/weather.zarr" \
-      'SELECT time.hour, lon, AVG(t2m), MAX(t2m) FROM data WHERE lat > 0 AND t2m > 0 GROUP BY time.hour, lon ORDER BY 1, 2, 3' \
+      "SELECT time.hour, lon, AVG(t2m), MAX(t2m) FROM data WHERE lat > 0 AND t2m > 0 GROUP BY time.hour, lon ORDER BY 1, 2, 3;
+       SELECT FLOOR(t2m), SUM(t2m) FROM data /*+ OPTIONS('scan.parallelism' = '2') */ GROUP BY FLOOR(t2m)" \
       </dev/null &>/dev/null || : >"$archive.$$"
     mv -f "$archive.$$" "$archive" 2>/dev/null || : >"$archive"
   fi
