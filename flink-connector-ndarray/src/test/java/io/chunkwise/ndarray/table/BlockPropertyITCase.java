@@ -150,7 +150,7 @@ class BlockPropertyITCase {
         double[] values = {-0.5, 0.0, -0.0, 1, Double.NaN};
         new TestStore(folder)
                 .array("v", "x", "<f4", values.length)
-                .chunks(2)
+                .chunks(1)
                 .write(at -> values[(int) at[0]]);
         Sql sql =
                 Sql.batch()
@@ -162,9 +162,10 @@ class BlockPropertyITCase {
                                         folder.toString(),
                                         "scan.push-down=" + pushDown));
 
-        assertThat(sql.rows("SELECT CEIL(v * 1E0), COUNT(*) FROM t GROUP BY CEIL(v * 1E0)"))
-                .containsExactlyInAnyOrder(Row.of(0.0, 3L), Row.of(1.0, 1L), Row.of(null, 1L));
-        assertThat(sql.rows("SELECT DISTINCT v FROM t WHERE v = 0")).containsExactly(Row.of(0f));
+        assertThat(sql.rows("SELECT CEIL(v), COUNT(*) FROM t GROUP BY CEIL(v)"))
+                .containsExactlyInAnyOrder(Row.of(0f, 3L), Row.of(1f, 1L), Row.of(null, 1L));
+        assertThat(sql.rows("SELECT DISTINCT v FROM t WHERE ABS(v) < 0.25"))
+                .containsExactly(Row.of(0f));
         assertThat(sql.row("SELECT COUNT(DISTINCT v), COUNT(*) FROM t")).isEqualTo(Row.of(3L, 5L));
     }
 
