@@ -267,22 +267,11 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
         }
     }
 
-    private static final class EndOfSplit<T, S>
-            implements Piece<RecordBatch<T, S>>, RecordBatch<T, S> {
+    private static final class EndOfSplit<T, S> implements Marker<T, S> {
         private final String splitId;
 
         EndOfSplit(String splitId) {
             this.splitId = splitId;
-        }
-
-        @Override
-        public long peakBytes() {
-            return 0;
-        }
-
-        @Override
-        public RecordBatch<T, S> load() {
-            return this;
         }
 
         @Override
@@ -294,13 +283,5 @@ public final class PullReader<T, S extends SourceSplit> implements SourceReader<
         public S remainder() {
             throw new IllegalStateException("A finished split has no remainder.");
         }
-
-        @Override
-        public long heldBytes() {
-            return 0;
-        }
-
-        @Override
-        public void close() {}
     }
 }

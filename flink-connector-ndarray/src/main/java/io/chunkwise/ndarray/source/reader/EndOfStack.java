@@ -1,7 +1,6 @@
 package io.chunkwise.ndarray.source.reader;
 
-import io.chunkwise.core.prefetch.Piece;
-import io.chunkwise.core.source.RecordBatch;
+import io.chunkwise.core.source.Marker;
 import io.chunkwise.ndarray.scan.WholeGroups;
 import io.chunkwise.ndarray.source.split.ScanSplit;
 
@@ -13,29 +12,11 @@ import org.apache.flink.table.data.RowData;
  * complete.
  */
 record EndOfStack(BlockConsumer consumer, ScanSplit remainder)
-        implements Piece<RecordBatch<RowData, ScanSplit>>, RecordBatch<RowData, ScanSplit> {
-
-    @Override
-    public long peakBytes() {
-        return 0;
-    }
-
-    @Override
-    public EndOfStack load() {
-        return this;
-    }
+        implements Marker<RowData, ScanSplit> {
 
     @Override
     public int emit(SourceOutput<RowData> output, int most) {
         consumer.endStack();
         return 0;
     }
-
-    @Override
-    public long heldBytes() {
-        return 0;
-    }
-
-    @Override
-    public void close() {}
 }
