@@ -73,11 +73,16 @@ final class SimpleSelects {
                                                 edge.getExchangeMode()
                                                         != StreamExchangeMode.UNDEFINED);
         // A collection is left out, since finding its size would mean listing it once more.
-        if (sources.size() == 1
-                && sources.get(0) instanceof NdArraySource arrays
-                && arrays.isOneDataset()
-                && canBeOneTask(nodes)
-                && isSmall(arrays)) {
+        boolean mayBeOneTask =
+                sources.size() == 1
+                        && sources.get(0) instanceof NdArraySource arrays
+                        && arrays.isOneDataset()
+                        && canBeOneTask(nodes);
+        if (reorders && !mayBeOneTask) {
+            return false;
+        }
+        boolean small = sources.stream().allMatch(SimpleSelects::isSmall);
+        if (small && mayBeOneTask) {
             nodes.forEach(node -> node.setParallelism(1));
             edges.forEach(edge -> edge.setPartitioner(new ForwardPartitioner<>()));
             runAtOnce(graph, edges);
@@ -85,7 +90,7 @@ final class SimpleSelects {
         }
         // A job with only small sources ends soon anyway, and its rows keep their order if it is
         // left to run with one reader.
-        if (!reorders && !sources.stream().allMatch(SimpleSelects::isSmall)) {
+        if (!small && !reorders) {
             runAtOnce(graph, edges);
         }
         return false;

@@ -36,10 +36,10 @@ final class LocalInput extends FileInput {
 
     @Override
     public int read(byte[] into, int offset, int count) throws IOException {
-        if (count >= MappedReads.SHORTEST) {
+        if (MappedReads.LINUX_ON_ARM && count >= MappedReads.SHORTEST) {
             long position = getPos();
             long length = Math.min(Math.min(count, MappedReads.LONGEST), file.length() - position);
-            if (length >= MappedReads.SHORTEST && MappedReads.suit(path)) {
+            if (length >= MappedReads.SHORTEST && MappedReads.isOnDisk(path)) {
                 MappedReads.read(file.getChannel(), position, into, offset, (int) length);
                 seek(position + length);
                 return (int) length;

@@ -37,7 +37,7 @@ final class MappedReads {
     private static final Set<String> DISK_FILE_SYSTEMS =
             Set.of("ext4", "xfs", "btrfs", "tmpfs", "overlay");
 
-    private static final boolean LINUX_ON_ARM =
+    static final boolean LINUX_ON_ARM =
             OperatingSystem.isLinux()
                     && ProcessorArchitecture.getProcessorArchitecture()
                             == ProcessorArchitecture.AARCH64;
@@ -52,12 +52,10 @@ final class MappedReads {
 
     private MappedReads() {}
 
-    /** Whether long reads of this file are known to be faster through a mapping. */
-    static boolean suit(Path file) {
+    /** Whether a file lies on a file system that maps quickly. For Linux only. */
+    static boolean isOnDisk(Path file) {
         try {
-            if (!LINUX_ON_ARM) {
-                return false;
-            }
+
             Object device = Files.getAttribute(file, "unix:dev");
             Boolean disk = IS_DISK_BY_DEVICE.get(device);
             if (disk == null) {
