@@ -43,7 +43,7 @@ final class StackPlanner {
     private final WholeGroups groups;
 
     /**
-     * @throws DeclinedException if Flink has to merge the partial results
+     * @throws DeclinedException if the table is a collection, or its coordinates cannot be read
      */
     StackPlanner(Chain chain, Result.Partials partials) throws DeclinedException {
         if (!chain.source().survey().single()) {
@@ -71,8 +71,8 @@ final class StackPlanner {
     }
 
     /**
-     * Whether the aggregate is of a kind that needs no merge. One without keys does, since it has a
-     * row even if no reader has a cell.
+     * Whether the aggregate is of a kind that needs no merge. An aggregate without keys needs one,
+     * since it has a row even if no reader has a cell.
      */
     static boolean mayFinish(Chain chain, Result.Partials partials) {
         int ownColumns = chain.scan().getRowType().getFieldCount();
