@@ -31,7 +31,7 @@ final class MappedReads {
     static final int LONGEST = 8 << 20;
 
     /** Each load from a missing page raises a signal, so a fault is looked for after each step. */
-    private static final int STEP = 64 << 10;
+    private static final int STEP = 256 << 10;
 
     /** Network and user-space file systems map slowly, and some not at all. */
     private static final Set<String> DISK_FILE_SYSTEMS =

@@ -8,10 +8,20 @@ import org.apache.flink.annotation.Internal;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
+import java.util.concurrent.Semaphore;
 
 /** Codecs applied one after another, with every length checked that can be known. */
 @Internal
 public final class CodecChain {
+
+    /** A chunk of this size fills a core's cache, which it loses if another takes the core. */
+    private static final int LARGE_BYTES = 1 << 20;
+
+    /**
+     * Readers have many threads, to wait for storage. Only one for each core decodes a large chunk.
+     */
+    private static final Semaphore CORES =
+            new Semaphore(Runtime.getRuntime().availableProcessors(), /* fair= */ true);
 
     private final List<Codec> codecs;
 
@@ -45,6 +55,19 @@ public final class CodecChain {
 
     /** Takes ownership of the stored bytes. No more than two buffers are held at once. */
     public Bytes decode(Bytes stored) throws IOException {
+        if (codecs.isEmpty() || lengths[0] < LARGE_BYTES) {
+            return applyCodecs(stored);
+        }
+        // The wait is short, because a codec never waits for anything.
+        CORES.acquireUninterruptibly();
+        try {
+            return applyCodecs(stored);
+        } finally {
+            CORES.release();
+        }
+    }
+
+    private Bytes applyCodecs(Bytes stored) throws IOException {
         Bytes bytes = stored;
         for (int i = codecs.size() - 1; i >= 0; i--) {
             try (Bytes input = bytes) {
