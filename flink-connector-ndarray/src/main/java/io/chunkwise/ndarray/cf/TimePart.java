@@ -29,6 +29,18 @@ public enum TimePart {
         return time + "." + name().toLowerCase(Locale.ROOT);
     }
 
+    /** How many different values the part can have, however long the series is. */
+    public double mostValues() {
+        return switch (this) {
+            case YEAR, DATE -> Double.POSITIVE_INFINITY;
+            case MONTH -> 12;
+            case DAY -> 31;
+            case HOUR -> 24;
+            case DAYOFYEAR -> 366;
+            case SEASON -> SEASONS.size();
+        };
+    }
+
     public long of(long micros, CfCalendar calendar) {
         long day = Math.floorDiv(micros, CfCalendar.MICROS_PER_DAY);
         return switch (this) {

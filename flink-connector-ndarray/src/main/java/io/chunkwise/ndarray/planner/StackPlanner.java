@@ -11,6 +11,7 @@ import io.chunkwise.ndarray.model.Dimension;
 import io.chunkwise.ndarray.scan.Analysis;
 import io.chunkwise.ndarray.scan.ScanPlan;
 import io.chunkwise.ndarray.scan.WholeGroups;
+import io.chunkwise.ndarray.schema.Origin;
 import io.chunkwise.ndarray.source.enumerator.BoundedDiscovery;
 import io.chunkwise.ndarray.source.split.Blocks;
 import io.chunkwise.planner.rules.DeclinedException;
@@ -95,7 +96,7 @@ final class StackPlanner {
         if (selected == null || selected.size() == 0) {
             return false;
         }
-        List<Dimension> keyed = Analysis.dimensionsOf(partials.keys(), scan.produced());
+
         int[] blockShape = scan.numbering().blockShape();
         double groupsPerStack = 1;
         double stacks = 1;
@@ -105,13 +106,29 @@ final class StackPlanner {
                     groups.dividesAxis(axis, scan.grid(), scan.produced())
                             ? Math.min(blockShape[axis], indexes.size())
                             : indexes.size();
-            groupsPerStack *= keyed.contains(scan.grid().dimensions().get(axis)) ? length : 1;
+            groupsPerStack *= Math.min(length, mostKeysAlong(scan.grid().dimensions().get(axis)));
             stacks *= (double) indexes.size() / length;
         }
         double stacksPerReader = stacks / readers();
         return groupsPerStack * (BYTES_PER_GROUP + BYTES_PER_FIELD * partials.fieldTypes().size())
                         <= MOST_STACK_BYTES
                 && Math.ceil(stacksPerReader) <= MOST_IMBALANCE * stacksPerReader;
+    }
+
+    /** How many different keys a dimension can give. Only parts of a time have a known limit. */
+    private double mostKeysAlong(Dimension dimension) {
+        return partials.keys().stream()
+                .flatMapToInt(Expression::columns)
+                .distinct()
+                .mapToObj(scan.produced()::get)
+                .filter(column -> column.dimensions().contains(dimension))
+                .mapToDouble(
+                        column ->
+                                column.origin() instanceof Origin.Stored stored
+                                                && stored.part() != null
+                                        ? stored.part().mostValues()
+                                        : Double.POSITIVE_INFINITY)
+                .reduce(1, (product, values) -> product * values);
     }
 
     /** How many readers would share the scan if its blocks could go to any of them. */

@@ -123,6 +123,28 @@ class WholeGroupsITCase {
     }
 
     @Test
+    void aPartOfATimeHasFewGroupsHoweverLongTheSeriesIs() throws IOException {
+        Path series = folder.resolve("series.zarr");
+        TestStore arrays = new TestStore(series);
+        arrays.array("time", "time", "<f8", 2400)
+                .attribute("units", "hours since 2020-01-01")
+                .write(at -> at[0]);
+        arrays.array("v", "time x", "<f4", 2400, 120)
+                .chunks(600, 60)
+                .write(at -> at[0] % 7 + at[1]);
+        String columns = "`time.hour` INT, `time.date` DATE, x INT, v DOUBLE";
+        sql.execute("DROP TABLE t")
+                .execute("DROP TEMPORARY TABLE plain")
+                .execute(table("t", columns, series, "scan.parallelism=2"))
+                .execute(table("plain", columns, series, "scan.push-down=false"));
+        String byHour = "SELECT `time.hour`, x, AVG(v) FROM t GROUP BY `time.hour`, x";
+
+        assertThat(sql.explain(byHour)).contains("wholeGroups");
+        assertSameAsByRows(byHour);
+        assertThat(sql.explain(byHour.replace("hour", "date"))).doesNotContain("wholeGroups");
+    }
+
+    @Test
     void aCoordinateThatRepeatsDividesNothing() throws IOException {
         write(index -> index % 7);
 
