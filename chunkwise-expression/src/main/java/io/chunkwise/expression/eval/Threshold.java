@@ -5,8 +5,6 @@ import io.chunkwise.expression.plan.Operation;
 import io.chunkwise.expression.vector.BatchColumn;
 import io.chunkwise.expression.vector.Vector;
 
-import org.apache.flink.table.types.logical.LogicalTypeRoot;
-
 import org.jspecify.annotations.Nullable;
 
 import java.util.OptionalInt;
@@ -33,8 +31,8 @@ record Threshold(Expression operand, double bound, boolean above, boolean negate
         if (!strict && !negated && operation != Operation.LESS_OR_EQUAL) {
             return null;
         }
-        Expression lower = withoutWidening(call.operands().get(0));
-        Expression upper = withoutWidening(call.operands().get(1));
+        Expression lower = call.operands().get(0).withoutWidening();
+        Expression upper = call.operands().get(1).withoutWidening();
         double least = floatConstant(lower);
         double most = floatConstant(upper);
         if (Double.isFinite(least)) {
@@ -65,16 +63,6 @@ record Threshold(Expression operand, double bound, boolean above, boolean negate
                         ? countAbove(values.doubles, values.size, bound)
                         : countBelow(values.doubles, values.size, bound);
         return negated ? values.size - beyond : beyond;
-    }
-
-    /** A FLOAT keeps its value when it is cast to DOUBLE. */
-    private static Expression withoutWidening(Expression expression) {
-        return expression instanceof Expression.Call call
-                        && call.operation() == Operation.CAST
-                        && call.type().is(LogicalTypeRoot.DOUBLE)
-                        && call.operands().get(0).type().is(LogicalTypeRoot.FLOAT)
-                ? call.operands().get(0)
-                : expression;
     }
 
     /** NaN unless the expression is a constant float. */

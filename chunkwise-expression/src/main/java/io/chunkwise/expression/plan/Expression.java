@@ -6,6 +6,7 @@ import org.apache.flink.table.data.RowData;
 import org.apache.flink.table.runtime.generated.GeneratedFunction;
 import org.apache.flink.table.types.logical.BooleanType;
 import org.apache.flink.table.types.logical.LogicalType;
+import org.apache.flink.table.types.logical.LogicalTypeRoot;
 
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,16 @@ public sealed interface Expression extends Serializable {
     /** The numbers of the columns that the expression reads, perhaps with repeats. */
     default IntStream columns() {
         return operands().stream().flatMapToInt(Expression::columns);
+    }
+
+    /** The operand of a cast from FLOAT to DOUBLE, which changes no value; otherwise this. */
+    default Expression withoutWidening() {
+        return this instanceof Call call
+                        && call.operation() == Operation.CAST
+                        && call.type().is(LogicalTypeRoot.DOUBLE)
+                        && call.operands().get(0).type().is(LogicalTypeRoot.FLOAT)
+                ? call.operands().get(0)
+                : this;
     }
 
     /** A column of the plan, by its number. */

@@ -1,7 +1,7 @@
 package io.chunkwise.expression.step;
 
 import io.chunkwise.expression.eval.Scope;
-import io.chunkwise.expression.plan.Expression;
+import io.chunkwise.expression.plan.Measure;
 import io.chunkwise.expression.plan.Result;
 import io.chunkwise.expression.vector.BatchColumn;
 import io.chunkwise.expression.vector.CellMapping;
@@ -12,7 +12,10 @@ import org.apache.flink.table.data.RowData;
 
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /** The partial results that a reader has gathered since it last emitted them. */
@@ -83,14 +86,22 @@ final class Aggregation {
         }
     }
 
+    /** The arguments of one or more measures, and their values for the current batch. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record Arguments(
+            List<BatchColumn> columns, Vector[] values, List<RunningMeasure> measures) {
+        Arguments(List<BatchColumn> columns) {
+            this(columns, new Vector[columns.size()], new ArrayList<>());
+        }
+    }
+
     /** Adds a batch to the measures, one run of consecutive cells at a time. */
     private final class Adder implements Runnable {
         private final BatchColumn groups;
         private final BatchColumn groupOfEachCell;
         private final CellMapping mapping;
-        private final List<RunningMeasure> measuresWithArguments = new ArrayList<>();
-        private final List<List<BatchColumn>> arguments = new ArrayList<>();
-        private final List<Vector[]> values = new ArrayList<>();
+        private final List<Arguments> arguments;
+        private final boolean onlySumsAndCounts;
         private final GroupRun run = new GroupRun();
         private long movesAtLastCheck = -1;
         private boolean consecutive;
@@ -99,14 +110,33 @@ final class Aggregation {
             this.groups = grouping.bind(scope);
             this.groupOfEachCell = scope.map(groups, scope.axes());
             this.mapping = new CellMapping(groups.axes(), scope.axes());
-            for (int measure = 0; measure < accumulators.size(); measure++) {
-                List<Expression> expressions = plan.measures().get(measure).arguments();
-                if (!expressions.isEmpty()) {
-                    measuresWithArguments.add(accumulators.get(measure));
-                    arguments.add(expressions.stream().map(scope::bindToCells).toList());
-                    values.add(new Vector[expressions.size()]);
+            Map<List<BatchColumn>, Arguments> distinct = new LinkedHashMap<>();
+            for (int i = 0; i < accumulators.size(); i++) {
+                List<BatchColumn> columns = bindArguments(plan.measures().get(i), scope);
+                if (!columns.isEmpty()) {
+                    distinct.computeIfAbsent(columns, Arguments::new)
+                            .measures()
+                            .add(accumulators.get(i));
                 }
             }
+            this.arguments = List.copyOf(distinct.values());
+            this.onlySumsAndCounts =
+                    plan.measures().stream()
+                            .map(Measure::statistic)
+                            .allMatch(
+                                    EnumSet.of(Measure.Statistic.SUM, Measure.Statistic.COUNT)
+                                            ::contains);
+        }
+
+        /** Only a summary can tell a FLOAT from a DOUBLE, so the others need no widened copy. */
+        private static List<BatchColumn> bindArguments(Measure measure, Scope scope) {
+            boolean typed = measure.statistic() == Measure.Statistic.SUMMARY;
+            return measure.arguments().stream()
+                    .map(
+                            argument ->
+                                    scope.bindToCells(
+                                            typed ? argument : argument.withoutWidening()))
+                    .toList();
         }
 
         @Override
@@ -117,6 +147,11 @@ final class Aggregation {
             }
             makeRoom();
             mapping.update();
+            if (mapping.kind() == CellMapping.RunKind.REPEATED && fetchRunSums()) {
+                addRunSums(numbers.longs);
+                return;
+            }
+            fetchValues();
             if (mapping.kind() == CellMapping.RunKind.INDEXED) {
                 Vector each = groupOfEachCell.values();
                 add(run.set(GroupRun.Spread.LISTED, each.longs, 0, 0, each.size));
@@ -140,17 +175,49 @@ final class Aggregation {
             }
         }
 
+        private void fetchValues() {
+            for (Arguments next : arguments) {
+                for (int i = 0; i < next.values().length; i++) {
+                    next.values()[i] = next.columns().get(i).values().requireNoFailure();
+                }
+            }
+        }
+
+        /** Takes the sums of the runs as the arguments' values, if every argument offers them. */
+        private boolean fetchRunSums() {
+            if (!onlySumsAndCounts) {
+                return false;
+            }
+            for (Arguments next : arguments) {
+                Vector sums = next.columns().get(0).runSums(mapping.runLength());
+                if (sums == null) {
+                    return false;
+                }
+                next.values()[0] = sums;
+            }
+            return true;
+        }
+
+        /** The measures see each run as one cell. They count only NULLs, and there are none. */
+        private void addRunSums(long[] numbers) {
+            int[] starts = mapping.starts();
+            for (int i = 0; i < starts.length; i++) {
+                cells.add(run.set(GroupRun.Spread.ONE, numbers, starts[i], 0, mapping.runLength()));
+                addToMeasures(run.set(GroupRun.Spread.ONE, numbers, starts[i], i, 1));
+            }
+        }
+
         private void add(GroupRun next) {
             cells.add(next);
-            for (int i = 0; i < measuresWithArguments.size(); i++) {
-                Vector[] vectors = values.get(i);
-                // A batch's runs come in order, so its arguments are fetched at the first run.
-                for (int argument = 0;
-                        next.firstCell == 0 && argument < vectors.length;
-                        argument++) {
-                    vectors[argument] = arguments.get(i).get(argument).values().requireNoFailure();
+            addToMeasures(next);
+        }
+
+        private void addToMeasures(GroupRun next) {
+            for (int i = 0; i < arguments.size(); i++) {
+                List<RunningMeasure> measures = arguments.get(i).measures();
+                for (int measure = 0; measure < measures.size(); measure++) {
+                    measures.get(measure).add(arguments.get(i).values(), next);
                 }
-                measuresWithArguments.get(i).add(vectors, next);
             }
         }
 

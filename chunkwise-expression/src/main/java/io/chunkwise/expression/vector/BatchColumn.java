@@ -3,6 +3,8 @@ package io.chunkwise.expression.vector;
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.types.logical.LogicalType;
 
+import org.jspecify.annotations.Nullable;
+
 import java.util.OptionalInt;
 
 /**
@@ -48,6 +50,14 @@ public abstract class BatchColumn {
      */
     public OptionalInt countBetween(double least, double most) {
         return OptionalInt.empty();
+    }
+
+    /**
+     * The sum of each run of this many consecutive cells of the current batch. Only a column of
+     * floats without NULLs or failures answers, and only if that is faster than {@link #values}.
+     */
+    public @Nullable Vector runSums(int runLength) {
+        return null;
     }
 
     /** A number that grows whenever the values may have changed. */

@@ -48,11 +48,13 @@ public final class BlockFeed {
             List<Alignment> alignments,
             Pipeline pipeline) {
         int rank = grid.dimensions().size();
+        boolean aggregates = pipeline.plan().result() instanceof Result.Partials;
         this.cursor =
                 new BatchCursor(
                         rank,
                         !pipeline.plan().joins().isEmpty()
-                                || pipeline.plan().result() instanceof Result.Partials);
+                                || (aggregates
+                                        && (!alignments.isEmpty() || hasMap(grid, columns))));
         this.axes = cursor.axes(IntStream.range(0, rank));
         Map<Integer, BatchColumn> inputs = new HashMap<>();
         List<IndexMap> identity =
@@ -77,6 +79,16 @@ public final class BlockFeed {
             firstRegion += alignedPlan.placements().size();
         }
         this.inlet = pipeline.connect(axes, inputs);
+    }
+
+    /**
+     * Whether a column varies, but not along the first axis. Otherwise nothing is gained by leaving
+     * the order in which the cells lie in memory.
+     */
+    private static boolean hasMap(Grid grid, Map<Integer, Column> columns) {
+        return columns.values().stream()
+                .map(Column::dimensions)
+                .anyMatch(own -> !own.isEmpty() && !own.contains(grid.dimensions().get(0)));
     }
 
     /** Maps each of the given places in the list to its column. */

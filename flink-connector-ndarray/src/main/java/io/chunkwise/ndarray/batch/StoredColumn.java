@@ -33,6 +33,7 @@ final class StoredColumn extends BatchColumn {
     private final ColumnReader reader;
     private final @Nullable FloatDecoder floatDecoder;
     private final @Nullable FloatCounter floatCounter;
+    private final @Nullable FloatSums floatSums;
     private final int regionIndex;
 
     /**
@@ -55,6 +56,9 @@ final class StoredColumn extends BatchColumn {
 
     private @Nullable Region region;
 
+    /** Whether the last batch that was decoded had a NULL. The next then mostly has one too. */
+    private boolean hadNulls;
+
     /**
      * @param gridMaps one for each of the grid's dimensions
      * @param regionIndex which of a block's regions holds the column, or -1
@@ -69,10 +73,10 @@ final class StoredColumn extends BatchColumn {
         this.cursor = cursor;
         this.reader = new ColumnReader(column, grid.dimensions(), grid.dataset().path());
         this.floatDecoder = FloatDecoder.of(column);
-        this.floatCounter =
-                floatDecoder != null && floatDecoder.width == Float.BYTES
-                        ? new FloatCounter(floatDecoder.fill)
-                        : null;
+        boolean float32 = floatDecoder != null && floatDecoder.width == Float.BYTES;
+        double fill = floatDecoder == null ? Double.NaN : floatDecoder.fill;
+        this.floatCounter = float32 ? new FloatCounter(fill) : null;
+        this.floatSums = float32 && Double.isNaN(fill) ? new FloatSums() : null;
         this.regionIndex = regionIndex;
         this.gridAxes = column.dimensions().stream().mapToInt(grid.dimensions()::indexOf).toArray();
         this.maps = IntStream.of(gridAxes).mapToObj(gridMaps::get).toArray(IndexMap[]::new);
@@ -107,6 +111,14 @@ final class StoredColumn extends BatchColumn {
                 ? OptionalInt.empty()
                 : OptionalInt.of(
                         floatCounter.count(storedBytes(), position, axes().size(), least, most));
+    }
+
+    @Override
+    public @Nullable Vector runSums(int runLength) {
+        int position = floatSums == null || hadNulls ? -1 : startOfOneRun(Float.BYTES);
+        return floatSums == null || position < 0
+                ? null
+                : floatSums.ofRuns(storedBytes(), position, axes().size() / runLength, runLength);
     }
 
     private byte[] storedBytes() {
@@ -144,6 +156,7 @@ final class StoredColumn extends BatchColumn {
         int position = floatDecoder == null ? -1 : startOfOneRun(floatDecoder.width);
         if (floatDecoder != null && position >= 0) {
             floatDecoder.decode(storedBytes(), position, floatDecoder.width, into, 0, into.size);
+            hadNulls = into.flagged;
             return into;
         }
         int fastest = scanAxes.length - 1;

@@ -83,6 +83,40 @@ class AggregateITCase {
         }
     }
 
+    /** Step 0 is complete, 1 has a NaN, 2 the fill value, 3 an infinity, and 4 one of each sign. */
+    @ParameterizedTest
+    @CsvSource({"FLOAT, NaN, -9919", "DOUBLE, NaN, -9919", "FLOAT, -9999, 80", "DOUBLE, -9999, 80"})
+    void sumsOfStoredFloatsLeaveOutJustTheMissingCells(
+            String type, double fill, double sumWithFill, @TempDir Path store) throws IOException {
+        double infinity = Double.POSITIVE_INFINITY;
+        double[] odd = {2, Double.NaN, -9999, infinity, -infinity};
+        new TestStore(store)
+                .array("v", "step x", "<f4", odd.length, 41)
+                .chunks(1, 41)
+                .metadata("fill_value", Double.isNaN(fill) ? "NaN" : fill)
+                .write(
+                        at ->
+                                at[1] == 40
+                                        ? odd[(int) at[0]]
+                                        : at[0] == 4 && at[1] == 0 ? infinity : 2);
+        sql.execute(table("gaps", "step INT, v " + type, store));
+
+        // One query for each step, so that no step is decoded because of the one before.
+        assertThat(
+                        IntStream.range(0, odd.length)
+                                .mapToObj(
+                                        step ->
+                                                sql.row(
+                                                        "SELECT SUM(CAST(v AS DOUBLE)), COUNT(v), COUNT(*) FROM gaps WHERE step = "
+                                                                + step)))
+                .containsExactly(
+                        Row.of(82.0, 41L, 41L),
+                        Row.of(80.0, 40L, 41L),
+                        Row.of(sumWithFill, Double.isNaN(fill) ? 41L : 40L, 41L),
+                        Row.of(infinity, 41L, 41L),
+                        Row.of(Double.NaN, 41L, 41L));
+    }
+
     @Test
     void floatSumsAreCloseToTheExactOneThoughAReaderFailsInMidScan() {
         BigDecimal exact = BigDecimal.ZERO;
