@@ -11,7 +11,7 @@ import org.apache.flink.table.types.DataType;
 import static org.apache.flink.table.expressions.ApiExpressionUtils.unresolvedCall;
 
 /**
- * Merges the partial minima or maxima of a group's floats, and gives NaN only if all are NaN.
+ * Merges a group's floats, or their partial minima or maxima, and gives NaN only if all are NaN.
  * Flink's MIN and MAX keep a NaN that comes first, so their result would depend on which reader
  * finished first. Compiled plans name the subclasses.
  */

@@ -165,13 +165,21 @@ final class JoinStage implements Runnable {
             Expression field =
                     new Expression.Reference(
                             join.firstColumn() + key.field(), join.table().getTypeAt(key.field()));
-            byAxes.merge(
-                    keyAxes, Expression.Call.test(Operation.IDENTICAL, key.value(), field), and);
+            byAxes.merge(keyAxes, sameKey(key.value(), field), and);
         }
         for (Expression condition : join.conditions()) {
             byAxes.merge(axesOf(List.of(condition), scope).union(keyAxes), condition, and);
         }
         return List.copyOf(byAxes.values());
+    }
+
+    /** NaN matches itself, as in Flink's hash joins, and -0.0 matches 0.0. */
+    private static Expression sameKey(Expression one, Expression other) {
+        Expression identical = Expression.Call.test(Operation.IDENTICAL, one, other);
+        return Vector.Kind.of(one.type()) == Vector.Kind.DOUBLES
+                ? Expression.Call.test(
+                        Operation.OR, identical, Expression.Call.test(Operation.EQUAL, one, other))
+                : identical;
     }
 
     private Runnable bindTests(List<Expression> tests, Scope scope) {

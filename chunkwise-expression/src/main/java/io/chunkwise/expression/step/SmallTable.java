@@ -114,11 +114,14 @@ public final class SmallTable {
         }
     }
 
-    /** The hash of the keys in one cell. */
+    /** The hash of the keys in one cell. It is the same for -0.0 and 0.0. */
     public static long hash(Vector[] keys, int cell) {
         long hash = 0;
         for (Vector key : keys) {
-            hash = mix(hash, key.flagsAt(cell) == 0 ? key.fingerprint(cell) : 0);
+            boolean zero =
+                    key.flagsAt(cell) != 0
+                            || (key.kind == Vector.Kind.DOUBLES && key.doubles[cell] == 0);
+            hash = mix(hash, zero ? 0 : key.fingerprint(cell));
         }
         return hash;
     }

@@ -4,12 +4,12 @@ import io.chunkwise.expression.plan.Measure;
 import io.chunkwise.expression.plan.Result;
 import io.chunkwise.expression.plan.Summary;
 import io.chunkwise.planner.MergeExtremes;
+import io.chunkwise.planner.MergeFunction;
 import io.chunkwise.planner.MergeMoments;
 
 import org.apache.flink.annotation.Internal;
 import org.apache.flink.table.catalog.ContextResolvedFunction;
 import org.apache.flink.table.data.DecimalData;
-import org.apache.flink.table.functions.DeclarativeAggregateFunction;
 import org.apache.flink.table.planner.calcite.FlinkTypeFactory;
 import org.apache.flink.table.planner.functions.bridging.BridgingSqlAggFunction;
 import org.apache.flink.table.planner.functions.sql.FlinkSqlOperatorTable;
@@ -213,10 +213,11 @@ public final class PartialAggregate {
                         .toList());
     }
 
-    private SqlAggFunction asSql(DeclarativeAggregateFunction function) {
+    /** The SQL function of a merge, for the plan that a node belongs to. */
+    public static SqlAggFunction asSql(MergeFunction function, RelNode node) {
         return BridgingSqlAggFunction.of(
-                ShortcutUtils.unwrapContext(original),
-                ShortcutUtils.unwrapTypeFactory(original),
+                ShortcutUtils.unwrapContext(node),
+                ShortcutUtils.unwrapTypeFactory(node),
                 ContextResolvedFunction.anonymous(function));
     }
 
@@ -240,12 +241,14 @@ public final class PartialAggregate {
                                     : FlinkSqlOperatorTable.SUM;
                     case SUMMARY -> call.getAggregation();
                     case MIN ->
-                            ofFloats ? asSql(new MergeExtremes.Least()) : FlinkSqlOperatorTable.MIN;
+                            ofFloats
+                                    ? asSql(new MergeExtremes.Least(), original)
+                                    : FlinkSqlOperatorTable.MIN;
                     case MAX ->
                             ofFloats
-                                    ? asSql(new MergeExtremes.Greatest())
+                                    ? asSql(new MergeExtremes.Greatest(), original)
                                     : FlinkSqlOperatorTable.MAX;
-                    case MOMENTS -> asSql(new MergeMoments());
+                    case MOMENTS -> asSql(new MergeMoments(), original);
                 };
         int first =
                 keys.size() + parts.stream().limit(parts.indexOf(part)).mapToInt(Part::width).sum();

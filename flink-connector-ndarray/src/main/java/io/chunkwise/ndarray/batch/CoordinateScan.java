@@ -61,8 +61,8 @@ public final class CoordinateScan implements AutoCloseable {
 
     /**
      * The values of some join keys for each index along their one dimension, or a single value if
-     * the keys have no dimension. Two values are equal if Flink's joins would find them equal, and
-     * a value is null where any key is NULL.
+     * the keys have no dimension. Two values are equal if their cells match, and a value is null
+     * where any key is NULL.
      */
     public static @Nullable Object[] keys(
             Storage storage,
@@ -124,12 +124,12 @@ public final class CoordinateScan implements AutoCloseable {
 
     /**
      * Reads every integer as a Long and every float as a Double, since a plan leaves out the casts
-     * that only widen a number.
+     * that only widen a number. Adding 0.0 turns -0.0 into 0.0.
      */
     private static Function<RowData, Object> getter(LogicalType type, int field) {
         return switch (Vector.Kind.of(type)) {
             case LONGS -> row -> row.getLong(field);
-            case DOUBLES -> row -> row.getDouble(field);
+            case DOUBLES -> row -> row.getDouble(field) + 0.0;
             case OBJECTS -> RowData.createFieldGetter(type, field)::getFieldOrNull;
         };
     }

@@ -35,6 +35,7 @@ import org.apache.calcite.rel.RelFieldCollation;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Aggregate;
 import org.apache.calcite.rel.core.Calc;
+import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rel.core.Sort;
 import org.apache.calcite.rex.RexCall;
 import org.apache.calcite.rex.RexLiteral;
@@ -158,7 +159,11 @@ public final class BlockProgram extends StepProgram {
                                     ? node
                                     : node.copy(node.getTraitSet(), inputs);
                     if (node instanceof Aggregate aggregate && ArrayPlans.readsArrays(aggregate)) {
-                        result = ZeroKeys.unify(aggregate, (Aggregate) result);
+                        result =
+                                FloatExtremes.skippingNan(
+                                        aggregate, ZeroKeys.unify(aggregate, (Aggregate) result));
+                    } else if (node instanceof Join && ArrayPlans.readsArrays(node)) {
+                        result = ZeroKeys.unify((Join) result);
                     }
                 }
                 if (node instanceof Sort sort && ArrayPlans.readsArrays(sort)) {

@@ -5,24 +5,31 @@ import io.chunkwise.expression.plan.Operation;
 import io.chunkwise.expression.plan.Result;
 import io.chunkwise.expression.vector.Vector;
 import io.chunkwise.ndarray.schema.Column;
+import io.chunkwise.planner.rules.StepInput;
 
 import org.apache.flink.table.planner.functions.sql.FlinkSqlOperatorTable;
 import org.apache.flink.table.planner.plan.nodes.logical.FlinkLogicalCalc;
 
+import org.apache.calcite.plan.RelOptUtil;
 import org.apache.calcite.rel.RelNode;
 import org.apache.calcite.rel.core.Aggregate;
+import org.apache.calcite.rel.core.Join;
 import org.apache.calcite.rex.RexBuilder;
+import org.apache.calcite.rex.RexInputRef;
 import org.apache.calcite.rex.RexNode;
 import org.apache.calcite.rex.RexProgram;
+import org.apache.calcite.rex.RexUtil;
 import org.apache.calcite.sql.type.SqlTypeUtil;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.TreeSet;
 
 /**
- * Puts -0.0 and 0.0 into one group. Flink groups floats by their bits, so that {@code CEIL(-0.5)}
- * and {@code CEIL(0.0)} would be two bins of a histogram. A coordinate is left as it is stored,
- * because other plans rely on finding it among the keys.
+ * Makes -0.0 and 0.0 one key. Flink hashes floats by their bits, so that {@code CEIL(-0.5)} and
+ * {@code CEIL(0.0)} would be two bins of a histogram, and a join of two grids could lose the
+ * equator. A coordinate that is grouped by is left as it is stored, because other plans rely on
+ * finding it among the keys.
  */
 final class ZeroKeys {
 
@@ -50,12 +57,12 @@ final class ZeroKeys {
     }
 
     /**
-     * For an aggregate by rows. Calcite would drop an addition of zero, so this asks for equality.
+     * For an aggregate by rows.
      *
      * @param original the aggregate as Flink planned it, whose keys can be traced to their tables
      * @param aggregate the same aggregate, above its rewritten input
      */
-    static RelNode unify(Aggregate original, Aggregate aggregate) {
+    static Aggregate unify(Aggregate original, Aggregate aggregate) {
         RexBuilder rex = aggregate.getCluster().getRexBuilder();
         RelNode input = aggregate.getInput();
         List<RexNode> columns = List.copyOf(rex.identityProjects(input.getRowType()));
@@ -63,14 +70,7 @@ final class ZeroKeys {
         for (int field : aggregate.getGroupSet()) {
             RexNode key = columns.get(field);
             if (SqlTypeUtil.isApproximateNumeric(key.getType()) && !isCoordinate(key, original)) {
-                RexNode zero = rex.makeZeroLiteral(key.getType());
-                RexNode isZero = rex.makeCall(FlinkSqlOperatorTable.EQUALS, key, zero);
-                fields.set(
-                        field,
-                        rex.makeCall(
-                                key.getType(),
-                                FlinkSqlOperatorTable.CASE,
-                                List.of(isZero, zero, key)));
+                fields.set(field, withOneZero(rex, key));
             }
         }
         if (fields.equals(columns)) {
@@ -78,8 +78,86 @@ final class ZeroKeys {
         }
         RexProgram program =
                 RexProgram.create(input.getRowType(), fields, null, input.getRowType(), rex);
-        return aggregate.copy(
-                aggregate.getTraitSet(), List.of(FlinkLogicalCalc.create(input, program)));
+        return (Aggregate)
+                aggregate.copy(
+                        aggregate.getTraitSet(), List.of(FlinkLogicalCalc.create(input, program)));
+    }
+
+    /** For a join by rows. It compares copies of its float keys, so its rows keep their values. */
+    static RelNode unify(Join join) {
+        List<Integer> leftKeys = new ArrayList<>();
+        List<Integer> rightKeys = new ArrayList<>();
+        RelOptUtil.splitJoinCondition(
+                join.getLeft(),
+                join.getRight(),
+                join.getCondition(),
+                leftKeys,
+                rightKeys,
+                new ArrayList<>());
+        KeyedInput left = KeyedInput.of(join.getLeft(), leftKeys, 0);
+        KeyedInput right =
+                KeyedInput.of(join.getRight(), rightKeys, left.node().getRowType().getFieldCount());
+        if (left.compared().equals(left.fields()) || StepInput.isLookup(join.getRight())) {
+            return join;
+        }
+        RelNode joined =
+                join.copy(
+                        join.getTraitSet(),
+                        Chain.substitute(
+                                join.getCondition(),
+                                Chain.concat(left.compared(), right.compared())),
+                        left.node(),
+                        right.node(),
+                        join.getJoinType(),
+                        join.isSemiJoinDone());
+        RexBuilder rex = join.getCluster().getRexBuilder();
+        List<RexInputRef> fields =
+                Chain.concat(left.fields(), right.fields()).stream()
+                        .limit(join.getRowType().getFieldCount())
+                        .map(field -> rex.makeInputRef(joined, ((RexInputRef) field).getIndex()))
+                        .toList();
+        return FlinkLogicalCalc.create(
+                joined,
+                RexProgram.create(joined.getRowType(), fields, null, join.getRowType(), rex));
+    }
+
+    /**
+     * An input of a join, followed by a copy of each float key.
+     *
+     * @param fields the input's own fields, as the join's condition numbers them
+     * @param compared the same, with the copies in place of the float keys
+     */
+    private record KeyedInput(RelNode node, List<RexNode> fields, List<RexNode> compared) {
+
+        static KeyedInput of(RelNode input, List<Integer> keys, int firstField) {
+            RexBuilder rex = input.getCluster().getRexBuilder();
+            List<RexNode> columns = new ArrayList<>(rex.identityProjects(input.getRowType()));
+            List<String> names = new ArrayList<>(input.getRowType().getFieldNames());
+            List<RexNode> fields = RexUtil.shift(columns, firstField);
+            List<RexNode> compared = new ArrayList<>(fields);
+            for (int key : new TreeSet<>(keys)) {
+                RexNode value = columns.get(key);
+                if (SqlTypeUtil.isApproximateNumeric(value.getType())) {
+                    compared.set(
+                            key, rex.makeInputRef(value.getType(), firstField + columns.size()));
+                    names.add("joinKey$" + (firstField + columns.size()));
+                    columns.add(withOneZero(rex, value));
+                }
+            }
+            return new KeyedInput(
+                    FlinkLogicalCalc.create(
+                            input,
+                            RexProgram.create(input.getRowType(), columns, null, names, rex)),
+                    fields,
+                    compared);
+        }
+    }
+
+    /** Calcite would drop an addition of zero, so this asks for equality. */
+    private static RexNode withOneZero(RexBuilder rex, RexNode key) {
+        RexNode zero = rex.makeZeroLiteral(key.getType());
+        RexNode isZero = rex.makeCall(FlinkSqlOperatorTable.EQUALS, key, zero);
+        return rex.makeCall(key.getType(), FlinkSqlOperatorTable.CASE, List.of(isZero, zero, key));
     }
 
     private static boolean isCoordinate(RexNode key, Aggregate aggregate) {

@@ -169,8 +169,47 @@ class BlockPropertyITCase {
         assertThat(sql.row("SELECT COUNT(DISTINCT v), COUNT(*) FROM t")).isEqualTo(Row.of(3L, 5L));
     }
 
-    @Test
-    void anExtremeSkipsAPartialResultThatIsNan() throws IOException {
+    @ParameterizedTest
+    @ValueSource(strings = {"true", "false"})
+    void bothZerosAreOneJoinKey(String pushDown) throws IOException {
+        Sql sql = Sql.batch().set("parallelism.default", "2");
+        for (String name : List.of("plus", "minus")) {
+            TestStore store = new TestStore(folder.resolve(name));
+            store.coordinate("lat", 3, index -> name.equals("plus") ? index - 1 : -(index - 1.0));
+            store.array("v", "lat", "<i4", 3).write(at -> at[0]);
+            sql.execute(
+                    table(
+                            name + "_",
+                            "lat DOUBLE, v INT",
+                            folder.resolve(name),
+                            "scan.push-down=" + pushDown));
+        }
+        String points = " (VALUES (-0.5E0), (7E0)) AS s (y)";
+
+        for (String hint : List.of("", "/*+ SHUFFLE_HASH(m) */ ")) {
+            assertThat(
+                            sql.rows(
+                                    "SELECT "
+                                            + hint
+                                            + "m.v, p.v FROM plus_ p JOIN minus_ m ON p.lat = m.lat"))
+                    .containsExactlyInAnyOrder(Row.of(2, 0), Row.of(1, 1), Row.of(0, 2));
+        }
+        assertThat(sql.rows("SELECT v FROM plus_ JOIN" + points + " ON lat = CEIL(y)"))
+                .containsExactly(Row.of(1));
+        assertThat(sql.rows("SELECT v FROM minus_ JOIN" + points + " ON lat = FLOOR(ABS(y))"))
+                .containsExactly(Row.of(1));
+        assertThat(
+                        sql.rows(
+                                "SELECT v FROM plus_ p WHERE NOT EXISTS (SELECT 1 FROM minus_ m WHERE m.lat = p.lat AND m.v > 0)"))
+                .containsExactly(Row.of(2));
+        assertThat(sql.rows("SELECT p.v, m.v FROM plus_ p FULL JOIN minus_ m ON p.lat = m.lat"))
+                .containsExactlyInAnyOrder(Row.of(0, 2), Row.of(1, 1), Row.of(2, 0));
+        assertThat(sql.rows("SELECT lat FROM plus_ INTERSECT SELECT lat FROM minus_")).hasSize(3);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"true", "false"})
+    void anExtremeSkipsANanThatComesFirst(String pushDown) throws IOException {
         double[] values = {-1, 4, -1, 9, -1};
         new TestStore(folder)
                 .array("v", "x", "<f8", values.length)
@@ -181,12 +220,22 @@ class BlockPropertyITCase {
                 Sql.batch()
                         .set("parallelism.default", "1")
                         .execute(
-                                table("t", "v DOUBLE", folder.toString(), "scan.memory-budget=1b"));
+                                table(
+                                        "t",
+                                        "v DOUBLE",
+                                        folder.toString(),
+                                        "scan.memory-budget=1b",
+                                        "scan.push-down=" + pushDown));
 
         assertThat(
                         sql.rows(
                                 "SELECT MIN(SQRT(v)), MAX(CAST(SQRT(v) AS FLOAT)), MAX(SQRT(-ABS(v))) FROM t"))
                 .containsExactly(Row.of(2.0, 3.0f, Double.NaN));
+        assertThat(sql.row("SELECT MAX(SQRT(v)) FILTER (WHERE v < 9), COUNT(DISTINCT v) FROM t"))
+                .isEqualTo(Row.of(2.0, 3L));
+        assertThat(sql.rows("SELECT v < 9, MAX(SQRT(v)) FROM t GROUP BY ROLLUP (v < 9)"))
+                .containsExactlyInAnyOrder(
+                        Row.of(true, 2.0), Row.of(false, 3.0), Row.of(null, 3.0));
     }
 
     private static List<Double> numbers(List<Row> rows) {
