@@ -2,6 +2,7 @@ package io.chunkwise.cli;
 
 import io.chunkwise.cli.SqlScript.Statement;
 import io.chunkwise.cli.SqlTokens.Token;
+import io.chunkwise.ndarray.cf.TimePart;
 
 import org.apache.flink.table.api.SqlParserException;
 import org.apache.flink.util.ExceptionUtils;
@@ -76,7 +77,13 @@ final class StatementException extends Exception {
                 advice =
                         cause.contains("\\\"")
                                 ? "\n" + QUOTE_ADVICE
-                                : reserved == null ? "" : "\n" + backtickAdvice(reserved.text());
+                                : reserved == null
+                                        ? ""
+                                        : "\n"
+                                                + backtickAdvice(reserved.text())
+                                                + timePartAdvice(reserved);
+            } else if (cause.contains("not found in any table")) {
+                advice = timePartAdvice(tokens.get(at));
             } else if (cause.contains("is not being grouped")
                     && tokens.stream().anyMatch(token -> token.keyword().equals("USING"))) {
                 advice = "\n" + USING_ADVICE;
@@ -101,6 +108,16 @@ final class StatementException extends Exception {
                 + ". To use it as a name, put it in backticks: `"
                 + word
                 + "`.";
+    }
+
+    /** Someone who writes {@code month} for a column mostly means {@code time.month}. */
+    private static String timePartAdvice(Token token) {
+        return Stream.of(TimePart.values())
+                .map(part -> part.columnName("time"))
+                .filter(("time." + token.text().replace("`", ""))::equalsIgnoreCase)
+                .map(column -> "\nThat part of an array's time is the column `" + column + "`.")
+                .findAny()
+                .orElse("");
     }
 
     private static int index(String text, int line, int column) {

@@ -204,6 +204,9 @@ class LauncherITCase {
         assertFails(
                 Launch.run("query", WEATHER, "SELECT nope FROM data"), "Column 'nope' not found");
         assertFails(
+                Launch.run("query", WEATHER, "SELECT month, t2m FROM data"),
+                "the column `time.month`");
+        assertFails(
                 Launch.run(
                         "query",
                         WEATHER,
