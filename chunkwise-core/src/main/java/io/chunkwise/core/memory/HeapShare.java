@@ -17,8 +17,10 @@ public enum HeapShare {
     AWAITED(1, 2),
     /** One reader that holds its bytes for long. Four of them fit in {@link #READ_AHEAD}. */
     HOLDING_READER(1, 12),
-    /** One reader's partial aggregates. */
+    /** One reader's partial aggregates, however many readers there are. */
     PARTIAL_RESULTS(1, 32),
+    /** The partial aggregates of up to four readers together. */
+    SHARED_PARTIAL_RESULTS(1, 8),
     /** The values of one group, for its median. The array of values is copied when it grows. */
     GROUP_VALUES(1, 8),
     /** One writer. Four of them leave half of the heap to their readers. */

@@ -54,12 +54,6 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
      */
     private static final int MOST_CELLS_PER_CALL = 1 << 18;
 
-    /**
-     * Partial results may take this many times the budget, if the heap has room. If a map's groups
-     * do not all fit, each time step emits them again, and every cell becomes a row.
-     */
-    private static final int PARTIAL_BUDGETS = 4;
-
     /** Whole groups leave at the end of a stack once they take this much. */
     private static final long BYTES_WORTH_EMITTING = 256 << 10;
 
@@ -69,7 +63,7 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
     private final Pages pages;
     private final List<SmallTable> tables;
     private final Pipeline pipeline;
-    private final long partialAllowance;
+    private final PartialAllowance partialAllowance;
     private final ByteBudget.Lease partialLease;
 
     /** Opened with the first dataset, on a prefetch thread. */
@@ -92,15 +86,13 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
         this.analysis = analysis;
         this.budget = budget;
         this.classes = classes;
-        this.partialAllowance =
-                HeapShare.PARTIAL_RESULTS.limit(
-                        PARTIAL_BUDGETS * Math.min(budget.size(), HeapShare.wholeHeap()));
         this.partialLease = budget.reserve(0);
         this.pages =
                 new Pages(budget, HeapShare.PARTIAL_RESULTS.limit(budget.size() / 2) / 2, scratch);
         this.tables =
                 analysis.plan().joins().stream().map(join -> new SmallTable(join, pages)).toList();
         this.pipeline = new Pipeline(analysis.plan(), tables, classes);
+        this.partialAllowance = new PartialAllowance(budget.size());
     }
 
     /**
@@ -122,7 +114,7 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
     /** Whether the partial results should leave now. */
     boolean isFull() {
         return analysis.wholeGroups() == null
-                ? pipeline.partialBytes() > partialAllowance
+                ? partialAllowance.isExceededBy(pipeline.partialBytes())
                 : betweenStacks && pipeline.partialBytes() > BYTES_WORTH_EMITTING;
     }
 
@@ -168,6 +160,7 @@ public final class AnalysisRun implements BlockConsumer.Factory, Closeable {
 
     @Override
     public void close() throws IOException {
+        partialAllowance.close();
         partialLease.close();
         try (pages) {
             pipeline.close();
