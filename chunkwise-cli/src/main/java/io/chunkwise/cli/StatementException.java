@@ -28,9 +28,10 @@ final class StatementException extends Exception {
 
     /**
      * Calcite takes a column of USING from both tables in GROUP BY, but from one table in ORDER BY.
+     * In WHERE it does not choose.
      */
     private static final String USING_ADVICE =
-            "To group and order by a column of USING, write its table before it in SELECT, GROUP BY and ORDER BY.";
+            "To filter, or to group and order, by a column of USING, write its table before it in each clause.";
 
     private static final String QUOTE_ADVICE =
             "Put text in single quotes, and a name in backticks.";
@@ -84,7 +85,7 @@ final class StatementException extends Exception {
                                                 + timePartAdvice(reserved);
             } else if (cause.contains("not found in any table")) {
                 advice = timePartAdvice(tokens.get(at));
-            } else if (cause.contains("is not being grouped")
+            } else if ((cause.contains("is not being grouped") || cause.contains("is ambiguous"))
                     && tokens.stream().anyMatch(token -> token.keyword().equals("USING"))) {
                 advice = "\n" + USING_ADVICE;
             }

@@ -213,6 +213,12 @@ class LauncherITCase {
                         "SELECT lat, COUNT(*) FROM data JOIN (VALUES (40e0)) AS v (lat) USING (lat) GROUP BY lat ORDER BY lat"),
                 "write its table before it");
         assertFails(
+                Launch.run(
+                        "query",
+                        WEATHER,
+                        "SELECT t2m FROM data JOIN (VALUES (40e0)) AS v (lat) USING (lat) WHERE lat > 0"),
+                "write its table before it");
+        assertFails(
                 Launch.run("query", WEATHER, "SELECT t2m FROM data /*+ OPTIONS('nope' = '1') */"),
                 "Unsupported options found for 'ndarray': nope");
         assertFails(

@@ -87,7 +87,8 @@ public final class BlockProgram extends StepProgram {
 
     @Override
     public RelNode optimize(RelNode root, BatchOptimizeContext context) {
-        return SinkAggregate.offerToSink(new Rewrite(root).rewrite(root));
+        RelNode plan = ZeroComparisons.rewrite(root);
+        return SinkAggregate.offerToSink(new Rewrite(plan).rewrite(plan));
     }
 
     @Override

@@ -106,7 +106,8 @@ final class StackPlanner {
                     groups.dividesAxis(axis, scan.grid(), scan.produced())
                             ? Math.min(blockShape[axis], indexes.size())
                             : indexes.size();
-            groupsPerStack *= Math.min(length, mostKeysAlong(scan.grid().dimensions().get(axis)));
+            groupsPerStack *=
+                    Math.min((double) length, mostKeysAlong(scan.grid().dimensions().get(axis)));
             stacks *= (double) indexes.size() / length;
         }
         double stacksPerReader = stacks / readers();

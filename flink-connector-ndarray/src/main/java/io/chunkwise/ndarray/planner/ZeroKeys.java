@@ -153,8 +153,11 @@ final class ZeroKeys {
         }
     }
 
-    /** Calcite would drop an addition of zero, so this asks for equality. */
-    private static RexNode withOneZero(RexBuilder rex, RexNode key) {
+    /**
+     * The float with 0.0 for -0.0. Calcite would drop an addition of zero, so this asks for
+     * equality.
+     */
+    static RexNode withOneZero(RexBuilder rex, RexNode key) {
         RexNode zero = rex.makeZeroLiteral(key.getType());
         RexNode isZero = rex.makeCall(FlinkSqlOperatorTable.EQUALS, key, zero);
         return rex.makeCall(key.getType(), FlinkSqlOperatorTable.CASE, List.of(isZero, zero, key));

@@ -171,6 +171,43 @@ class BlockPropertyITCase {
 
     @ParameterizedTest
     @ValueSource(strings = {"true", "false"})
+    void bothZerosCompareAlike(String pushDown) throws IOException {
+        double[] values = {-1, -0.0, 0.0, 1, Double.NaN};
+        TestStore store = new TestStore(folder);
+        store.coordinate("lat", values.length, index -> -(1.0 - index));
+        store.array("v", "lat", "<f4", values.length).chunks(1).write(at -> values[(int) at[0]]);
+        Sql sql =
+                Sql.batch()
+                        .execute(
+                                table(
+                                        "t",
+                                        "lat DOUBLE, v FLOAT",
+                                        folder,
+                                        "scan.push-down=" + pushDown));
+        Map<String, Long> matches =
+                Map.of(
+                        "v IN (0, 1)", 3L,
+                        "v NOT IN (0, 1)", 1L,
+                        "v >= 0.0", 3L,
+                        "0.0 > v", 1L,
+                        "v > 0.0", 1L,
+                        "v BETWEEN 0.0 AND 0.5", 2L,
+                        "CEIL(v / 2) IN (0, 7)", 3L,
+                        "lat = 0 OR lat = 1", 2L,
+                        "lat <> 0 AND lat <> 1", 3L,
+                        "lat >= 0.0", 4L);
+
+        matches.forEach(
+                (test, count) ->
+                        assertThat(sql.row("SELECT COUNT(*) FROM t WHERE " + test))
+                                .as(test)
+                                .isEqualTo(Row.of(count)));
+        assertThat(sql.rows("SELECT v IN (0, 7), v < 0.0, v = 0.0 FROM t WHERE lat = 0"))
+                .containsExactly(Row.of(true, false, true));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"true", "false"})
     void bothZerosAreOneJoinKey(String pushDown) throws IOException {
         Sql sql = Sql.batch().set("parallelism.default", "2");
         for (String name : List.of("plus", "minus")) {
