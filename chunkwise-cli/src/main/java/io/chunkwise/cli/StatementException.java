@@ -82,9 +82,9 @@ final class StatementException extends Exception {
                                         ? ""
                                         : "\n"
                                                 + backtickAdvice(reserved.text())
-                                                + timePartAdvice(reserved);
+                                                + timePartAdvice(" ", reserved);
             } else if (cause.contains("not found in any table")) {
-                advice = timePartAdvice(tokens.get(at));
+                advice = timePartAdvice("\n", tokens.get(at));
             } else if ((cause.contains("is not being grouped") || cause.contains("is ambiguous"))
                     && tokens.stream().anyMatch(token -> token.keyword().equals("USING"))) {
                 advice = "\n" + USING_ADVICE;
@@ -112,11 +112,16 @@ final class StatementException extends Exception {
     }
 
     /** Someone who writes {@code month} for a column mostly means {@code time.month}. */
-    private static String timePartAdvice(Token token) {
+    private static String timePartAdvice(String separator, Token token) {
         return Stream.of(TimePart.values())
                 .map(part -> part.columnName("time"))
                 .filter(("time." + token.text().replace("`", ""))::equalsIgnoreCase)
-                .map(column -> "\nThat part of an array's time is the column `" + column + "`.")
+                .map(
+                        column ->
+                                separator
+                                        + "That part of an array's time is the column `"
+                                        + column
+                                        + "`.")
                 .findAny()
                 .orElse("");
     }
