@@ -3,6 +3,7 @@ package io.chunkwise.cli;
 import io.chunkwise.testing.Command;
 import io.chunkwise.testing.Project;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,6 +20,7 @@ import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 /** Runs what the docs and the examples tell users to run, from the top of the checkout. */
+@Tag(Project.CONFORMANCE)
 class DocsITCase {
 
     @TempDir Path folder;
