@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 /** Places outside the module under test. */
 public final class Project {
 
-    /** The tag of tests that need the corpus or an outside tool. */
+    /** The tag of tests that need the corpus or an outside tool, and of the docs' examples. */
     public static final String CONFORMANCE = "conformance";
 
     private Project() {}
